@@ -26,9 +26,9 @@ from pathlib import Path
 from typing import Any
 
 import mlecourse as mle
-from mlecourse.grading.submissions import chapter_called, syllabus
-from mlecourse.workbook import write_workbook
-from mlecourse.workbook._book import Book
+from mlecourse.teaching.grading.submissions import chapter_called, syllabus
+from mlecourse.teaching.workbook import write_workbook
+from mlecourse.teaching.workbook._book import Book
 
 OTTER = "otter-grader==7.0.0"
 OTTER_TEST = """\

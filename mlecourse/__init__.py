@@ -4,19 +4,19 @@ from importlib import import_module
 from typing import Any
 
 from mlecourse import datasets
-from mlecourse._common import BoundaryWarning, NoMaximumError
-from mlecourse._inference.delta import Estimate
-from mlecourse._inference.fit import Fit
-from mlecourse._inference.hypotheses import TestResult
-from mlecourse._inference.study import Study
-from mlecourse._models.bernoulli import Bernoulli
-from mlecourse._models.binary import Logit, Probit
-from mlecourse._models.counts import PoissonRegression
-from mlecourse._models.custom import Model
-from mlecourse._models.exponential import Exponential
-from mlecourse._models.geometric import Geometric
-from mlecourse._models.linear import Linear, Normal
-from mlecourse._models.poisson import Poisson
+from mlecourse.statistics._common import BoundaryWarning, NoMaximumError
+from mlecourse.statistics._inference.delta import Estimate
+from mlecourse.statistics._inference.fit import Fit
+from mlecourse.statistics._inference.hypotheses import TestResult
+from mlecourse.statistics._inference.study import Study
+from mlecourse.statistics._models.bernoulli import Bernoulli
+from mlecourse.statistics._models.binary import Logit, Probit
+from mlecourse.statistics._models.counts import PoissonRegression
+from mlecourse.statistics._models.custom import Model
+from mlecourse.statistics._models.exponential import Exponential
+from mlecourse.statistics._models.geometric import Geometric
+from mlecourse.statistics._models.linear import Linear, Normal
+from mlecourse.statistics._models.poisson import Poisson
 
 __all__ = [
     "Bernoulli",

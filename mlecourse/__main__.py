@@ -2,7 +2,7 @@
 
 import sys
 
-from mlecourse.cli import main
+from mlecourse.teaching.cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

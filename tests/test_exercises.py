@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import mlecourse as mle
-from mlecourse.exercises._values import flatten
+from mlecourse.checking._values import flatten
 
 CHAPTERS = Path(__file__).parents[1] / "chapters"
 STEMS = sorted(path.stem for path in CHAPTERS.glob("[0-9]*.ipynb"))

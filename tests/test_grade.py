@@ -15,11 +15,11 @@ import psutil
 import pytest
 
 import mlecourse as mle
-from mlecourse.grading import Limits, grade, launcher
-from mlecourse.grading.records import NOT_ATTEMPTED
-from mlecourse.grading.submissions import syllabus
-from mlecourse.workbook import write_workbook
-from mlecourse.workbook._book import Book
+from mlecourse.teaching.grading import Limits, grade, launcher
+from mlecourse.teaching.grading.records import NOT_ATTEMPTED
+from mlecourse.teaching.grading.submissions import syllabus
+from mlecourse.teaching.workbook import write_workbook
+from mlecourse.teaching.workbook._book import Book
 
 CHAPTER = "02-geometric"
 IDS = syllabus()[CHAPTER]

@@ -6,11 +6,20 @@ import json
 import pytest
 
 import mlecourse as mle
-from mlecourse.cli import main
-from mlecourse.grading import Mark, Row, chapter_text, grade, plan, report, starters, submissions
-from mlecourse.grading.records import NOT_ATTEMPTED
-from mlecourse.grading.submissions import Notebook, syllabus
-from mlecourse.workbook import write_workbook
+from mlecourse.teaching.cli import main
+from mlecourse.teaching.grading import (
+    Mark,
+    Row,
+    chapter_text,
+    grade,
+    plan,
+    report,
+    starters,
+    submissions,
+)
+from mlecourse.teaching.grading.records import NOT_ATTEMPTED
+from mlecourse.teaching.grading.submissions import Notebook, syllabus
+from mlecourse.teaching.workbook import write_workbook
 
 CHAPTER = "02-geometric"
 ID = syllabus()[CHAPTER][0]

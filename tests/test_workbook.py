@@ -10,9 +10,9 @@ import nbformat
 import pytest
 
 import mlecourse as mle
-from mlecourse.workbook import chapters_directory, student_notebook, write_workbook
-from mlecourse.workbook._book import Book
-from mlecourse.workbook._markdown import rewrite
+from mlecourse.teaching.workbook import chapters_directory, student_notebook, write_workbook
+from mlecourse.teaching.workbook._book import Book
+from mlecourse.teaching.workbook._markdown import rewrite
 
 STEMS = sorted(path.stem for path in chapters_directory().glob("*.ipynb"))
 every_notebook = pytest.mark.parametrize("stem", STEMS)

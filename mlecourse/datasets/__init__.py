@@ -7,12 +7,17 @@ import pandas as pd
 _FILES = {
     "aircondit": "aircondit.csv",
     "engel": "engel.csv",
+    "happiness": "happiness.csv",
     "horse_kicks": "horse_kicks.csv",
     "leukaemia": "leukaemia.csv",
     "longley": "longley.csv",
     "mroz": "mroz.csv",
+    "nyse": "nyse.csv",
     "rand_hie": "rand_hie.csv.gz",
     "strikes": "strikes.csv",
+    "travel": "travel.csv",
+    "us_macro": "us_macro.csv",
+    "young_men": "young_men.csv",
 }
 
 
@@ -22,7 +27,7 @@ def names() -> list[str]:
     Examples
     --------
     >>> names()[:3]
-    ['aircondit', 'engel', 'horse_kicks']
+    ['aircondit', 'engel', 'happiness']
     """
     return list(_FILES)
 

@@ -5,11 +5,8 @@ Each public module here holds the checkers of one chapter; docs/exercises.md sho
 
 from typing import Any
 
-from mlecourse.exercises._chapter import Chapter
-from mlecourse.exercises._exercise import Exercise
-from mlecourse.exercises._feedback import Hint, Result
+from mlecourse.checking import Chapter, Exercise, Hint, Result, described
 from mlecourse.exercises._registry import get, ids
-from mlecourse.exercises._values import described
 
 __all__ = ["Chapter", "Exercise", "Hint", "Result", "check", "described", "get", "hint", "ids"]
 

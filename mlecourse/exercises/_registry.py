@@ -4,8 +4,7 @@ import difflib
 import pkgutil
 from importlib import import_module
 
-from mlecourse.exercises._chapter import Chapter
-from mlecourse.exercises._exercise import Exercise
+from mlecourse.checking import Chapter, Exercise
 
 PACKAGE = "mlecourse.exercises"
 

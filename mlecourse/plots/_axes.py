@@ -8,9 +8,9 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
-from mlecourse._common import listing
-from mlecourse._inputs.options import read_choice
 from mlecourse.plots._style import STYLE
+from mlecourse.statistics._common import listing
+from mlecourse.statistics._inputs.options import read_choice
 
 P = ParamSpec("P")
 

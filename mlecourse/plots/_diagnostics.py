@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from mlecourse._common import Array
-from mlecourse._inference.fit import Fit
-from mlecourse._inputs.columns import Column, read_column
-from mlecourse._inputs.options import read_count
 from mlecourse.plots._axes import axes, legend_above, plain, styled
 from mlecourse.plots._style import BLACK, BLUE, GREEN, GREY, LIGHT_BLUE, ORANGE, PURPLE
+from mlecourse.statistics._common import Array
+from mlecourse.statistics._inference.fit import Fit
+from mlecourse.statistics._inputs.columns import Column, read_column
+from mlecourse.statistics._inputs.options import read_count
 
 MOST_BARS = 200
 

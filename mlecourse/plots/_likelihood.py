@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from scipy.optimize import brentq
 from scipy.special import chdtri
 
-from mlecourse._common import Array, BoundaryWarning
-from mlecourse._inference.fit import Fit
-from mlecourse._inputs.columns import read_column
-from mlecourse._inputs.options import tail_probability
 from mlecourse.plots._axes import axes, choose, legend_above, percent, plain, styled
 from mlecourse.plots._style import BLACK, BLUE, GREY, LIGHT_BLUE, ORANGE
+from mlecourse.statistics._common import Array, BoundaryWarning
+from mlecourse.statistics._inference.fit import Fit
+from mlecourse.statistics._inputs.columns import read_column
+from mlecourse.statistics._inputs.options import tail_probability
 
 # How many standard errors out a curve is followed, if it does not fall.
 FARTHEST = 1000

@@ -3,11 +3,11 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from mlecourse._common import Array
-from mlecourse._inference.study import Study
-from mlecourse._inputs.options import read_count
 from mlecourse.plots._axes import axes, choose, legend_above, percent, plain, styled
 from mlecourse.plots._style import BLACK, BLUE, LIGHT_BLUE, ORANGE
+from mlecourse.statistics._common import Array
+from mlecourse.statistics._inference.study import Study
+from mlecourse.statistics._inputs.options import read_count
 
 BINS = 50
 

@@ -1,0 +1,133 @@
+"""Show a result or a hint once, in a notebook or a terminal."""
+
+import html
+import re
+import sys
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Status = Literal["passed", "wrong", "error", "blank"]
+
+# Only the border is coloured: the text keeps the theme's colour, so it is legible in any theme.
+LOOKS = {
+    "passed": ("✓", "Correct.", "#009e73"),
+    "wrong": ("✗", "Not yet.", "#d55e00"),
+    "error": ("⚠", "Your code stopped with an error.", "#d55e00"),
+    "blank": ("○", "Not attempted.", "#888888"),
+}
+BOX = (
+    "border-left:4px solid {};background:rgba(128,128,128,.08);padding:.5em .8em;margin:.3em 0;"
+    "text-align:left;overflow-wrap:anywhere"
+)
+CODE = "color:inherit;background:none;border:0;padding:0;white-space:pre-wrap"
+
+
+def _shell() -> Any:
+    """The running IPython shell, if there is one."""
+    ipython = sys.modules.get("IPython")
+    return ipython and ipython.get_ipython()
+
+
+def _prose(text: str) -> str:
+    """Escape text, and set what is between backticks as code."""
+    return re.sub(r"`([^`]+)`", rf'<code style="{CODE}">\1</code>', html.escape(text))
+
+
+class ShownOnce(ABC):
+    """Shown when made, wherever in a cell that is, and not again as that cell's last value."""
+
+    _shown_in_cell: int | None = None
+
+    @abstractmethod
+    def _text(self) -> str: ...
+
+    @abstractmethod
+    def _html(self) -> str: ...
+
+    def show(self) -> None:
+        """Display in a notebook, or print."""
+        if shell := _shell():
+            self._shown_in_cell = shell.execution_count
+            shell.display_pub.publish({"text/plain": self._text(), "text/html": self._html()})
+        else:
+            # A Windows pipe has no Greek letters, and feedback must not raise.
+            encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+            print(self._text().encode(encoding, "replace").decode(encoding))
+
+    def _ipython_display_(self) -> None:
+        if self._shown_in_cell != _shell().execution_count:
+            self.show()
+
+
+@dataclass(repr=False)
+class Result(ShownOnce):
+    """The verdict on one answer. It is true if the answer passed.
+
+    Attributes
+    ----------
+    id : str
+        The exercise.
+    status : {"passed", "wrong", "error", "blank"}
+        ``"error"`` is a crash in the student's code, and ``"blank"`` is not attempted.
+    explanation : str
+        One line of advice, then any lines of evidence.
+    mistake : str or None
+        The named mistake that the check found, if it found one.
+    """
+
+    id: str
+    status: Status
+    explanation: str
+    mistake: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        """Whether the answer is right."""
+        return self.status == "passed"
+
+    @property
+    def message(self) -> str:
+        """The feedback, as plain text."""
+        return f"{LOOKS[self.status][1]} {self.explanation}"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return self.message
+
+    def __repr__(self) -> str:
+        return f"<{self.id}: {self.status}>"
+
+    def _text(self) -> str:
+        return self.message
+
+    def _html(self) -> str:
+        symbol, headline, colour = LOOKS[self.status]
+        advice, _, evidence = self.explanation.partition("\n")
+        if evidence:
+            evidence = f'<pre style="{CODE};margin:.5em 0 0">{html.escape(evidence)}</pre>'
+        return (
+            f'<div class="mle-check mle-{self.status} tex2jax_ignore mathjax_ignore" role="status" '
+            f'style="{BOX.format(colour)}"><strong><span aria-hidden="true">{symbol}</span> '
+            f"{headline}</strong> {_prose(advice)}{evidence}</div>"
+        )
+
+
+class Hint(ShownOnce, str):
+    """The text of a hint."""
+
+    def __repr__(self) -> str:
+        return "<hint>"
+
+    def _text(self) -> str:
+        return f"Hint: {self}"
+
+    def _html(self) -> str:
+        return (
+            '<details class="mle-hint tex2jax_ignore mathjax_ignore" '
+            f'style="{BOX.format("#56b4e9")}">'
+            '<summary style="cursor:pointer;display:list-item;list-style:revert">Hint</summary>'
+            f'<p style="margin:.5em 0 0">{_prose(self)}</p></details>'
+        )

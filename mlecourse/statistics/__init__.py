@@ -1,0 +1,1 @@
+"""Models, and the inference that follows from a maximum."""

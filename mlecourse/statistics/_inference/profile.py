@@ -1,0 +1,111 @@
+"""The profile log-likelihood, and the interval over which it stays near its peak."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from mlecourse.statistics._common import (
+    EPSILON,
+    Array,
+    Held,
+    NoMaximumError,
+    assignments,
+    with_progress,
+)
+from mlecourse.statistics._inference.solution import Solution
+
+# A profile that has not fallen this many standard errors out is taken never to fall.
+_FARTHEST = 1e6
+
+
+def profile_loglik(solution: Solution, held: Held) -> Array:
+    """Return the most that the log-likelihood can be with these further parameters held."""
+    with np.errstate(all="ignore"):
+        height = solution.model._profile(solution.held | held, _predicted_maximum(solution, held))
+    if np.any(height > solution.loglik + 1e-3 + 1e-9 * np.abs(solution.loglik)):
+        _refuse_lower_peak(solution, held, height)
+    return height
+
+
+def profile_interval(solution: Solution, tail: float) -> tuple[Array, Array]:
+    """Return the values at which twice the fall of each profile equals the chi-squared quantile."""
+    solution.require_bounded()
+    z = -ndtri(tail)
+    # A simulation shows its own progress.
+    free = with_progress(solution.free, "Profiles") if solution.theta.ndim == 1 else solution.free
+    ends = np.array([[_end(solution, j, side, z) for side in (-1, 1)] for j in free])
+    return np.moveaxis(ends[:, 0], 0, -1), np.moveaxis(ends[:, 1], 0, -1)
+
+
+def _end(solution: Solution, j: int, side: int, z: float) -> Array:
+    """Find where the root of the likelihood-ratio statistic reaches z, on one side.
+
+    That root is nearly linear in the distance from the estimate, so the secant method needs only
+    three or four restricted fits. A bracket, `inside` to `outside`, keeps it safe.
+    """
+    estimate, se = solution.theta[..., j], solution.se[..., j]
+    bound = solution.model.bounds[j][side > 0]
+    room = np.abs(bound - estimate)
+    farthest = np.where(se > 0, _FARTHEST * se, 1e150)
+    inside, outside, crossed = np.zeros_like(room), room, np.zeros(room.shape, bool)
+    previous, previous_root = inside, inside
+    distance = np.minimum(np.where(se > 0, z * se, 1.0), 0.9 * room)
+    done = ~(room > 0) | ~np.isfinite(solution.loglik)
+    end = np.where(room == 0, estimate, np.nan)
+
+    for attempt in range(300):
+        if done.all():
+            return end
+        value = np.where(done, estimate, estimate + side * distance)
+        height = profile_loglik(solution, {j: value})
+        with np.errstate(all="ignore"):
+            root = np.sqrt(2 * np.maximum(solution.loglik - height, 0))
+            beyond = root > z
+            inside, outside = (
+                np.where(beyond, inside, distance),
+                np.where(beyond, distance, outside),
+            )
+            crossed = crossed | beyond
+            secant = distance + (z - root) * (distance - previous) / (root - previous_root)
+            in_bracket = (inside <= secant) & (secant <= outside)
+
+            found = in_bracket & (np.abs(root - z) < 1e-7 * z)
+            pinched = outside - inside < 1e-12 * inside + 4 * EPSILON * np.abs(estimate)
+            # Stop once the profile levels off: further out, a formula may dissolve into noise.
+            remote = (room - distance < 2e-3 * room) | (distance > 1e-3 * farthest)
+            level = remote & (np.abs(root - previous_root) < 1e-3 * (z - root))
+            never_falls = ~crossed & (pinched | level | (distance > farthest))
+            result = np.where(never_falls, bound, np.where(found, estimate + side * secant, value))
+            stop = ~done & (found | pinched | never_falls | np.isnan(height))
+            end, done = np.where(stop & ~np.isnan(height), result, end), done | stop
+
+            onward = np.minimum(100 * distance, inside + 0.9 * (outside - inside))
+            narrower = np.where(inside > 0, np.sqrt(inside * outside), outside / 100)
+            trusted = in_bracket & (secant != distance) & (attempt < 10 or attempt % 2 == 0)
+            trusted &= (secant > 0) & (crossed | (secant < onward))
+            previous, previous_root = distance, root
+            distance = np.where(trusted, secant, np.where(crossed, narrower, onward))
+    raise NoMaximumError(f"The profile interval for {solution.model.names[j]!r} was not found.")
+
+
+def _predicted_maximum(solution: Solution, held: Held) -> Array:
+    """Return where the restricted maximum would be if the log-likelihood were quadratic."""
+    if len(held) > 1:
+        return solution.theta
+    ((j, value),) = held.items()
+    factor, se = solution.factor, solution.se[..., j, None]
+    slope = np.vecdot(factor, factor[..., j, None, :] / se[..., None]) / se
+    guess = solution.theta + slope * (value - solution.theta[..., j])[..., None]
+    low, high = np.array(solution.model.bounds).T
+    return np.where((low < guess) & (guess < high), guess, solution.theta)
+
+
+def _refuse_lower_peak(solution: Solution, held: Held, height: Array) -> None:
+    best = np.nanargmax(height - solution.loglik)
+    point = assignments(
+        (solution.model.names[j], np.broadcast_to(value, height.shape).flat[best])
+        for j, value in held.items()
+    )
+    raise NoMaximumError(
+        f"The fit is only a local maximum: the log-likelihood is higher at {point}.\n"
+        "Fit again, starting from there."
+    )

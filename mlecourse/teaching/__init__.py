@@ -1,0 +1,1 @@
+"""Teaching: the workbook, problem sheets, exams, grading and the command line."""

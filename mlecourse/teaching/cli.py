@@ -1,0 +1,109 @@
+"""The `mlecourse` command: write a workbook, or grade submissions."""
+
+import argparse
+import io
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from mlecourse.teaching.grading import Limits, grade, report, submissions
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status: 0 done, 1 marks were lost, 2 it could not run."""
+    arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal cannot show must not cost the whole table.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return arguments.command(arguments)
+    except (ValueError, OSError) as error:
+        print(f"mlecourse: {report.printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("mlecourse: interrupted", file=sys.stderr)
+        return 130
+
+
+def _workbook(arguments: argparse.Namespace) -> int:
+    from mlecourse.teaching.workbook import write_workbook
+
+    workbook = write_workbook(arguments.directory)
+    print(f"Files written to {arguments.directory}: {len(workbook.written)}")
+    if workbook.kept:
+        print(f"Files already there, and left as they are: {len(workbook.kept)}")
+    return 0
+
+
+def _grade(arguments: argparse.Namespace) -> int:
+    paths = submissions.expand(arguments.paths)
+    if arguments.csv:
+        paths = report.check_destination(arguments.csv, paths)
+    limits = Limits(seconds=arguments.timeout, megabytes=arguments.memory)
+    rows = grade(paths, arguments.chapters, limits, arguments.jobs)
+    print(report.table(rows))
+    if arguments.csv:
+        report.write_csv(rows, arguments.csv)
+    return 0 if all(row.passed for row in rows) else 1
+
+
+def _positive(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="mlecourse", description="Workbooks and grading for the maximum likelihood course."
+    )
+    commands = parser.add_subparsers(required=True, metavar="{workbook,grade}")
+
+    summary = "write the chapters without their solutions, keeping any file already there"
+    workbook = commands.add_parser("workbook", help=summary, description=summary)
+    workbook.set_defaults(command=_workbook)
+    workbook.add_argument("directory", metavar="DIR", type=Path, help="the folder to write to")
+
+    grading = commands.add_parser(
+        "grade",
+        help="run notebooks and check their answers afresh",
+        description="Run notebooks and check their answers afresh. This runs the students' code "
+        "with your permissions. The exit status is 0 only if everything passed.",
+    )
+    grading.set_defaults(command=_grade)
+    option = grading.add_argument
+    option("paths", metavar="PATH", nargs="+", help="one student: a notebook, or a folder of them")
+    option("--csv", metavar="FILE", type=Path, help="also write a gradebook")
+    option(
+        "--chapters",
+        metavar="LIST",
+        type=lambda text: text.split(","),
+        action="extend",
+        help="the chapters that were set, as in 2,3 or geometric,exponential "
+        "(default: every chapter that anyone handed in)",
+    )
+    option(
+        "--timeout",
+        metavar="SECONDS",
+        type=_positive,
+        default=Limits.seconds,
+        help="time allowed for each cell and each check (default: %(default)g)",
+    )
+    option(
+        "--memory",
+        metavar="MB",
+        type=_positive,
+        default=Limits.megabytes,
+        help="memory allowed for each notebook (default: %(default)g)",
+    )
+    option(
+        "--jobs",
+        metavar="N",
+        type=lambda text: math.ceil(_positive(text)),
+        help="notebooks to run at once (default: one for each core, as memory allows)",
+    )
+    return parser
