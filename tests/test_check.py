@@ -1,8 +1,10 @@
 """What a student is told, on small exercises made for the purpose."""
 
+import contextlib
 import re
 import subprocess
 import sys
+import time
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,6 +16,8 @@ import pytest
 
 import mlecourse as mle
 from mlecourse.exercises import Chapter, Result, _registry, described
+
+OWN_RNG = np.random.default_rng()
 
 
 def function_exercise(solution, cases, mistakes=None, **tolerance):
@@ -54,12 +58,6 @@ class TestFunctions:
 
         assert LOGLIK.check(by_loop, 0).passed
 
-    def test_the_data_are_fresh_each_time(self):
-        seen = []
-        for _ in range(2):
-            LOGLIK.check(lambda rate, x: seen.append(x.sum()) or 0.0)
-        assert seen[2] != seen[5]
-
     def test_a_mistake_is_named_beside_a_small_input(self):
         result = LOGLIK.check(lambda rate, x: np.mean(np.log(rate) - rate * x), 0)
         assert result.message.splitlines() == [
@@ -93,6 +91,7 @@ class TestFunctions:
             (lambda rate, x: round(LOGLIK.solution(rate, x), 2), "rounded"),
             (lambda rate, x: 3 * np.log(rate) - rate * x.sum(), "right on some inputs"),
             (lambda rate, x: print(x.sum()), "`return` in place of `print`"),
+            (lambda rate, x: x.sort(), "returns nothing"),
             (-11.08, "needs the function itself"),
         ],
     )
@@ -103,7 +102,7 @@ class TestFunctions:
         assert "np." not in result.message
 
     @pytest.mark.parametrize(
-        "answer", [..., None, lambda rate, x: None, lambda rate, x: ..., lambda rate, x: 2 * ...]
+        "answer", [..., lambda rate, x: None, lambda rate, x: ..., lambda rate, x: 2 * ...]
     )
     def test_a_blank_is_not_attempted(self, answer):
         result = LOGLIK.check(answer)
@@ -249,6 +248,91 @@ class TestSimulations:
         assert not exercise.check(lambda n, reps, rng: rng.normal(0, 1.2 * n**-0.5, reps), 0)
 
 
+class TestSameVerdict:
+    POWER = mle.exercises.get("tests-power")
+
+    @staticmethod
+    def power(draw, fixed_reps=None, bias=0.0):
+        def aircraft_power(ratio, n9, n7, reps, rng):
+            reps, rng = fixed_reps or reps, draw(rng)
+            nine, seven = rng.gamma(n9, ratio / n9, reps), rng.gamma(n7, 1 / n7, reps)
+            pooled = (n9 * nine + n7 * seven) / (n9 + n7)
+            lr = 2 * (n9 * np.log(pooled / nine) + n7 * np.log(pooled / seven))
+            return np.mean(lr > 3.8415) + bias
+
+        return aircraft_power
+
+    @pytest.mark.parametrize(
+        "draw",
+        [
+            lambda rng: rng,
+            lambda _: np.random.default_rng(),
+            lambda _: np.random,
+            lambda _: OWN_RNG,
+        ],
+    )
+    def test_any_source_of_randomness_gives_one_result(self, draw):
+        assert self.POWER.check(self.power(draw)).passed
+        assert len({self.POWER.check(self.power(draw, bias=0.1)).message for _ in range(2)}) == 1
+
+    def test_the_students_generators_are_left_as_they_were(self):
+        before = OWN_RNG.bit_generator.state
+        self.POWER.check(self.power(lambda _: OWN_RNG))
+        assert OWN_RNG.bit_generator.state == before
+        assert np.random.default_rng().random() != np.random.default_rng().random()
+
+    @pytest.mark.parametrize("reps", [1_000, 20_000, 50_000])
+    def test_a_fixed_number_of_replicates_never_passes(self, reps):
+        for seed in range(5):
+            result = self.POWER.check(self.power(lambda rng: rng, reps), seed)
+            assert "whatever `reps` is" in result.mistake
+
+    def test_a_formula_is_no_simulation(self):
+        assert not self.POWER.check(lambda *case: self.POWER.solution(*case)).passed
+
+    def test_pasted_outputs_do_not_pass(self):
+        table = {}
+
+        def recorder(rate, x):
+            table[x.sum()] = LOGLIK.solution(rate, x)
+            return table[x.sum()]
+
+        assert LOGLIK.check(recorder).passed
+        assert (
+            "pasted"
+            in LOGLIK.check(
+                lambda rate, x: (
+                    table.get(x.sum(), 0) * 1.0 if len(x) > 3 else LOGLIK.solution(rate, x)
+                )
+            ).mistake
+        )
+
+
+class TestTime:
+    @pytest.fixture(autouse=True)
+    def short_limit(self, monkeypatch):
+        monkeypatch.setattr(type(LOGLIK), "seconds", 0.3)
+
+    def test_an_endless_loop_is_stopped_even_if_it_catches_errors(self):
+        def forever(rate, x):
+            while True:
+                with contextlib.suppress(Exception):
+                    x.sum()
+
+        result = LOGLIK.check(forever)
+        assert (result.status, result.headline) == ("error", "Too slow.")
+        assert "in forever" in result.evidence
+
+    def test_waiting_for_the_processor_does_not_count(self):
+        waits = [0.6]
+
+        def held_up(rate, x):
+            time.sleep(waits.pop() if waits else 0)
+            return LOGLIK.solution(rate, x)
+
+        assert LOGLIK.check(held_up).passed
+
+
 class TestNumbers:
     SHARE = number_exercise(0.073149, {"The other share.": 0.926851})
 
@@ -390,10 +474,3 @@ def test_the_examples_in_the_authors_guide_work():
         for message, mistake in exercise.mistakes.items():
             answer = mistake if hasattr(exercise, "cases") else mistake()
             assert message in exercise.check(answer, 0).message
-
-
-def test_a_variable_left_over_from_the_chapter_is_named():
-    notebook = {"n": 20_190, "sum": 3}
-    exec("def theta_hat(x): return x.sum() / (x.sum() + n)", notebook)
-    result = mle.exercises.get("geometric-estimator").check(notebook["theta_hat"], rng=1)
-    assert not result.passed and "takes `n` from elsewhere" in result.message

@@ -1,8 +1,8 @@
 """The engine that checks answers. It holds none of the book's exercises."""
 
 from mlecourse.checking._chapter import Chapter
-from mlecourse.checking._exercise import Exercise
+from mlecourse.checking._exercise import Exercise, Verdict
 from mlecourse.checking._feedback import Hint, Result
 from mlecourse.checking._values import described
 
-__all__ = ["Chapter", "Exercise", "Hint", "Result", "described"]
+__all__ = ["Chapter", "Exercise", "Hint", "Result", "Verdict", "described"]

@@ -1,12 +1,12 @@
 """What an author writes: a `Chapter`, and one call on it for each exercise."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 from mlecourse.checking._exercise import Exercise, Mistakes
-from mlecourse.checking._functions import Cases, FunctionExercise, SimulationExercise
+from mlecourse.checking._functions import Cases, FunctionExercise
 from mlecourse.checking._numbers import NumberExercise
+from mlecourse.checking._simulations import SimulationExercise
 
 
 class Chapter:
@@ -98,11 +98,10 @@ class Chapter:
     ) -> None:
         """Add an exercise whose answer is a number, or a tuple of them.
 
-        `solution` and the mistakes take no arguments, and run when first needed. The answer must
-        be right to `digits` significant figures or within `atol`; an integer must be exact.
+        `solution` and the mistakes take no arguments, and run at each check. The answer must be
+        right to `digits` significant figures or within `atol`; an integer must be exact.
         """
-        cached = {message: cache(mistake) for message, mistake in mistakes.items()}
-        self._add(NumberExercise(id, self.stem, name, hint, cache(solution), cached, digits, atol))
+        self._add(NumberExercise(id, self.stem, name, hint, solution, mistakes, digits, atol))
 
     def _add(self, exercise: Exercise) -> None:
         if exercise.id in self.exercises:

@@ -1,17 +1,27 @@
 """What every kind of exercise has in common."""
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlecourse.checking._feedback import Result, Status
-from mlecourse.checking._values import is_blank
+from mlecourse.checking._source import sources
+from mlecourse.checking._values import is_blank, show
 
 Mistakes = Mapping[str, Callable[..., Any]]
-Verdict = tuple[Status, str]
+
+
+class Verdict(NamedTuple):
+    """The parts of a `Result` that depend on the kind of exercise."""
+
+    status: Status
+    explanation: str
+    mistake: str | None = None
+    headline: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,11 +52,16 @@ class Exercise(ABC):
     mistakes: Mistakes
 
     def check(self, answer: Any, rng: np.random.Generator | int | None = None) -> Result:
-        """Judge an answer and show nothing. The data are fresh unless `rng` is a seed."""
+        """Judge an answer and show nothing. `rng` replaces the exercise's own, fixed, seed."""
         if is_blank(answer):
             return Result(self.id, "blank", f"Replace the ... with your answer for `{self.name}`.")
+        rng = np.random.default_rng(zlib.crc32(self.id.encode()) if rng is None else rng)
         with np.errstate(all="ignore"):
-            return Result(self.id, *self._judge(answer, np.random.default_rng(rng)))
+            verdict = self._judge(answer, rng)
+        result = Result(self.id, *verdict)
+        code = "\n\n".join(source.text for source in sources(answer))
+        result.answer = code or (answer if isinstance(answer, str) else show(answer))
+        return result
 
     @abstractmethod
     def _judge(self, answer: Any, rng: np.random.Generator) -> Verdict:

@@ -5,7 +5,9 @@ import re
 import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
+
+from mlecourse.checking._source import running_shell
 
 Status = Literal["passed", "wrong", "error", "blank"]
 
@@ -21,12 +23,6 @@ BOX = (
     "text-align:left;overflow-wrap:anywhere"
 )
 CODE = "color:inherit;background:none;border:0;padding:0;white-space:pre-wrap"
-
-
-def _shell() -> Any:
-    """The running IPython shell, if there is one."""
-    ipython = sys.modules.get("IPython")
-    return ipython and ipython.get_ipython()
 
 
 def _prose(text: str) -> str:
@@ -47,7 +43,7 @@ class ShownOnce(ABC):
 
     def show(self) -> None:
         """Display in a notebook, or print."""
-        if shell := _shell():
+        if shell := running_shell():
             self._shown_in_cell = shell.execution_count
             shell.display_pub.publish({"text/plain": self._text(), "text/html": self._html()})
         else:
@@ -56,7 +52,7 @@ class ShownOnce(ABC):
             print(self._text().encode(encoding, "replace").decode(encoding))
 
     def _ipython_display_(self) -> None:
-        if self._shown_in_cell != _shell().execution_count:
+        if self._shown_in_cell != running_shell().execution_count:
             self.show()
 
 
@@ -69,17 +65,38 @@ class Result(ShownOnce):
     id : str
         The exercise.
     status : {"passed", "wrong", "error", "blank"}
-        ``"error"`` is a crash in the student's code, and ``"blank"`` is not attempted.
+        ``"error"`` is an answer that crashed, was too slow or could not be read, and ``"blank"``
+        is not attempted.
     explanation : str
         One line of advice, then any lines of evidence.
     mistake : str or None
-        The named mistake that the check found, if it found one.
+        The named mistake that the check found, if it found one. The same mistake in the same
+        exercise always has the same name.
+    headline : str
+        The verdict in a few words, such as ``"Not yet."``.
+    answer : str
+        The student's code for a function, where it can be found, or else the value.
     """
 
     id: str
     status: Status
     explanation: str
     mistake: str | None = None
+    headline: str = ""
+    answer: str = ""
+
+    def __post_init__(self) -> None:
+        self.headline = self.headline or LOOKS[self.status][1]
+
+    @property
+    def advice(self) -> str:
+        """The first line of the explanation."""
+        return self.explanation.partition("\n")[0]
+
+    @property
+    def evidence(self) -> str:
+        """The other lines: the input that failed, what came out, and where to look."""
+        return self.explanation.partition("\n")[2]
 
     @property
     def passed(self) -> bool:
@@ -89,7 +106,7 @@ class Result(ShownOnce):
     @property
     def message(self) -> str:
         """The feedback, as plain text."""
-        return f"{LOOKS[self.status][1]} {self.explanation}"
+        return f"{self.headline} {self.explanation}"
 
     def __bool__(self) -> bool:
         return self.passed
@@ -104,14 +121,13 @@ class Result(ShownOnce):
         return self.message
 
     def _html(self) -> str:
-        symbol, headline, colour = LOOKS[self.status]
-        advice, _, evidence = self.explanation.partition("\n")
-        if evidence:
+        symbol, _, colour = LOOKS[self.status]
+        if evidence := self.evidence:
             evidence = f'<pre style="{CODE};margin:.5em 0 0">{html.escape(evidence)}</pre>'
         return (
             f'<div class="mle-check mle-{self.status} tex2jax_ignore mathjax_ignore" role="status" '
             f'style="{BOX.format(colour)}"><strong><span aria-hidden="true">{symbol}</span> '
-            f"{headline}</strong> {_prose(advice)}{evidence}</div>"
+            f"{html.escape(self.headline)}</strong> {_prose(self.advice)}{evidence}</div>"
         )
 
 

@@ -1,20 +1,19 @@
-"""Judge a function by trying it, the solution and the known mistakes on the same fresh cases."""
+"""Judge a function by trying it, the solution and the known mistakes on the same cases."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from mlecourse.checking._calls import Case, Outcome, call, error_line, error_text, outside_data
+from mlecourse.checking._calls import Case, Outcome, call, error_line, error_text
+from mlecourse.checking._clock import TooSlow
 from mlecourse.checking._exercise import Exercise, Verdict
+from mlecourse.checking._source import is_empty
 from mlecourse.checking._values import Floats, ShapeError, describe, flatten, is_blank, show
 
 Cases = Callable[[np.random.Generator], Iterable[Case]]
-
-# A normal variable strays this far twice in a billion draws, which leaves room for several
-# cases and some skewness before a right simulation fails once in a million checks.
-STANDARD_ERRORS = 6
+FRESH_DRAWS = 30
 
 
 @dataclass(frozen=True)
@@ -34,32 +33,94 @@ class FunctionExercise(Exercise):
     rtol: float
     atol: float
 
+    seconds: ClassVar[int] = 20
+    rounds: ClassVar[int] = 2
+
     def _judge(self, answer: Any, rng: np.random.Generator) -> Verdict:
-        cases = list(self.cases(rng))
+        draws = [list(self.cases(rng)) for _ in range(2)]
         if not callable(answer):
-            return "wrong", (
-                f"The check got {describe(answer)}, but it needs the function itself, to try on "
-                f"new data. Define `{self._signature(cases[0])}` and pass `{self.name}`, with no "
-                "brackets after it."
+            mistake = (
+                "The check needs the function itself, to try on new data. Define "
+                f"`{self._signature(draws[0][0])}` and pass `{self.name}`, with no brackets "
+                "after it."
             )
-        first = self._run(answer, cases[0])
-        if verdict := self._unfinished(first):
-            return verdict
-        outcomes = [first] + [self._run(answer, case) for case in cases[1:]]
-        trials = list(map(Trial, cases, map(self._right, cases), outcomes))
+            return Verdict("wrong", f"{mistake}\n  The check got {describe(answer)}.", mistake)
+        trials: list[Trial] = []
+        left = float(self.seconds)
+        for case in (case for draw in draws[: self.rounds] for case in draw):
+            outcome = self._run(answer, case, left)
+            left -= outcome.seconds
+            if left < 0 or isinstance(outcome.error, TooSlow):
+                return self._too_slow(outcome)
+            trials.append(Trial(case, self._right(case), outcome))
+            if len(trials) == 1 and (verdict := self._unfinished(answer, outcome)):
+                return verdict
+        if shortcut := self._shortcut(answer, trials):
+            return Verdict("wrong", shortcut, shortcut)
         for trial in trials:
             if not self._agrees(trial, trial.right):
-                return self._explain(trial, trials, outside_data(answer))
-        return "passed", self._praise()
+                return self._explain(trial, trials)
+        if self._is_pasted(answer, draws):
+            mistake = (
+                f"`{self.name}` is right on the check's usual inputs, but not on new ones like "
+                "them. Work the result out from the arguments, with no pasted numbers."
+            )
+            return Verdict("wrong", mistake, mistake)
+        return Verdict("passed", self._praise())
 
-    def _run(self, function: Callable[..., Any], case: Case) -> Outcome:
-        return call(function, case)
+    def _is_pasted(self, answer: Callable[..., Any], draws: list[list[Case]]) -> bool:
+        """Whether some kind of case, right under the fixed seed, is never right when drawn afresh.
+
+        One success in many draws is enough, so that chance cannot fail an honest answer.
+        """
+        first, second = ([show(self._right(case), 17) for case in draw] for draw in draws)
+        pairs = enumerate(zip(first, second, strict=False))
+        unproven = {place for place, (one, other) in pairs if one != other}
+        failures = dict.fromkeys(unproven, 0)
+        rng = np.random.default_rng()
+        for _ in range(10 * FRESH_DRAWS):
+            if not unproven:
+                break
+            for place, case in enumerate(self.cases(rng)):
+                if place not in unproven:
+                    continue
+                case = self._lighter(case)
+                right = self._right(case)
+                if show(right, 17) in first + second:
+                    continue
+                if self._agrees(Trial(case, right, self._run(answer, case, self.seconds)), right):
+                    unproven.remove(place)
+                    continue
+                failures[place] += 1
+                if failures[place] == FRESH_DRAWS:
+                    return True
+        return False
+
+    def _run(self, function: Callable[..., Any], case: Case, seconds: float) -> Outcome:
+        return call(function, case, seconds)
+
+    def _lighter(self, case: Case) -> Case:
+        """A quicker case that will do for a rough test."""
+        return case
+
+    def _shortcut(self, answer: Callable[..., Any], trials: list[Trial]) -> str | None:
+        """What to say of an answer that dodges the task, if this one does."""
+        return None
 
     def _right(self, case: Case) -> Any:
-        outcome = call(self.solution, case)
+        outcome = call(self.solution, case, self.seconds)
         if outcome.error:
             raise RuntimeError(f"The checker of {self.id} is at fault, not you.") from outcome.error
         return outcome.value
+
+    def _too_slow(self, outcome: Outcome) -> Verdict:
+        mistake = (
+            f"`{self.name}` needs too much computing time. Look for a loop that never ends, or for "
+            "work that could be done once, outside a loop."
+        )
+        line = outcome.error and error_line(outcome.error)
+        evidence = f"\n  stopped at {line}" if line else ""
+        return Verdict("error", mistake + evidence, mistake, "Too slow.")
 
     def _tolerance(self, trial: Trial, target: Floats) -> Floats:
         return self.atol + self.rtol * np.abs(target)
@@ -81,29 +142,27 @@ class FunctionExercise(Exercise):
         tolerance = np.nan_to_num(self._tolerance(trial, wanted), posinf=0)
         return bool(np.isclose(got, wanted, rtol=0, atol=tolerance, equal_nan=True).all())
 
-    def _unfinished(self, outcome: Outcome) -> Verdict | None:
-        if outcome.error:
-            # Arithmetic on a ... left in the starter.
-            if not isinstance(outcome.error, TypeError | AttributeError):
-                return None
-            if "'ellipsis'" not in error_text(outcome.error):
-                return None
-        elif not is_blank(outcome.value):
+    def _unfinished(self, answer: Callable[..., Any], outcome: Outcome) -> Verdict | None:
+        """The verdict on a function that still holds a ``...``, or that returns nothing."""
+        returns_none = outcome.value is None and not outcome.error
+        has_gap = isinstance(outcome.error, TypeError | AttributeError) and (
+            "'ellipsis'" in error_text(outcome.error)
+        )
+        if has_gap or is_blank(outcome.value) or (returns_none and is_empty(answer)):
+            advice = f"Replace the ... in `{self.name}` with code that ends in `return`."
+            return Verdict("blank", advice)
+        if not returns_none:
             return None
-        elif outcome.value is None and outcome.printed:
-            return "wrong", (
-                f"`{self.name}` prints, but returns nothing. The check sees only what a function "
-                "hands back: use `return` in place of `print`."
-            )
-        return "blank", f"Replace the ... in `{self.name}` with code that ends in `return`."
+        mistake = (
+            f"`{self.name}` prints, but returns nothing. The check sees only what a function "
+            "hands back: use `return` in place of `print`."
+            if outcome.printed
+            else f"`{self.name}` returns nothing. End it with `return` and the result."
+        )
+        return Verdict("wrong", mistake, mistake)
 
-    def _explain(self, failed: Trial, trials: list[Trial], outside: list[str]) -> Verdict:
+    def _explain(self, failed: Trial, trials: list[Trial]) -> Verdict:
         mistake = self._known_mistake(failed, trials)
-        if outside and not mistake:
-            mistake = (
-                f"`{self.name}` takes `{'`, `'.join(outside)}` from elsewhere in the notebook. "
-                "The check passes new data, so work out all that you need from the arguments."
-            )
         evidence = [f"{name} = {show(value)}" for name, value in failed.case.items()]
         if error := failed.outcome.error:
             line = error_line(error)
@@ -114,14 +173,15 @@ class FunctionExercise(Exercise):
             else:
                 advice = "It works on some inputs, but not on this one."
             evidence += filter(None, [line, error_text(error)])
-            return "error", "\n  ".join([mistake or advice, *evidence])
+            return Verdict("error", "\n  ".join([mistake or advice, *evidence]), mistake)
         got = failed.outcome.value
         digits = 6 if show(got) != show(failed.right) else 12
         evidence += [
             f"yours: {show(got, digits)}",
             f"right: {self._expectation(failed, digits)}",
         ]
-        return "wrong", "\n  ".join([mistake or self._symptom(failed, trials), *evidence])
+        advice = mistake or self._symptom(failed, trials)
+        return Verdict("wrong", "\n  ".join([advice, *evidence]), mistake)
 
     def _known_mistake(self, failed: Trial, trials: list[Trial]) -> str | None:
         """The message of the mistake that behaves most like the student's function."""
@@ -136,7 +196,7 @@ class FunctionExercise(Exercise):
         """On how many trials the two do just the same, or 0 if they plainly differ."""
         same = 0
         for trial in trials:
-            theirs, ours = trial.outcome, self._run(mistake, trial.case)
+            theirs, ours = trial.outcome, self._run(mistake, trial.case, self.seconds)
             if theirs.error and ours.error:
                 same += error_text(theirs.error) == error_text(ours.error)
             elif self._agrees(trial, ours.value):
@@ -175,42 +235,6 @@ class FunctionExercise(Exercise):
         if (np.abs(got[::-1] - right) <= self._tolerance(failed, right) + 1e-4 * abs(right)).all():
             return "The values are right, but in the reverse order."
         return "Work through this input by hand, and compare each step with your code."
-
-
-@dataclass(frozen=True)
-class SimulationExercise(FunctionExercise):
-    """An exercise whose answer simulates. `solution` gives the exact value that it estimates."""
-
-    se: Callable[..., Any]
-    summary: Callable[[Any], Any] | None
-
-    def _run(self, function: Callable[..., Any], case: Case) -> Outcome:
-        outcome = call(function, case)
-        if self.summary is None or outcome.error or is_blank(outcome.value):
-            return outcome
-        summary = call(self.summary, {"draws": outcome.value})
-        return outcome if summary.error else summary
-
-    def _margin(self, trial: Trial) -> Floats:
-        return STANDARD_ERRORS * flatten(self.se(*trial.case.values()))
-
-    def _tolerance(self, trial: Trial, target: Floats) -> Floats:
-        margin, right = self._margin(trial), flatten(trial.right)
-        if target.shape != right.shape:
-            margin = margin.max()
-        elif not np.array_equal(target, right):
-            # A mistake's own noise is unknown. Take it to grow with the size of its value, unless
-            # the right value is too near zero to give a scale.
-            growth = np.abs(target) / np.maximum(np.abs(right), 3 * margin + self.atol)
-            margin = margin * np.maximum(growth, 1.5)
-        return margin + super()._tolerance(trial, target)
-
-    def _praise(self) -> str:
-        return f"`{self.name}` was within simulation error of the exact value in every trial."
-
-    def _expectation(self, trial: Trial, digits: int) -> str:
-        margin = show(self._margin(trial).squeeze(), 2)
-        return f"{show(trial.right, 4)}, give or take {margin} for simulation error"
 
 
 def _numbers(value: Any, like: Any = None) -> Floats | None:

@@ -20,21 +20,21 @@ class NumberExercise(Exercise):
     atol: float | Sequence[float]
 
     def _judge(self, answer: Any, rng: np.random.Generator) -> Verdict:
-        evidence = f"\n  {self.name} = {show(answer)}"
+        right = self.solution()
         try:
-            got = flatten(answer, self.solution())
+            got = flatten(answer, right)
         except ShapeError as error:
-            advice = self._known_mistake(answer) or f"`{self.name}` is {error}."
-            return "wrong", advice + evidence
-        if self._close(got, self.solution()).all():
-            return "passed", f"`{self.name}` is {show(answer)}."
-        advice = (
-            self._known_mistake(answer)
-            or self._too_coarse(got)
-            or self._known_mistake(answer, coarsely=True)
-            or self._symptom(got)
-        )
-        return "wrong", advice + evidence
+            mistake = self._known_mistake(answer) or f"`{self.name}` is {error}."
+        else:
+            if self._close(got, right).all():
+                return Verdict("passed", f"`{self.name}` is {show(answer)}.")
+            mistake = (
+                self._known_mistake(answer)
+                or self._too_coarse(got)
+                or self._known_mistake(answer, coarsely=True)
+                or self._symptom(got)
+            )
+        return Verdict("wrong", f"{mistake}\n  {self.name} = {show(answer)}", mistake)
 
     def _close(self, got: Floats, target: Any) -> NDArray[np.bool_]:
         """Which numbers are within half a unit of the last figure that was asked for."""

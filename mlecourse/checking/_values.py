@@ -41,7 +41,7 @@ def is_blank(value: Any) -> bool:
     """Whether the starter's ``...`` is still there, in whole or in part."""
     if isinstance(value, tuple | list):
         return any(part is ... for part in value)
-    return value is ... or value is None
+    return value is ...
 
 
 def flatten(value: Any, like: Any = None) -> Floats:

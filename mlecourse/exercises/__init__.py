@@ -3,12 +3,31 @@
 Each public module here holds the checkers of one chapter; docs/exercises.md shows how to add one.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from mlecourse.checking import Chapter, Exercise, Hint, Result, described
 from mlecourse.exercises._registry import get, ids
 
-__all__ = ["Chapter", "Exercise", "Hint", "Result", "check", "described", "get", "hint", "ids"]
+__all__ = [
+    "Chapter",
+    "Exercise",
+    "Hint",
+    "Result",
+    "check",
+    "described",
+    "get",
+    "hint",
+    "ids",
+    "on_check",
+]
+
+_listeners: list[Callable[[Result], object]] = []
+
+
+def on_check(listener: Callable[[Result], object]) -> None:
+    """Have `listener` called with the result of every later `check`, before it is shown."""
+    _listeners.append(listener)
 
 
 def check(id: str, answer: Any) -> Result:
@@ -19,12 +38,12 @@ def check(id: str, answer: Any) -> Result:
     id : str
         The exercise, as named in its check cell.
     answer : function, number or tuple
-        A function is tried on fresh data each time. A number may be sensibly rounded.
+        A function is tried on the exercise's own data. A number may be sensibly rounded.
 
     Returns
     -------
     Result
-        With ``passed``, ``status`` and ``message``.
+        With ``passed``, ``status``, ``message`` and ``mistake``.
 
     Raises
     ------
@@ -32,6 +51,8 @@ def check(id: str, answer: Any) -> Result:
         If there is no such exercise.
     """
     result = get(id).check(answer)
+    for listener in _listeners:
+        listener(result)
     result.show()
     return result
 

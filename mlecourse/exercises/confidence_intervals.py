@@ -178,8 +178,9 @@ chapter.number(
 
 
 def replications(rng: np.random.Generator) -> Cases:
-    for n, level in [(3, 0.95), (int(rng.integers(8, 13)), round(rng.uniform(0.7, 0.85), 2))]:
-        yield {"n": n, "level": level, "reps": 40_000, "rng": rng}
+    # Two observations set the mistakes furthest apart, so that a few thousand replicates will do.
+    yield {"n": 2, "level": round(rng.uniform(0.8, 0.85), 2), "reps": 6_000, "rng": rng}
+    yield {"n": int(rng.integers(8, 13)), "level": 0.95, "reps": 2_000, "rng": rng}
 
 
 def share_within(limit: float, n: int) -> float:
