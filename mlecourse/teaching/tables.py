@@ -1,0 +1,64 @@
+"""Read a CSV file that has been through a spreadsheet: a roster, or a gradebook."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Table:
+    """Every row of a file, with the place of its headings and how it was written."""
+
+    rows: list[list[str]]
+    top: int = 0
+    delimiter: str = ","
+    encoding: str = "utf-8"
+
+    @property
+    def headings(self) -> list[str]:
+        """The headings, in their `plain` form."""
+        return [plain(cell) for cell in self.rows[self.top]]
+
+    def records(self) -> dict[int, dict[str, str]]:
+        """Map the place of each row that is not blank to its cells, by plain heading."""
+        headings = self.headings
+        return {
+            place: {heading: cell.strip() for heading, cell in zip(headings, row, strict=False)}
+            for place, row in enumerate(self.rows)
+            if place > self.top and "".join(row).strip()
+        }
+
+
+def plain(text: str) -> str:
+    """Drop the case, spaces and punctuation that people vary in a heading.
+
+    >>> plain(" SIS User_ID ")
+    'sisuserid'
+    """
+    return re.sub(r"[\W_]", "", text).casefold()
+
+
+def read_table(path: Path, is_heading: Callable[[set[str]], bool]) -> Table | None:
+    """Read a file whose headings are the first row that `is_heading` accepts, if any is."""
+    try:
+        text = path.read_bytes().decode("utf-8")
+        if "\0" in text:
+            raise UnicodeError
+    except UnicodeError:
+        raise ValueError(
+            f"'{path}' is not a CSV file in UTF-8. In your spreadsheet, save it as CSV UTF-8."
+        ) from None
+    body = text.removeprefix("\ufeff")
+    for delimiter in ",;\t|":
+        lines = io.StringIO(body, newline="")
+        try:
+            rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise ValueError(f"'{path}' could not be read as a CSV file: {error}.") from None
+        for top, row in enumerate(rows):
+            if is_heading({plain(cell) for cell in row}):
+                return Table(rows, top, delimiter, "utf-8" if body == text else "utf-8-sig")
+    return None
