@@ -1,4 +1,12 @@
-"""Read, typeset and mark typed algebra.
+"""Read, typeset and mark typed algebra. Text is parsed, and never executed.
 
 This folder also runs in the reader's browser, so it imports nothing outside itself but `math`.
 """
+
+from .marking import Marker, Verdict, mark
+from .syntax import parse
+from .tokens import UnreadableError
+from .typeset import tex
+from .values import Tree, evaluate
+
+__all__ = ["Marker", "Tree", "UnreadableError", "Verdict", "evaluate", "mark", "parse", "tex"]

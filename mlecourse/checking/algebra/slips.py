@@ -1,0 +1,200 @@
+"""Find a name for a wrong answer."""
+
+from __future__ import annotations
+
+import math
+
+from .syntax import formula, leaves, varies
+from .tokens import Token, UnreadableError
+from .trials import Trials, agree, near
+from .values import LEAVES, Tree
+from .working import Side
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .key import Step
+
+Slip = tuple[str, str]  # its name, and what to tell the student
+
+MOST_GUESSES = 40
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+
+
+def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
+    """The problem's own mistakes come first, and then those that any formula can show."""
+    kind, tree = step["kind"], side.trees[0]
+    given = trials.traces(side.trees, kind)
+    for mistake in step["mistakes"]:
+        if agree(given, trials.traces(trials.trees(mistake["answer"]), kind), kind):
+            return mistake["name"], mistake["message"]
+    right = trials.right(step)
+    if kind in ("number", "interval"):
+        return _rounded(side, given, right)
+    sizes = [values["n"] for values in trials.away]
+    has_values = not varies(tree) and all(math.isfinite(value) for value in given)
+    if has_values and (slip := _in_one_term(trials, kind, tree, given, right, sizes)):
+        return slip
+    if _brackets_would_mend(trials, step, side.tokens, right):
+        return "a missing bracket", (
+            "A pair of brackets is missing. Without them, a sum, a power, a minus sign or a "
+            "division takes in less than you meant: see how the line was read."
+        )
+    if varies(tree):
+        return "one observation for the sample", (
+            "An observation stands outside any sum, so this has a different value for each one. "
+            "The answer is about the whole sample: add over the observations with `sum(...)`."
+        )
+    if not has_values:
+        return None
+    answer = trials.trees(step["answer"])[0]
+    at_peak = trials.trace(answer, "estimator")
+    is_score = step["name"].startswith("score")  # any multiple of a score is 0 there
+    if kind == "formula" and not is_score and near(trials.trace(tree, "estimator"), at_peak):
+        return "true only at the estimate", (
+            "This is right only where the parameter equals its estimate. Keep the parameter in."
+        )
+    has_decimal = any(leaf[0] == "number" and "." in leaf[1] for leaf in leaves(tree))
+    if has_decimal and near(given, right, 0.02):
+        return "a rounded constant", "Keep constants exact in a formula: `1/3`, and not `0.33`."
+    return _as_a_whole(given, right, sizes, kind) or _in_one_place(trials, kind, tree, right)
+
+
+def _rounded(side: Side, given: list[float], right: list[float]) -> Slip | None:
+    if len(given) != len(right):
+        return None
+    if len(given) == 2 and agree(given[::-1], right, "interval"):
+        return "the limits reversed", "Give the lower limit first."
+    for places in range(-3, 7):
+        if any(given) and near(given, [round(value, places) for value in right]):
+            return "rounded too far", "This is rounded too far. Give three significant figures."
+    return None
+
+
+def _factor(ratios: list[float], sizes: list[float], where: str) -> Slip | None:
+    """Name the factor by which something must be multiplied to be right."""
+    if near(ratios, [-1.0] * len(ratios), 1e-6):
+        return "the sign", f"The sign of {where} is wrong."
+    if near(ratios, sizes, 1e-6):
+        return "the lost n", f"A factor n is missing from {where}. Adding n equal terms gives one."
+    if near(ratios, [1 / n for n in sizes], 1e-6):
+        return "an extra n", f"There is a factor n too many in {where}. Is a sum put for a mean?"
+    if abs(ratios[0]) > 1e-6 and near(ratios, [ratios[0]] * len(ratios), 1e-6):
+        return "a wrong factor", f"A constant factor in {where} is wrong or missing."
+    return None
+
+
+def _as_a_whole(
+    given: list[float], right: list[float], sizes: list[float], kind: str
+) -> Slip | None:
+    if not all(given):
+        return None
+    if kind != "loglik" and near([1 / value for value in given], right):
+        return "the reciprocal", "This is upside down: it is 1 over the answer."
+    if kind != "loglik" and near(given, [value * value for value in right]):
+        return "the square for its root", "This is the square of the answer."
+    if kind != "loglik" and near([value * value for value in given], right):
+        return "the root for its square", "This is the square root of the answer."
+    return _factor([right[i] / given[i] for i in range(len(given))], sizes, "the whole formula")
+
+
+def _terms(tree: Tree) -> list[Tree]:
+    if tree[0] not in ("+", "-"):
+        return [tree]
+    return [*_terms(tree[1]), tree[2] if tree[0] == "+" else ("neg", tree[2])]
+
+
+def _in_one_term(
+    trials: Trials,
+    kind: str,
+    tree: Tree,
+    given: list[float],
+    right: list[float],
+    sizes: list[float],
+) -> Slip | None:
+    terms = _terms(tree)
+    for place, term in enumerate(terms[: len(_ORDINALS)] if len(terms) > 1 else []):
+        where, part = f"the {_ORDINALS[place]} term", trials.trace(term, kind)
+        wanted = [right[i] - given[i] + part[i] for i in range(len(given))]
+        if near([given[i] - part[i] for i in range(len(given))], right):
+            return "an extra term", f"The rest is right, but {where} does not belong."
+        ratios = [wanted[i] / part[i] for i in range(len(part))] if all(part) else []
+        if ratios and (slip := _factor(ratios, sizes, where)):
+            return slip
+    return None
+
+
+def _mended(tree: Tree) -> list[tuple[str, Tree]]:
+    """Every tree that is one small change away, with the name of the slip that it undoes."""
+    operation = tree[0]
+    if operation in LEAVES:
+        return []
+    found: list[tuple[str, Tree]] = []
+    if operation in ("+", "-"):
+        found.append(("the sign", ("-" if operation == "+" else "+", *tree[1:])))
+    if operation == "-":
+        found.append(("the sign", ("-", tree[2], tree[1])))
+    if operation in ("sum", "mean"):
+        found.append(("a sum for a mean", ("mean" if operation == "sum" else "sum", tree[1])))
+    if operation == "log10":
+        found.append(("the base of the logarithm", ("ln", tree[1])))
+    for place in range(1, len(tree)):
+        for name, part in _mended(tree[place]):
+            found.append((name, (*tree[:place], part, *tree[place + 1 :])))
+    return found
+
+
+_MENDS = {
+    "the sign": "One sign is wrong. Check each term that crossed an equals sign or left a bracket.",
+    "a sum for a mean": "A sum and a mean are confused. The sum is n times the mean.",
+    "the base of the logarithm": "Likelihoods use the natural logarithm, `ln`.",
+}
+
+
+def _is_right(trials: Trials, kind: str, tree: Tree, right: list[float]) -> bool:
+    """Most guesses fail on the first sample, which spares the others."""
+    return near(trials.trace(tree, kind, 1), right[:1]) and near(trials.trace(tree, kind), right)
+
+
+def _in_one_place(trials: Trials, kind: str, tree: Tree, right: list[float]) -> Slip | None:
+    for name, mended in _mended(tree)[:MOST_GUESSES]:
+        if _is_right(trials, kind, mended, right):
+            return name, _MENDS[name]
+    return None
+
+
+def _brackets_would_mend(
+    trials: Trials, step: Step, tokens: list[Token], right: list[float]
+) -> bool:
+    for start, end in _spans(tokens)[:MOST_GUESSES]:
+        left, close = ("open", "(", -2, -1), ("close", ")", -2, -1)
+        bracketed = [*tokens[:start], left, *tokens[start:end], close, *tokens[end:]]
+        try:
+            tree = formula(bracketed, trials.vocabulary_of(step))
+        except UnreadableError:
+            continue
+        if _is_right(trials, step["kind"], tree, right):
+            return True
+    return False
+
+
+def _spans(tokens: list[Token]) -> list[tuple[int, int]]:
+    """The runs of tokens whose meaning brackets could change, the shortest first."""
+    spans = []
+    for start, token in enumerate(tokens):
+        before = tokens[start - 1] if start else ("", "", 0, 0)
+        if token[0] in ("close", "power") or (token[0] == "sign" and token[1] != "-"):
+            continue
+        # After one of these, even a product needs brackets. Elsewhere only a sum does.
+        matters = before[1] in ("/", "^") or (before[0] == "function" and token[0] != "open")
+        depth = 0
+        for end in range(start, len(tokens)):
+            kind, value = tokens[end][:2]
+            depth += (kind == "open") - (kind == "close")
+            if depth < 0:
+                break
+            matters = matters or (depth == 0 and end > start and value in ("+", "-"))
+            after = tokens[end + 1] if end + 1 < len(tokens) else ("", "", 0, 0)
+            can_end = depth == 0 and end > start and kind not in ("sign", "function", "total")
+            if can_end and (matters or after[1] == "^" or after[0] == "power"):
+                spans.append((start, end + 1))
+    return sorted(spans, key=lambda span: span[1] - span[0])

@@ -1,0 +1,111 @@
+"""Every way of writing each word and sign that a problem knows."""
+
+from __future__ import annotations
+
+Meaning = tuple[str, str]  # a kind of token, and its value
+
+GREEK = {
+    "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "εϵ", "zeta": "ζ",
+    "eta": "η", "theta": "θϑ", "kappa": "κ", "lambda": "λ", "mu": "μµ", "nu": "ν", "xi": "ξ",
+    "pi": "π", "rho": "ρ", "sigma": "σ", "tau": "τ", "phi": "φϕ", "chi": "χ", "psi": "ψ",
+    "omega": "ω",
+}  # fmt: skip
+
+# The first spelling in each line is the token's value.
+_COMMON = {
+    "sign": [
+        "+", "- − – — ‐", r"* · ⋅ × ∗ \cdot \times", "/ ÷ ∕", "^ **", "!", "|", ",", "< ≤ <=",
+        "> ≥ >=", r"= == ≈ ~ ∝ \approx \propto", r"± +- +/- \pm", "to and ..",
+        r"; => -> <=> ⇒ ⟹ → ⇔ ⟺ ∴ so hence therefore \implies \Rightarrow",
+    ],
+    "open": ["(", "[", "{"],
+    "close": [")", "]", "}"],
+    "power": ["2 ²", "3 ³", "4 ⁴", "-1 ⁻¹", "-2 ⁻²", "-3 ⁻³"],
+    "function": [
+        "ln log log_e", "log10 log_10 log_{10}", "exp", "sqrt √", "abs", "factorial",
+        "gamma Gamma Γ", "lngamma lgamma loggamma gammaln", "digamma psi ψ",
+        "trigamma psi' ψ' ψ′ psi1 ψ1 ψ₁ psi_1 ψ_1",
+    ],
+    "pair": ["binom choose comb C", "frac dfrac tfrac"],
+    "total": [
+        "sum Σ ∑ Ʃ", "prod product Π ∏", "mean avg average overline bar", "max maximum",
+        "min minimum",
+    ],
+    "name": ["pi π", "e", "n"],
+    # Words that name what a line is about, as in dℓ/dθ = ...
+    "label": [
+        "ℓ ell l ll", "L", "loglik loglikelihood log-likelihood logl", "lik likelihood", "d",
+        "∂ partial", "score", "s", "S", "U", "f", "g", "curvature", "H hessian", "I", "J",
+        "I_n In", "information info", "E", "Var", "se SE s.e.", "estimate", "estimator", "MLE mle",
+        "CI interval", "FOC", "' ′ ’", "'' ″ \" ” ’’",
+    ],
+    "space": [r"$ \left \right \, \; \! \quad & np. math."],
+}  # fmt: skip
+_HATS_BEFORE = ("hat(#)", "hat #", "hat#", "hat_#", r"\hat#", r"\hat #", r"\hat{#}", r"\widehat{#}")
+_HATS_AFTER = ("\u0302", "hat", "_hat", " hat", "-hat", "^hat", "_ML", "_MLE", "_mle", "hat_MLE")
+
+
+def spellings(names: list[str], columns: list[str]) -> dict[str, Meaning]:
+    """Map each spelling to its meaning. The problem's own `names` outrank common words."""
+    words: dict[str, Meaning] = {}
+    for kind, lines in _COMMON.items():
+        for line in lines:
+            forms = line.split()
+            for form in forms[1:] if kind == "power" else forms:
+                words[form] = (kind, forms[0])
+                if form.isalpha():
+                    words["\\" + form] = (kind, forms[0])
+    for column in columns:
+        words.update(_column_spellings(column))
+    for name in names:
+        words.update(_name_spellings(name))
+    return words
+
+
+def split_subscript(name: str) -> tuple[str, str]:
+    """Take "beta1" or "beta_1" apart as ("beta", "1")."""
+    stem = name.split("_")[0].rstrip("0123456789")
+    return stem, name[len(stem) :].lstrip("_")
+
+
+def in_letters(name: str) -> str:
+    """A name as plain text shows it: θ, β1 or σ²."""
+    stem = split_subscript(name)[0]
+    return "σ²" if name == "sigma2" else GREEK.get(stem, [stem])[0] + name[len(stem) :]
+
+
+def _name_spellings(name: str) -> dict[str, Meaning]:
+    stem, subscript = split_subscript(name)
+    letters = [stem, *GREEK[stem], "\\" + stem] if stem in GREEK else [stem]
+    endings = [""]
+    if subscript:
+        endings = [subscript, "_" + subscript, "_{" + subscript + "}"]
+        if subscript in list("0123456789"):
+            endings.append("₀₁₂₃₄₅₆₇₈₉"[int(subscript)])
+    words = {}
+    for letter in letters:
+        for ending in endings:
+            for hat in _HATS_BEFORE:
+                words[hat.replace("#", letter) + ending] = ("hat", name)
+                words[hat.replace("#", letter + ending)] = ("hat", name)
+            for hat in _HATS_AFTER:
+                words[letter + hat + ending] = words[letter + ending + hat] = ("hat", name)
+            words[letter + ending] = ("name", name)
+    return words
+
+
+def _column_spellings(column: str) -> dict[str, Meaning]:
+    words = {}
+    for ending in ("", "i", "_i", "_{i}", "_(i)", "[i]", "(i)", "ᵢ", "t", "_t", "_{t}", "[t]", "ₜ"):
+        words[column + ending] = ("column", column)
+    if column.endswith("lag"):
+        for ending in ("_{t-1}", "_(t-1)", "_t-1", "(t-1)", "[t-1]", "ₜ₋₁", "_{t−1}", "_lag"):
+            words[column[:-3] + ending] = ("column", column)
+    for form in ("#bar", "#_bar", "# bar", "#-bar", "#\u0304", "#\u0305", r"\bar #", r"\bar{#}"):
+        words[form.replace("#", column)] = ("mean", column)
+    if column == "y":
+        words["ȳ"] = ("mean", column)
+    for kind, rank in (("min", "1"), ("max", "n")):
+        for ending in (kind, "_" + kind, "_{" + kind + "}", f"_({rank})", "_{(" + rank + ")}"):
+            words[column + ending] = (kind, column)
+    return words
