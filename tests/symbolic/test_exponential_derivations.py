@@ -1,38 +1,50 @@
-"""The formulas displayed in the exponential chapter, derived again from its density."""
+"""The exponential chapter's equations, held against what follows from its density."""
 
 import pytest
 import sympy as sp
+from equations import Notation, same
 
-theta, mu, xbar, n, S = sp.symbols("theta mu xbar n S", positive=True)
-x, s, u, t, a, c, delta = sp.symbols("x s u t a c delta", positive=True)
+theta, theta0, mu, xbar, n, S = sp.symbols("theta theta0 mu xbar n S", positive=True)
+x, s, u, t, a, c, p, delta = sp.symbols("x s u t a c p delta", positive=True)
 j = sp.Symbol("j", integer=True, positive=True)
+GAPS = sp.symbols("x1:5", positive=True)
 
 DENSITY = theta * sp.exp(-theta * x)
-SURVIVAL = sp.exp(-theta * x)
-LOGLIK = n * sp.log(theta) - theta * S
+SURVIVAL = sp.integrate(DENSITY.subs(x, u), (u, x, sp.oo))
+# The log density is linear in x, so n observations act as n copies of their mean.
+LOGLIK = sp.expand(n * sp.expand_log(sp.log(DENSITY)).subs(x, S / n))
+(ESTIMATOR,) = sp.solve(LOGLIK.diff(theta), theta)
 
-
-def same(left, right):
-    return sp.simplify(left - right) == 0
+book = Notation(
+    *(theta, theta0, n, S, x, s, u, t, a, c, p, j, delta),
+    {"f": sp.Lambda((x, theta), DENSITY), r"\ell": sp.Lambda(theta, LOGLIK), r"\bar x": S / n},
+)
+sample = book.where({"x_": GAPS, "n": len(GAPS), "S": sum(GAPS)})
 
 
 def mean(function):
     return sp.integrate(function * DENSITY, (x, 0, sp.oo))
 
 
+def survival(time):
+    return SURVIVAL.subs(x, time)
+
+
 def sum_density(shape):
-    return theta**shape * s ** (shape - 1) * sp.exp(-theta * s) / sp.factorial(shape - 1)
+    return book.read("eq-exponential-gamma", {"n": shape, r"\theta_0": theta})
 
 
 def mean_over_sum(function, shape):
     return sp.gammasimp(sp.integrate(sp.powsimp(function * sum_density(shape)), (s, 0, sp.oo)))
 
 
-def test_distribution_survival_and_quantile_functions():
-    cdf = sp.integrate(DENSITY.subs(x, u), (u, 0, x))
-    assert same(cdf, 1 - SURVIVAL)
-    assert same(cdf.subs(x, -sp.log(1 - u) / theta), u)
-    assert same(cdf.subs(x, sp.log(2) / theta), sp.S.Half)
+def test_density_distribution_survival_and_quantile_functions():
+    book.confirm("eq-exponential-density")
+    book.confirm("eq-exponential-density", {"x": -x, r"f(x;\theta)": 0})
+    book.confirm("eq-exponential-cdf", {"F(x)": 1 - SURVIVAL, "variable": u})
+    book.confirm("eq-exponential-survival", {r"\Pr(X > x)": SURVIVAL})
+    assert same(1 - survival(book.read("eq-exponential-quantile")), p)
+    assert same(survival(sp.log(2) / theta), sp.S.Half)
 
 
 def test_integrating_from_minus_infinity_diverges():
@@ -40,7 +52,8 @@ def test_integrating_from_minus_infinity_diverges():
 
 
 def test_total_mean_and_variance():
-    assert [mean(1), mean(x), mean(x**2)] == [1, 1 / theta, 2 / theta**2]
+    book.confirm("eq-exponential-mean", {r"\mu": mean(x), "EX": mean(x), "variable": x})
+    assert [mean(1), mean(x**2)] == [1, 2 / theta**2]
 
 
 def test_probability_of_a_short_interval():
@@ -50,20 +63,20 @@ def test_probability_of_a_short_interval():
 
 
 def test_likelihood_and_its_logarithm():
-    gaps = sp.symbols("x1:5", positive=True)
-    sample = {n: len(gaps), S: sum(gaps)}
-    product = sp.prod(DENSITY.subs(x, gap) for gap in gaps)
-    assert same(product, (theta**n * sp.exp(-theta * S)).subs(sample))
-    assert same(sp.expand_log(sp.log(product)), LOGLIK.subs(sample))
+    likelihood = {r"L(\theta)": sp.prod(DENSITY.subs(x, gap) for gap in GAPS)}
+    factors = {r"\cdots": sp.prod(sp.exp(-theta * gap) for gap in GAPS[1:-1])}
+    sample.confirm("eq-exponential-product", likelihood)
+    sample.confirm("eq-exponential-likelihood", likelihood, factors)
+    book.confirm("eq-exponential-loglik")
 
 
-def test_score_curvature_and_standard_error():
-    score, curvature = LOGLIK.diff(theta), LOGLIK.diff(theta, 2)
-    assert same(score, n / theta - S)
-    assert sp.solve(score, theta) == [n / S]
-    assert curvature == -n / theta**2
-    assert same(1 / sp.sqrt(-curvature), theta / sp.sqrt(n))
-    assert same(sp.expand_log(LOGLIK.subs(theta, 1 / xbar)), -n * sp.log(xbar) - S / xbar)
+def test_score_estimator_curvature_and_standard_error():
+    se = 1 / sp.sqrt(-LOGLIK.diff(theta, 2).subs(theta, ESTIMATOR))
+    book.confirm("eq-exponential-score")
+    book.confirm("eq-exponential-mle", {r"\hat\theta": ESTIMATOR})
+    book.confirm("eq-exponential-curvature")
+    book.confirm("eq-exponential-se", {r"\hat\theta": ESTIMATOR, r"se(\hat\theta)": se})
+    assert same(LOGLIK.subs(theta, 1 / xbar), -n * sp.log(xbar) - S / xbar)
 
 
 def test_ends_of_the_range():
@@ -73,13 +86,15 @@ def test_ends_of_the_range():
 
 def test_change_of_units_adds_a_constant():
     rescaled = LOGLIK.subs({theta: c * theta, S: S / c}, simultaneous=True)
-    assert same(sp.expand_log(rescaled), LOGLIK + n * sp.log(c))
+    book.confirm("eq-exponential-units")
+    assert same(book.read("eq-exponential-units"), rescaled)
 
 
 def test_sum_is_gamma_by_induction():
-    assert sum_density(1) == DENSITY.subs(x, s)
+    assert same(sum_density(1), DENSITY.subs(x, s))
     integrand = sp.simplify(sum_density(j).subs(s, u) * DENSITY.subs(x, s - u))
-    assert same(sp.integrate(integrand, (u, 0, s)), sum_density(j + 1))
+    next_density = {"n": j + 1, r"\theta_0": theta, "f_n(s)": sp.integrate(integrand, (u, 0, s))}
+    book.confirm("eq-exponential-gamma", next_density)
 
 
 def test_rate_times_sum_is_free_of_the_rate():
@@ -89,7 +104,8 @@ def test_rate_times_sum_is_free_of_the_rate():
 
 def test_mean_of_the_estimator():
     size = j + 1  # any n of 2 or more
-    assert same(mean_over_sum(size / s, size), size * theta / (size - 1))
+    expectation = mean_over_sum(ESTIMATOR.subs({n: size, S: s}), size).subs(theta, theta0)
+    book.confirm("eq-exponential-expectation", {"n": size, r"E\hat\theta": expectation})
 
 
 def test_one_observation_gives_an_infinite_mean():
@@ -100,28 +116,32 @@ def test_one_observation_gives_an_infinite_mean():
 
 
 def test_no_memory_and_constant_hazard():
-    assert same(SURVIVAL.subs(x, a + t) / SURVIVAL.subs(x, a), SURVIVAL.subs(x, t))
-    assert DENSITY / SURVIVAL == -sp.log(SURVIVAL).diff(x) == theta
+    conditional = {r"\Pr(X > a+t \mid X > a)": survival(a + t) / survival(a)}
+    hazard = {"h(t)": -sp.log(survival(t)).diff(t), r"\Pr(X > t)": survival(t)}
+    book.confirm("eq-exponential-memoryless", conditional)
+    book.confirm("eq-exponential-hazard", hazard, {"f": sp.Lambda(x, DENSITY)})
 
 
 def test_two_shock_hazard_rises_from_zero():
-    survival = sp.integrate(sum_density(2), (s, t, sp.oo))
-    hazard = sp.simplify(sum_density(2).subs(s, t) / survival)
+    tail = sp.integrate(sum_density(2), (s, t, sp.oo))
+    hazard = sp.simplify(sum_density(2).subs(s, t) / tail)
     assert hazard.subs(t, 0) == 0
     assert sp.simplify(hazard.diff(t)).is_positive
 
 
 def test_limit_of_the_geometric():
-    assert sp.limit(t / delta * sp.log(1 - theta * delta), delta, 0) == -theta * t
+    def tends_to(left, right):
+        return same(sp.limit(left, delta, 0), right)
+
+    book.confirm("eq-exponential-limit", {r"\to": tends_to})
     rate = n / (S / delta + n) / delta
     assert same(rate, n / (S + n * delta))
-    assert sp.limit(rate, delta, 0) == n / S
+    assert tends_to(rate, ESTIMATOR)
 
 
 def test_counts_are_poisson():
-    integrand = sp.simplify(sum_density(j) * SURVIVAL.subs(x, t - s))
-    poisson = (theta * t) ** j * sp.exp(-theta * t) / sp.factorial(j)
-    assert same(sp.integrate(integrand, (s, 0, t)), poisson)
+    integrand = sp.simplify(sum_density(j) * survival(t - s))
+    book.confirm("eq-exponential-poisson", {r"\Pr(N = j)": sp.integrate(integrand, (s, 0, t))})
 
 
 @pytest.mark.parametrize(
