@@ -2,7 +2,12 @@
 
 from importlib.resources import as_file, files
 
+import numpy as np
 import pandas as pd
+
+from mlecourse.datasets._versions import CHANGES, current, in_version
+
+__all__ = ["in_version", "load", "names"]
 
 _FILES = {
     "aircondit": "aircondit.csv",
@@ -32,8 +37,16 @@ def names() -> list[str]:
     return list(_FILES)
 
 
-def load(name: str) -> pd.DataFrame:
+def load(name: str, version: int | None = None) -> pd.DataFrame:
     """Return a fresh copy of a bundled data set.
+
+    Parameters
+    ----------
+    name : str
+        One of `names`.
+    version : int, optional
+        For problem sheets: gives the data altered at random, the same for the same number. They
+        are no longer the published data, and say nothing about the world.
 
     Examples
     --------
@@ -43,4 +56,6 @@ def load(name: str) -> pd.DataFrame:
     if name not in _FILES:
         raise ValueError(f"There is no data set {name!r}. Choose from: {', '.join(_FILES)}.")
     with as_file(files(__name__) / _FILES[name]) as path:
-        return pd.read_csv(path)
+        data = pd.read_csv(path)
+    version = current.get() if version is None else version
+    return data if version is None else CHANGES[name](data, np.random.RandomState(version))

@@ -8,6 +8,7 @@ from typing import Any
 
 from mlecourse.checking import Chapter, Exercise, Hint, Result, described
 from mlecourse.exercises._registry import get, ids
+from mlecourse.exercises._versions import run_afresh
 
 __all__ = [
     "Chapter",
@@ -20,6 +21,7 @@ __all__ = [
     "hint",
     "ids",
     "on_check",
+    "run_afresh",
 ]
 
 _listeners: list[Callable[[Result], object]] = []
@@ -30,7 +32,7 @@ def on_check(listener: Callable[[Result], object]) -> None:
     _listeners.append(listener)
 
 
-def check(id: str, answer: Any) -> Result:
+def check(id: str, answer: Any, version: int | None = None) -> Result:
     """Check an answer and show feedback. Whatever the answer does, the notebook runs on.
 
     Parameters
@@ -39,6 +41,8 @@ def check(id: str, answer: Any) -> Result:
         The exercise, as named in its check cell.
     answer : function, number or tuple
         A function is tried on the exercise's own data. A number may be sensibly rounded.
+    version : int, optional
+        Your own version of the exercise, if a problem sheet gives you one.
 
     Returns
     -------
@@ -50,7 +54,7 @@ def check(id: str, answer: Any) -> Result:
     ValueError
         If there is no such exercise.
     """
-    result = get(id).check(answer)
+    result = get(id, version).check(answer)
     for listener in _listeners:
         listener(result)
     result.show()

@@ -3,8 +3,10 @@
 import difflib
 import pkgutil
 from importlib import import_module
+from pathlib import Path
 
 from mlecourse.checking import Chapter, Exercise
+from mlecourse.exercises._versions import in_version, run_afresh
 
 PACKAGE = "mlecourse.exercises"
 
@@ -24,13 +26,17 @@ def ids() -> list[str]:
     return [id for chapter in chapters for id in chapter.exercises]
 
 
-def get(id: str) -> Exercise:
+def get(id: str, version: int | None = None, own: Path | None = None) -> Exercise:
     """Look up one exercise.
 
     Parameters
     ----------
     id : str
         One of `ids`.
+    version : int, optional
+        One student's version, as given on their problem sheet.
+    own : Path, optional
+        A file of an instructor's own exercises, which is looked in too.
 
     Returns
     -------
@@ -39,6 +45,16 @@ def get(id: str) -> Exercise:
     """
     if not isinstance(id, str):
         raise ValueError('The exercise\'s id comes first, in quotes: mle.check("its-id", answer).')
+    if own and id in (exercises := run_afresh(own).chapter.exercises):
+        file, exercise = own, exercises[id]
+    else:
+        module_name = _module_holding(id)
+        file = Path(__file__).with_name(f"{module_name}.py")
+        exercise = _load(module_name).exercises[id]
+    return exercise if version is None else in_version(exercise, file, version)
+
+
+def _module_holding(id: str) -> str:
     # An id begins with a word of its module's name, so the first import is usually the only one.
     word = id.partition("-")[0]
     for module_name in sorted(_module_names(), key=lambda name: word not in name):
@@ -49,7 +65,7 @@ def get(id: str) -> Exercise:
             # else, ids() below raises that file's error.
             continue
         if id in exercises:
-            return exercises[id]
+            return module_name
     similar = " or ".join(map(repr, difflib.get_close_matches(id, ids())))
     advice = f"Did you mean {similar}?" if similar else "mle.exercises.ids() lists them all."
     raise ValueError(f"There is no exercise {id!r}. {advice}")

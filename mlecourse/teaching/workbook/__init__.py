@@ -12,7 +12,7 @@ from mlecourse.teaching.workbook._markdown import rewrite
 from mlecourse.teaching.workbook._notebook import student_notebook
 from mlecourse.teaching.workbook._wheel import build_wheel, dependencies
 
-__all__ = ["Workbook", "chapters_directory", "student_notebook", "write_workbook"]
+__all__ = ["Book", "Workbook", "chapters_directory", "student_notebook", "write_workbook"]
 
 TEMPLATES = Path(__file__).parent / "templates"
 

@@ -60,6 +60,16 @@ class Book:
             for name, text in (texts | self.pages).items()
         }
 
+    def text(self, id: str) -> str:
+        """The source of the cell with this id."""
+        cells = (cell for notebook in self.notebooks.values() for cell in notebook["cells"])
+        return next((source(cell) for cell in cells if cell["id"] == id), "")
+
+    def statement(self, id: str) -> tuple[str, str]:
+        """An exercise's title and text."""
+        opening, _label, *lines, _fence = self.text(f"{id}-statement").strip().splitlines()
+        return opening.partition("}")[2].strip(), "\n".join(lines).strip()
+
     @cached_property
     def numbers(self) -> dict[str, tuple[str, str]]:
         """The kind and number, such as ("Figure", "2.1"), of everything that has a label."""

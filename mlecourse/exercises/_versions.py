@@ -1,0 +1,39 @@
+"""One student's version of an exercise on data."""
+
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+
+from mlecourse import datasets
+from mlecourse.checking import Exercise, NumberExercise
+
+PUBLISHED_DATA = (
+    "This is the answer for the published data. Load your own version, as the starter does."
+)
+
+
+def run_afresh(file: Path) -> ModuleType:
+    """Run a file of checkers as a new module, which has cached nothing."""
+    module = ModuleType(file.stem)
+    module.__file__ = str(file)
+    # Not imported, since cached bytecode would be a second copy of an instructor's answers.
+    exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    return module
+
+
+def in_version(exercise: Exercise, file: Path, version: int) -> Exercise:
+    """The exercise, which `file` defines, with every value computed from that version's data."""
+    if not isinstance(exercise, NumberExercise):
+        return exercise
+    varied = datasets.in_version(version)
+    fresh = run_afresh(file).chapter.exercises[exercise.id]
+    return replace(
+        fresh,
+        solution=varied(fresh.solution),
+        mistakes={PUBLISHED_DATA: exercise.solution}
+        | {message: varied(mistake) for message, mistake in fresh.mistakes.items()},
+        # To three figures, too many in a class would have the same answer.
+        digits=max(fresh.digits, 5 if np.size(exercise.solution()) == 1 else 4),
+    )
