@@ -1,4 +1,4 @@
-"""Show solutions and review answers as native ``<details>``, which need no script."""
+"""Fold solutions, review answers and side roads in native ``<details>``, which need no script."""
 
 from typing import Any
 
@@ -54,6 +54,18 @@ class FoldDropdowns(SphinxPostTransform):
                 box.parent.replace(box, fold)
 
 
+class FoldSideRoads(SphinxPostTransform):
+    """Fold each section whose heading ends in "(optional)", after its opening paragraph."""
+
+    default_priority = 32
+
+    def run(self, **kwargs: Any) -> None:
+        for section in list(self.document.findall(nodes.section)):
+            if section.children and section[0].astext().endswith("(optional)"):
+                summary = Summary("", "Read this section")
+                section[2:] = [Details("", summary, *section[2:], classes=["side-road"])]
+
+
 def open_element(writer: HTML5Translator, node: Details | Summary) -> None:
     writer.body.append(writer.starttag(node, node.tagname.lower()))
 
@@ -67,3 +79,4 @@ def setup(app: Sphinx) -> None:
         app.add_node(node, html=(open_element, close_element))
     app.add_post_transform(MoveCodeIntoSolutions)
     app.add_post_transform(FoldDropdowns)
+    app.add_post_transform(FoldSideRoads)
