@@ -4,23 +4,31 @@ from importlib import import_module
 from typing import Any
 
 from mlecourse import datasets
-from mlecourse.statistics._common import BoundaryWarning, NoMaximumError
-from mlecourse.statistics._inference.delta import Estimate
-from mlecourse.statistics._inference.fit import Fit
-from mlecourse.statistics._inference.hypotheses import TestResult
-from mlecourse.statistics._inference.study import Study
-from mlecourse.statistics._models.bernoulli import Bernoulli
-from mlecourse.statistics._models.binary import Logit, Probit
-from mlecourse.statistics._models.counts import PoissonRegression
-from mlecourse.statistics._models.custom import Model
-from mlecourse.statistics._models.exponential import Exponential
-from mlecourse.statistics._models.geometric import Geometric
-from mlecourse.statistics._models.linear import Linear, Normal
-from mlecourse.statistics._models.poisson import Poisson
+from mlecourse.statistics import (
+    Bernoulli,
+    BoundaryWarning,
+    Comparison,
+    Estimate,
+    Exponential,
+    Fit,
+    Geometric,
+    Linear,
+    Logit,
+    Model,
+    NoMaximumError,
+    Normal,
+    Poisson,
+    PoissonRegression,
+    Probit,
+    Study,
+    TestResult,
+    compare,
+)
 
 __all__ = [
     "Bernoulli",
     "BoundaryWarning",
+    "Comparison",
     "Estimate",
     "Exponential",
     "Fit",
@@ -36,6 +44,7 @@ __all__ = [
     "Study",
     "TestResult",
     "check",
+    "compare",
     "datasets",
     "exercises",
     "hint",

@@ -9,8 +9,7 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
 from mlecourse.plots._style import STYLE
-from mlecourse.statistics._common import listing
-from mlecourse.statistics._inputs.options import read_choice
+from mlecourse.statistics import listing, read_choice
 
 P = ParamSpec("P")
 

@@ -9,10 +9,7 @@ from matplotlib.axes import Axes
 
 from mlecourse.plots._axes import axes, legend_above, plain, styled
 from mlecourse.plots._style import BLACK, BLUE, GREEN, GREY, LIGHT_BLUE, ORANGE, PURPLE
-from mlecourse.statistics._common import Array
-from mlecourse.statistics._inference.fit import Fit
-from mlecourse.statistics._inputs.columns import Column, read_column
-from mlecourse.statistics._inputs.options import read_count
+from mlecourse.statistics import Array, Column, Fit, read_column, read_count
 
 MOST_BARS = 200
 
@@ -31,7 +28,7 @@ def qq(sample: Any, quantile_function: Callable[[Array], Any], *, ax: Axes | Non
     Examples
     --------
     >>> from scipy import stats
-    >>> qq([3, 5, 7, 18, 43], stats.expon(scale=15.2).ppf).get_xlabel()
+    >>> mle.plots.qq([3, 5, 7, 18, 43], stats.expon(scale=15.2).ppf).get_xlabel()
     'quantile of the model'
     """
     observed = np.sort(_sample(sample, "sample").values)
@@ -72,7 +69,7 @@ def frequencies(
     Examples
     --------
     >>> from scipy import stats
-    >>> ax = frequencies([0, 0, 1, 3], {"Poisson": stats.poisson(1).pmf})
+    >>> ax = mle.plots.frequencies([0, 0, 1, 3], {"Poisson": stats.poisson(1).pmf})
     >>> [int(bar.get_height()) for bar in ax.patches]
     [2, 1, 0, 1]
     """
@@ -126,8 +123,7 @@ def residuals(fit: Fit, *, ax: Axes | None = None) -> Axes:
 
     Examples
     --------
-    >>> import mlecourse as mle
-    >>> residuals(mle.Linear([2, 3, 5, 6], [1, 2, 3, 4]).fit()).get_xlabel()
+    >>> mle.plots.residuals(mle.Linear([2, 3, 5, 6], [1, 2, 3, 4]).fit()).get_xlabel()
     'fitted value'
     """
     if not hasattr(fit, "residuals"):

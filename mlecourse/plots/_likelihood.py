@@ -13,10 +13,7 @@ from scipy.special import chdtri
 
 from mlecourse.plots._axes import axes, choose, legend_above, percent, plain, styled
 from mlecourse.plots._style import BLACK, BLUE, GREY, LIGHT_BLUE, ORANGE
-from mlecourse.statistics._common import Array, BoundaryWarning
-from mlecourse.statistics._inference.fit import Fit
-from mlecourse.statistics._inputs.columns import read_column
-from mlecourse.statistics._inputs.options import tail_probability
+from mlecourse.statistics import Array, BoundaryWarning, Fit, read_column, tail_probability
 
 # How many standard errors out a curve is followed, if it does not fall.
 FARTHEST = 1000
@@ -41,8 +38,7 @@ def loglik(
 
     Examples
     --------
-    >>> import mlecourse as mle
-    >>> loglik(mle.Geometric([0, 2, 1, 5]).fit()).get_xlabel()
+    >>> mle.plots.loglik(mle.Geometric([0, 2, 1, 5]).fit()).get_xlabel()
     'theta'
     """
     name = _free_parameter(fit, name)
@@ -87,8 +83,7 @@ def profile(
 
     Examples
     --------
-    >>> import mlecourse as mle
-    >>> profile(mle.Normal([2, 4, 9, 5]).fit(), "mean").get_ylabel()
+    >>> mle.plots.profile(mle.Normal([2, 4, 9, 5]).fit(), "mean").get_ylabel()
     'profile log-likelihood'
     """
     name, fall = _free_parameter(fit, name), _fall(level, df=1)
@@ -141,8 +136,7 @@ def contour(
 
     Examples
     --------
-    >>> import mlecourse as mle
-    >>> ax = contour(mle.Normal([2, 4, 9, 5]).fit(), "mean", "sigma2", levels=0.9)
+    >>> ax = mle.plots.contour(mle.Normal([2, 4, 9, 5]).fit(), "mean", "sigma2", levels=0.9)
     >>> ax.get_legend_handles_labels()[1]
     ['90% region', 'estimate']
     """

@@ -5,9 +5,7 @@ from matplotlib.axes import Axes
 
 from mlecourse.plots._axes import axes, choose, legend_above, percent, plain, styled
 from mlecourse.plots._style import BLACK, BLUE, LIGHT_BLUE, ORANGE
-from mlecourse.statistics._common import Array
-from mlecourse.statistics._inference.study import Study
-from mlecourse.statistics._inputs.options import read_count
+from mlecourse.statistics import Array, Study, read_count
 
 BINS = 50
 
@@ -40,9 +38,8 @@ def intervals(
 
     Examples
     --------
-    >>> import mlecourse as mle
     >>> study = mle.Exponential.simulate({"rate": 2}, n=20, reps=100, rng=1)
-    >>> intervals(study).get_ylabel()
+    >>> mle.plots.intervals(study).get_ylabel()
     '95% interval for rate'
     """
     name, count = _parameter(study, name), read_count(count, "count", most=1000)
@@ -99,9 +96,8 @@ def sampling(study: Study, name: str | None = None, *, ax: Axes | None = None) -
 
     Examples
     --------
-    >>> import mlecourse as mle
     >>> study = mle.Poisson.simulate({"mean": 2}, n=20, reps=1000, rng=1)
-    >>> sampling(study).get_xlabel()
+    >>> mle.plots.sampling(study).get_xlabel()
     'estimate of mean'
     """
     name = _parameter(study, name)

@@ -56,7 +56,7 @@ def use_style() -> None:
     --------
     >>> import matplotlib as mpl
     >>> with mpl.rc_context():
-    ...     use_style()
+    ...     mle.plots.use_style()
     ...     mpl.rcParams["axes.spines.top"]
     False
     """

@@ -131,7 +131,7 @@ def test_intervals_and_tests_match_a_closed_form():
     held = {"sigma2": 2}
     assert_allclose(fit.model.fit(fixed=held).se, exact.model.fit(fixed=held).se, rtol=1e-5)
     rate = mle.Model(lambda rate: np.log(rate) - rate * GAMMA, {"rate": 1}).fit()
-    expected = mle.Exponential(GAMMA).fit().test({"rate": 0.5}, "score")
+    expected = mle.Exponential(GAMMA).fit(cov="opg").test({"rate": 0.5}, "score")
     assert_allclose(tuple(rate.test({"rate": 0.5}, "score")), tuple(expected), rtol=1e-4)
 
 

@@ -33,7 +33,7 @@ def assert_share(found, expected, reps):
 def replicates(study):
     """Yield each simulated sample as a model of its own."""
     for piece in study._pieces(""):
-        yield from (piece.model._replicate(i) for i in range(len(piece.theta)))
+        yield from (piece.model.replicate(i) for i in range(len(piece.theta)))
 
 
 @pytest.mark.parametrize("level", [0.5, 0.95])

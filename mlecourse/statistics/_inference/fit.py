@@ -2,16 +2,17 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mlecourse.statistics._common import BoundaryWarning, listing
+from mlecourse.statistics._common import Array, BoundaryWarning, listing
 from mlecourse.statistics._inference import intervals, table
 from mlecourse.statistics._inference.delta import Estimate, of_theta, propagate
-from mlecourse.statistics._inference.hypotheses import TestResult, run_test
+from mlecourse.statistics._inference.hypotheses import run_test, tests_of_zero
+from mlecourse.statistics._inference.likelihood import TestResult
 from mlecourse.statistics._inference.profile import profile_loglik
 from mlecourse.statistics._inference.solution import Solution
 from mlecourse.statistics._inputs.options import (
@@ -20,9 +21,6 @@ from mlecourse.statistics._inputs.options import (
     read_parameters,
     tail_probability,
 )
-
-if TYPE_CHECKING:
-    from mlecourse.statistics._models.base import Likelihood
 
 
 class Fit:
@@ -40,36 +38,57 @@ class Fit:
         The parameters that were held, with their values.
     cov_type : str
         Which covariance `cov` and `se` hold.
+    clusters : int
+        The number of clusters, or 0 if the errors are not clustered.
     """
 
     def __init__(self, solution: Solution) -> None:
         self._solution = solution
-        self.model: Likelihood = solution.model
+        self.model: Any = solution.model
         self.loglik, self.nobs = float(solution.loglik), self.model.nobs
-        self.cov_type = solution.cov
+        self.cov_type, self.clusters = solution.cov, solution.cluster_count
         self.fixed = {self.model.names[j]: float(value) for j, value in solution.held.items()}
         if not self.loglik > -np.inf:
             raise ValueError(f"These data are impossible when {self.fixed} is held fixed.")
         if solution.on_boundary.any():
-            warnings.warn(table.describe_boundary(solution), BoundaryWarning, stacklevel=3)
-        elif solution.cov in ("opg", "sandwich"):
+            warnings.warn(_describe_boundary(solution), BoundaryWarning, stacklevel=3)
+        elif solution.is_robust or solution.cov == "opg":
             _ = solution.factor  # any refusal belongs here, not at first use
 
     @property
     def params(self) -> pd.Series:
         """The estimates, by name, with any fixed parameters at their values."""
-        return pd.Series(self._solution.theta, _labels(self.model.names), copy=True)
+        return self._by_name(self._solution.theta)
 
     @property
     def se(self) -> pd.Series:
         """The standard errors. They are 0 for a parameter that is fixed or on the boundary."""
-        return pd.Series(self._solution.se, _labels(self.model.names), copy=True)
+        return self._by_name(self._solution.se)
+
+    @property
+    def pvalues(self) -> pd.Series:
+        """The table's p-values, for a true value of zero: by t in `Linear`, and otherwise by z.
+
+        They are NaN for a parameter that is fixed, or that cannot be negative, such as `sigma2`.
+        """
+        return self._by_name(tests_of_zero(self._solution)[1])
 
     @property
     def cov(self) -> pd.DataFrame:
         """The estimated covariance matrix of the estimates."""
-        factor, names = self._solution.factor, self.model.names
-        return pd.DataFrame(factor @ factor.T, _labels(names), _labels(names))
+        factor, names = self._solution.factor, list(self.model.names)
+        return pd.DataFrame(factor @ factor.T, names, names)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The derivatives of each observation's log density in the free parameters.
+
+        With `weights`, a row holds the score of one of the observations that it stands for.
+        """
+        solution = self._solution
+        solution.require_interior("A table of scores")
+        scores = solution.expansion.scores() @ np.linalg.inv(solution.expansion.axes)
+        return pd.DataFrame(scores, self.model.labels, self._free_names())
 
     @property
     def aic(self) -> float:
@@ -84,19 +103,28 @@ class Fit:
     @property
     def s2(self) -> float:
         """SSR/(n − k), the unbiased estimate of the error variance, for `Linear` and `Normal`."""
-        return float(self._only("_s2", "s2", AttributeError)(self._solution))
+        return self._summary("s2")
+
+    @property
+    def r2(self) -> float:
+        """R² = 1 − SSR/SST, for `Linear`. Without a constant, SST is taken about zero."""
+        return self._summary("r2")
+
+    @property
+    def pseudo_r2(self) -> float:
+        """McFadden's 1 − ℓ/ℓ₀ for a logit, probit or Poisson; ℓ₀ has a constant alone."""
+        return self._summary("pseudo_r2")
 
     @property
     def fitted(self) -> pd.Series:
-        """The fitted mean of each observation of a regression."""
-        self._only("_predict", "fitted values", AttributeError)
+        """The fitted mean of each observation of a built-in regression."""
+        self.model.outcome()
         return self.predict().rename("fitted")
 
     @property
     def residuals(self) -> pd.Series:
-        """Each outcome of a regression less its fitted mean."""
-        fitted = self.fitted
-        return (self._only("y", "residuals", AttributeError) - fitted).rename("residual")
+        """Each outcome of a built-in regression less its fitted mean."""
+        return (self.model.outcome() - self.predict()).rename("residual")
 
     def confint(
         self, level: float = 0.95, method: str | None = None, reps: int = 999, rng: Any = None
@@ -108,46 +136,50 @@ class Fit:
         level : float
             The confidence level, between 0 and 1.
         method : {"exact", "profile", "wald", "bootstrap"}, optional
-            Left out, it is "exact" if available and "profile" if not, but "wald" after
-            ``cov="sandwich"``. "wald" is the estimate ± z standard errors. "bootstrap" resamples
-            whole rows and takes percentiles. A profile that never falls gives an infinite limit.
+            Left out, it is "exact" if available and "profile" if not, but "wald" after a
+            robust `cov`. "wald" is the estimate ± z standard errors (t in `Linear` after "HC3" or
+            "cluster"). "bootstrap" resamples whole rows, or whole clusters, and takes percentiles.
+            A profile that never falls gives an infinite limit.
         reps, rng
             The number of bootstrap samples, and a seed or NumPy generator for them.
 
         Examples
         --------
-        >>> import mlecourse as mle
         >>> mle.Exponential([1, 3, 4]).fit().confint(level=0.9).round(3)
                 low   high
         rate  0.102  0.787
         """
         solution, tail = self._solution, tail_probability(level)
-        method = intervals.choose_method(solution, method)
+        method = solution.choose_method(method, intervals.METHODS)
         if method in ("wald", "bootstrap"):
             solution.require_interior("A Wald interval" if method == "wald" else "The bootstrap")
         low, high = intervals.limits(solution, tail, method, reps, rng)
-        names = [self.model.names[j] for j in solution.free]
-        intervals.require_width(names, low, method)
-        limits = np.array([low, high]).T
-        return pd.DataFrame(limits, _labels(tuple(names)), _labels(("low", "high")), copy=False)
+        intervals.require_width(self._free_names(), low, method)
+        return pd.DataFrame(np.transpose([low, high]), self._free_names(), ["low", "high"])
 
-    def test(self, null: Mapping[str, float], method: str | None = None) -> TestResult:
-        """Test that parameters have given values, against the chi-squared distribution.
+    def test(
+        self, null: Mapping[str, float] | str | Sequence[str], method: str | None = None
+    ) -> TestResult:
+        """Test a hypothesis. By default it is rejected exactly when `confint` leaves it out.
 
         Parameters
         ----------
-        null : dict
-            The values under the null hypothesis, by name.
-        method : {"lr", "wald", "score"}, optional
-            The default is "lr", but "wald" after ``cov="sandwich"``. The Wald and score tests
-            follow the fit's `cov`. The score test takes the expected information, except for
-            `Model` and censored data, where it takes the observed.
+        null : dict or str
+            Values by name, or linear equations such as ``"exper = educ"`` or ``"a = 0, b = 2*c"``.
+        method : {"exact", "lr", "wald", "score"}, optional
+            Left out, it is "exact" if available (t or F in `Linear`) and "lr" if not, but "wald"
+            after a robust `cov`. The last three are compared with the chi-squared distribution,
+            except that "wald" in `Linear` is a t or F test after "HC3" or "cluster". The Wald and
+            score tests follow the fit's `cov`. The score test takes the expected information;
+            for `Model` it takes the outer product of the scores.
 
         Examples
         --------
-        >>> import mlecourse as mle
         >>> mle.Bernoulli([1] * 15 + [0] * 5).fit().test({"p": 0.5}, method="score")
         Score test: statistic = 5, df = 1, p-value = 0.0253
+        >>> workers = mle.datasets.load("mroz").dropna()
+        >>> mle.Linear("lwage ~ educ + exper", workers).fit().test("educ = 5*exper")
+        t test: statistic = 1.2749, df = 425, p-value = 0.203
         """
         return run_test(self._solution, null, method)
 
@@ -159,7 +191,6 @@ class Fit:
 
         Examples
         --------
-        >>> import mlecourse as mle
         >>> mle.Normal([2, 4, 9, 5]).fit().profile("mean", [4, 5]).round(2).to_dict()
         {4.0: -9.71, 5.0: -9.42}
         """
@@ -181,7 +212,6 @@ class Fit:
 
         Examples
         --------
-        >>> import mlecourse as mle
         >>> fit = mle.Exponential([1, 3, 4, 8]).fit()
         >>> fit.delta(lambda rate: 1 / rate)
         4 (standard error 2; 95% interval 0.080072 to 7.9199)
@@ -195,29 +225,37 @@ class Fit:
                 "The function is flat or irregular at the estimate, or uses no free parameter, so "
                 "the delta method would give an interval of no width."
             )
-        low, high = intervals.wald_interval(value, se, tail)
+        low, high = intervals.wald_interval(self._solution, value, se, tail)
         return Estimate(float(value), float(se), float(low), float(high), level)
 
     def predict(
-        self, X: Any = None, interval: str | None = None, level: float = 0.95, exposure: Any = None
+        self,
+        X: Any = None,
+        interval: str | None = None,
+        level: float = 0.95,
+        *,
+        of: Callable[..., Any] | None = None,
+        **columns: Any,
     ) -> Any:
         """Return the mean of y (for a logit or probit, its probability) at each row of X.
 
         Parameters
         ----------
         X : DataFrame, dict, Series or array, optional
-            New regressors, matched by name; other columns are ignored. The default is the sample.
+            New rows, matched by name; other columns are ignored. The default is the sample.
         interval : {"mean", "prediction"}, optional
             Adds an interval for the mean or, in `Linear`, for a new observation. The result is
             then a DataFrame with columns `estimate`, `low` and `high`, and otherwise a Series.
         level : float
             The level of that interval.
-        exposure : number or array-like, optional
-            Required with new X if a `PoissonRegression` was fitted with one.
+        of : function, optional
+            What to predict in place of the mean; `Model` needs it. Its arguments are equations,
+            parameters or columns, by name. A built-in regression's one equation is `index`.
+        **columns
+            Values that X lacks, such as the ``exposure=`` of a `PoissonRegression`.
 
         Examples
         --------
-        >>> import mlecourse as mle
         >>> fit = mle.Linear([2, 3, 5, 6], {"dose": [1, 2, 3, 4]}).fit()
         >>> fit.predict({"dose": [5]}, interval="prediction").round(2)
            estimate   low  high
@@ -225,47 +263,60 @@ class Fit:
         """
         if interval is not None:
             read_choice(interval, "interval", ("mean", "prediction"))
-        predict = self._only("_predict", "predictions")
-        with np.errstate(over="ignore"):
-            result = predict(self._solution, X, interval, tail_probability(level), exposure)
-        if np.isinf(result["estimate"]).any():
-            raise ValueError(
-                "A prediction overflows. Is X in the units that the model was fitted in?"
-            )
+        given = {name: values for name, values in columns.items() if values is not None}
+        tail = tail_probability(level)
+        with np.errstate(all="ignore"):
+            result = self.model.predictions(self._solution, X, interval, tail, of, given)
         return result if interval else result["estimate"]
 
-    def marginal_effects(self, level: float = 0.95, discrete: Sequence[str] = ()) -> pd.DataFrame:
-        """Return each regressor's effect on the mean of y, averaged over the sample.
+    def marginal_effects(
+        self,
+        level: float = 0.95,
+        discrete: Sequence[str] = (),
+        *,
+        of: Callable[..., Any] | None = None,
+    ) -> pd.DataFrame:
+        """Return each variable's effect on the mean of y, averaged over the sample.
 
-        An effect is the derivative in one column with the other columns held, so a variable and
-        its square count as two. For the columns named in `discrete` it is the change from 0 to 1.
-        The result has `estimate`, the delta method's `se`, and Wald limits `low` and `high`.
+        An effect is a derivative. With a formula it counts every term that the variable is in,
+        such as its square; a category is measured against its base, and True against False.
+        Without one, each column is a variable. The result has `estimate`, the delta method's
+        `se`, and Wald limits `low` and `high`.
+
+        Parameters
+        ----------
+        level : float
+            The level of the limits.
+        discrete : list of str
+            Dummies whose effect is the change from 0 to 1. Those that are never 1 together are
+            taken as one category, and each is measured with the others at 0.
+        of : function, optional
+            What the effects are on, in place of the mean, as in `predict`. `Model` needs it.
 
         Examples
         --------
-        >>> import mlecourse as mle
         >>> mroz = mle.datasets.load("mroz")
-        >>> mle.Logit(mroz["inlf"], mroz[["educ"]]).fit().marginal_effects().round(3)
-              estimate     se    low   high
-        educ     0.041  0.008  0.026  0.056
+        >>> mle.Logit("inlf ~ exper + I(exper**2)", mroz).fit().marginal_effects().round(3)
+               estimate     se    low   high
+        exper     0.028  0.002  0.024  0.032
         """
-        tail, effects = tail_probability(level), self._only("_average_effects", "marginal effects")
-        regressors = self._only("_regressors", "marginal effects")
-        discrete = np.ravel(discrete).tolist()
-        if unknown := [name for name in discrete if name not in regressors]:
-            raise ValueError(
-                f"{listing(unknown)} is not among the regressors, {listing(regressors)}."
-            )
-        value, se = propagate(self._solution, lambda theta: effects(theta, discrete))
-        low, high = intervals.wald_interval(value, se, tail)
-        result = pd.DataFrame({"estimate": value, "se": se, "low": low, "high": high}, regressors)
-        return result[se > 0]  # an effect that was fixed is no estimate
+        solution, tail = self._solution, tail_probability(level)
+        with np.errstate(all="ignore"):
+            effects = self.model.effects(solution, np.ravel(discrete).tolist(), of)
+        low, high = intervals.wald_interval(solution, effects["estimate"], effects["se"], tail)
+        # An effect that was fixed is no estimate.
+        return effects.assign(low=low, high=high)[effects["se"] > 0]
 
-    def _only(self, attribute: str, what: str, error: type[Exception] = ValueError) -> Any:
-        """Return a part of the model that only regressions have."""
-        if not hasattr(self.model, attribute):
-            raise error(f"This model ({self.model.title}) has no {what}.")
-        return getattr(self.model, attribute)
+    def _by_name(self, values: Array) -> pd.Series:
+        return pd.Series(values, list(self.model.names), copy=True)
+
+    def _free_names(self) -> list[str]:
+        return [self.model.names[j] for j in self._solution.free]
+
+    def _summary(self, name: str) -> float:
+        if name not in self._solution.summaries:
+            raise AttributeError(f"This fit ({self.model.title}) has no {name}.")
+        return self._solution.summaries[name]
 
     def __repr__(self) -> str:
         return table.as_text(self._solution)
@@ -274,12 +325,14 @@ class Fit:
         return table.as_html(self._solution)
 
 
-def _labels(names: tuple[str, ...]) -> pd.Index:
-    # A view, so that naming one result's index does not name them all.
-    return _cached_index(names).view()
-
-
-@lru_cache(maxsize=64)
-def _cached_index(names: tuple[str, ...]) -> pd.Index:
-    """Building an index of strings takes longer than fitting a small model."""
-    return pd.Index(names)
+def _describe_boundary(solution: Solution) -> str:
+    names = listing(solution.boundary_names())
+    if np.isinf(solution.loglik):
+        return (
+            f"The fit is perfect: every residual is zero, so the estimate of {names} is on the "
+            "boundary, 0, and the likelihood is infinite. Is y constant, or computed from X?"
+        )
+    return (
+        f"The estimate of {names} is on the boundary of the parameter space, where a standard "
+        "error means nothing. Use confint() to see the uncertainty."
+    )

@@ -1,105 +1,127 @@
-"""The likelihood-ratio, Wald and score tests."""
+"""The exact, likelihood-ratio, Wald and score tests of a hypothesis Rθ = r."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, fdtrc
 
 from mlecourse.statistics._common import Array, BoundaryWarning, Held, listing
-from mlecourse.statistics._inference.profile import profile_loglik
+from mlecourse.statistics._inference.likelihood import TestResult
+from mlecourse.statistics._inference.profile import profile_loglik, restricted_maximum
 from mlecourse.statistics._inference.solution import Solution, inverse_root, row_lengths
-from mlecourse.statistics._inputs.options import read_choice, read_parameters
-
-_TITLES = {"lr": "Likelihood-ratio", "wald": "Wald", "score": "Score"}
-
-
-@dataclass(frozen=True, repr=False)
-class TestResult:
-    """A test's `statistic`, its degrees of freedom `df`, and its chi-squared `pvalue`."""
-
-    __test__ = False  # not for pytest to collect
-
-    statistic: float
-    df: int
-    pvalue: float
-    method: str
-
-    def __iter__(self) -> Any:
-        return iter((self.statistic, self.df, self.pvalue))
-
-    def __repr__(self) -> str:
-        pvalue = f"= {self.pvalue:.3g}" if self.pvalue > 1e-300 else "< 1e-300"
-        return (
-            f"{_TITLES[self.method]} test: statistic = {self.statistic:.5g}, "
-            f"df = {self.df}, p-value {pvalue}"
-        )
+from mlecourse.statistics._inputs.options import read_parameters
+from mlecourse.statistics._inputs.restrictions import read_null
 
 
 def run_test(solution: Solution, null: Any, method: str | None) -> TestResult:
-    """Test that the named parameters have the given values."""
-    if method is None:
-        method = "wald" if solution.cov == "sandwich" else "lr"
-    statistics = {"lr": _likelihood_ratio, "wald": _wald, "score": _score}
-    formula = statistics[read_choice(method, "method", list(statistics))]
-    held = _read_null(solution, null)
-    solution.require_bounded()
-    statistic = formula(solution, held)
-    return TestResult(statistic, len(held), float(chdtrc(len(held), statistic)), method)
-
-
-def _read_null(solution: Solution, null: Any) -> Held:
-    names, bounds = solution.model.names, solution.model.bounds
-    held = read_parameters(null, names, bounds)
-    if not held:
-        raise ValueError(f"The null hypothesis is empty. Give one such as {{{names[0]!r}: 0}}.")
-    if already := [names[j] for j in held if j in solution.held]:
+    """Test a hypothesis, by default in the way that agrees with the default interval."""
+    model = solution.model
+    method = solution.choose_method(method, ("exact", "lr", "wald", "score"))
+    R, r = read_null(null, model.names, model.bounds)
+    if already := [model.names[j] for j in solution.held if R[:, j].any()]:
         raise ValueError(f"{listing(already)} was fixed in this fit, so it cannot be tested.")
-    if edge := [names[j] for j, value in held.items() if value in bounds[j]]:
+    held = _values(solution, R, r)
+    solution.require_bounded()
+    if method == "exact":
+        return model.exact_test(solution, R, r)
+    if edge := [model.names[j] for j, value in held.items() if value in model.bounds[j]]:
         warnings.warn(
             f"The null value of {listing(edge)} is on the boundary, so the statistic is not "
             "chi-squared and the p-value is not the usual one. See chapter 11.",
             BoundaryWarning,
-            stacklevel=4,
+            stacklevel=3,
         )
-    return held
+    if method == "wald":
+        solution.require_interior("The Wald test")
+        return wald_test(R @ solution.theta - r, R @ solution.factor, solution.correction.df)
+    if method == "lr":
+        height = profile_loglik(solution, held) if held else restricted_maximum(solution, R, r)[1]
+        statistic = 2 * max(float(solution.loglik - height), 0.0)
+        return chi_squared_test(statistic, len(R), method, "Likelihood-ratio")
+    if held:
+        theta = Solution(model, solution.held | held, near=solution.theta).theta
+    else:
+        theta = restricted_maximum(solution, R, r)[0]
+    return chi_squared_test(_score_statistic(solution, theta, R), len(R), method, "Score")
 
 
-def _likelihood_ratio(solution: Solution, held: Held) -> float:
-    return 2 * max(float(solution.loglik - profile_loglik(solution, held)), 0.0)
+def chi_squared_test(statistic: float, df: int, method: str, title: str) -> TestResult:
+    """Compare a statistic with the chi-squared distribution."""
+    return TestResult(statistic, df, float(chdtrc(df, statistic)), method, title)
 
 
-def _wald(solution: Solution, held: Held) -> float:
-    solution.require_interior("The Wald test")
-    gap = solution.theta[list(held)] - np.array(list(held.values()))
-    return _squared_distance(gap, solution.factor[list(held)])
+def equal_tails_test(statistic: float, df: int | None, below: float, above: float) -> TestResult:
+    """Double the smaller tail, as an interval that leaves half of its risk on each side does."""
+    return TestResult(statistic, df, float(min(2 * below, 2 * above, 1)), "exact", "Exact")
 
 
-def _score(solution: Solution, held: Held) -> float:
+def wald_test(gap: Array, factor: Array, df: float, method: str = "wald") -> TestResult:
+    """Test a gap whose covariance is FFᵀ: by t or F if `df` is finite, or else by chi-squared."""
+    W, q = _squared_distance(gap, factor), len(gap)
+    if df == np.inf:
+        return chi_squared_test(W, q, method, method.capitalize())
+    pvalue = float(fdtrc(q, df, W / q))
+    if q == 1:
+        return TestResult(float(np.sign(gap[0]) * W**0.5), int(df), pvalue, method, "t")
+    return TestResult(W / q, (q, int(df)), pvalue, method, "F")
+
+
+def tests_of_zero(solution: Solution) -> tuple[Array, Array, float]:
+    """Return each t or z statistic, its p-value, and the degrees of freedom.
+
+    They are NaN for a parameter that is held, or for which zero is not an ordinary value.
+    """
+    model, theta, se, df = solution.model, solution.theta, solution.se, solution.correction.df
+    low, high = np.array(model.bounds).T
+    testable = (low < 0) & (high > 0) & (se > 0) & ~solution.on_boundary.any()
+    statistic = theta / np.where(testable, se, np.nan)
+    if model.is_exact and not solution.is_robust:
+        for j in np.flatnonzero(testable):
+            test = model.exact_test(solution, np.eye(len(theta))[[j]], np.zeros(1))
+            if test.title == "t":
+                statistic[j], df = test.statistic, test.df
+    pvalues = chdtrc(1, statistic**2) if df == np.inf else fdtrc(1, df, statistic**2)
+    return statistic, pvalues, df
+
+
+def _values(solution: Solution, R: Array, r: Array) -> Held:
+    """Return the values that the hypothesis gives to parameters, if that is all that it does."""
+    model, involved = solution.model, np.flatnonzero(R.any(axis=0))
+    if len(involved) > len(R):
+        return {}
+    values = np.linalg.solve(R[:, involved], r)
+    named = {model.names[j]: value for j, value in zip(involved, values, strict=True)}
+    return read_parameters(named, model.names, model.bounds)
+
+
+def _score_statistic(solution: Solution, theta: Array, R: Array) -> float:
     model = solution.model
-    restricted = Solution(model, solution.held | held, solution.cov, near=solution.theta)
+    # Far from the peak the observed information can be next to singular, or negative. Where the
+    # expected is unknown, the outer product of the scores estimates it at any point.
+    by_scores = solution.cov == "opg" or not model.knows_expected_information
     try:
         with np.errstate(all="ignore"):
-            expansion = model._expand(restricted.theta, solution.free, expected=True)
-            root = inverse_root(expansion.information)
-            scores = expansion.scores() @ root
-        usable = root.any() and np.isfinite(scores).all()
+            expansion = model.expand(theta, solution.free, expected=True)
+            scores, information = expansion.scores(), expansion.information
+            score = scores.sum(axis=0) if model.weights is None else model.weights @ scores
+            spread = solution.independent_scores(scores)
+            if not (np.isfinite(information).all() and np.isfinite(spread).all()):
+                raise np.linalg.LinAlgError
+            if solution.is_robust:
+                tested = np.linalg.solve(information, (R[:, solution.free] @ expansion.axes).T).T
+                return _squared_distance(tested @ score, tested @ spread.T)
+            if by_scores:
+                return _squared_distance(score, spread.T)
+            standardised = score @ inverse_root(information)
+            if np.isfinite(standardised).all():
+                return float(standardised @ standardised)
     except np.linalg.LinAlgError:
-        usable = False
-    if not usable:
-        raise ValueError(
-            "The score test needs a finite, positive information under the null hypothesis, and "
-            'there is none at this one.\nUse method="lr".'
-        )
-    # Along the columns of `root` the information is the identity.
-    score = scores.sum(axis=0)
-    if solution.cov == "opg":
-        return _squared_distance(score, scores.T)
-    if solution.cov == "sandwich":
-        tested = (expansion.axes @ root)[[solution.free.index(j) for j in held]]
-        return _squared_distance(tested @ score, tested @ scores.T)
-    return float(score @ score)
+        pass
+    raise ValueError(
+        "The score test needs a finite, positive information under the null hypothesis, and "
+        'there is none at this one.\nUse method="lr".'
+    )
 
 
 def _squared_distance(gap: Array, factor: Array) -> float:
@@ -113,5 +135,5 @@ def _squared_distance(gap: Array, factor: Array) -> float:
             return float(step @ step)
     raise ValueError(
         "The covariance of the tested parameters is singular, so this test does not exist.\n"
-        "Test fewer parameters, or use the default cov."
+        "Test fewer parameters (fewer than there are clusters), or use another method or cov."
     )

@@ -4,29 +4,14 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from mlecourse.statistics._common import Array, blocks, listing, with_progress
 from mlecourse.statistics._inference.profile import profile_interval
 from mlecourse.statistics._inference.solution import Solution
-from mlecourse.statistics._inputs.options import read_choice, read_count, read_rng
+from mlecourse.statistics._inputs.options import read_count, read_rng
 
 MOST_RESAMPLES = 1_000_000
 METHODS = ("exact", "profile", "wald", "bootstrap")
-
-
-def choose_method(solution: Solution, method: str | None) -> str:
-    """Return the method asked for, or the best that the model and the covariance allow."""
-    model = solution.model
-    if method is None:
-        if solution.cov == "sandwich" and not solution.on_boundary.any():
-            return "wald"  # the other two take the model at its word
-        return "exact" if model._has_exact_intervals else "profile"
-    if read_choice(method, "method", METHODS) == "exact" and not model._has_exact_intervals:
-        raise ValueError(
-            f'There is no exact interval for this model ({model.title}). Use method="profile".'
-        )
-    return method
 
 
 def limits(
@@ -36,27 +21,26 @@ def limits(
     if not solution.free:
         return np.empty(0), np.empty(0)
     if method == "exact":
-        return solution.model._exact_interval(solution, tail)
+        return solution.model.exact_interval(solution, tail)
     if method == "profile":
         return profile_interval(solution, tail)
     if method == "wald":
-        return wald_interval(
-            solution.theta[..., solution.free], solution.se[..., solution.free], tail
-        )
+        free = solution.free
+        return wald_interval(solution, solution.theta[..., free], solution.se[..., free], tail)
     return _bootstrap_interval(solution, tail, reps, rng)
 
 
-def wald_interval(estimate: Array, se: Array, tail: float) -> tuple[Array, Array]:
+def wald_interval(solution: Solution, estimate: Any, se: Any, tail: float) -> tuple[Array, Array]:
     """Return estimate ± z se, or NaN where that would have no width."""
-    half_width = -ndtri(tail) * np.where(se > 0, se, np.nan)
+    half_width = solution.quantile(tail) * np.where(se > 0, se, np.nan)
     return estimate - half_width, estimate + half_width
 
 
 def _bootstrap_interval(
     solution: Solution, tail: float, reps: int, rng: Any
 ) -> tuple[Array, Array]:
-    """Return percentiles of the estimates from samples of the rows, drawn with replacement."""
-    model, n = solution.model, solution.model.nobs
+    """Return percentiles of the estimates from samples drawn with replacement."""
+    model, n = solution.model, solution.model.rows
     reps, rng = read_count(reps, "reps", most=MOST_RESAMPLES), read_rng(rng)
     if (reps + 1) * tail < 0.999:
         raise ValueError(
@@ -65,9 +49,9 @@ def _bootstrap_interval(
         )
     estimates = np.empty((reps, len(solution.free)))
     for block in with_progress(blocks(reps, min(200, 2**20 // n)), "Bootstrap"):
-        resamples = rng.integers(n, size=(block.stop - block.start, n))
+        frequencies = _resample(solution, block.stop - block.start, rng)
         with np.errstate(all="ignore"):
-            refits = model._refit(resamples, solution.held, solution.theta)
+            refits = model.refit(frequencies, solution.held, solution.theta)
         estimates[block] = refits[:, solution.free]
 
     usable = np.isfinite(estimates).all(axis=1)
@@ -80,6 +64,19 @@ def _bootstrap_interval(
     low, high = np.quantile(estimates[usable], [tail, 1 - tail], axis=0, method="weibull")
     wide = high - low > 1e-14 * np.abs(high)
     return np.where(wide, low, np.nan), np.where(wide, high, np.nan)
+
+
+def _resample(solution: Solution, reps: int, rng: np.random.Generator) -> Array:
+    """Draw observations, or whole clusters, and return how often each row comes up."""
+    model, weights = solution.model, solution.model.weights
+    if weights is not None and solution.clusters is None:
+        return rng.multinomial(model.nobs, weights / model.nobs, reps).astype(float)
+    units = solution.cluster_count or model.nobs
+    draws = rng.integers(units, size=(reps, units)) + units * np.arange(reps)[:, None]
+    counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+    if solution.clusters is None:
+        return counts
+    return counts[:, solution.clusters] * (1 if weights is None else weights)
 
 
 def require_width(names: list[str], low: Array, method: str) -> None:

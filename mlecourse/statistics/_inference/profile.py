@@ -11,7 +11,9 @@ from mlecourse.statistics._common import (
     assignments,
     with_progress,
 )
-from mlecourse.statistics._inference.solution import Solution
+from mlecourse.statistics._inference.solution import Solution, inverse_root
+from mlecourse.statistics._numerics.search import search
+from mlecourse.statistics._numerics.surface import Surface
 
 # A profile that has not fallen this many standard errors out is taken never to fall.
 _FARTHEST = 1e6
@@ -20,10 +22,35 @@ _FARTHEST = 1e6
 def profile_loglik(solution: Solution, held: Held) -> Array:
     """Return the most that the log-likelihood can be with these further parameters held."""
     with np.errstate(all="ignore"):
-        height = solution.model._profile(solution.held | held, _predicted_maximum(solution, held))
+        height = solution.model.profile(solution.held | held, _predicted_maximum(solution, held))
     if np.any(height > solution.loglik + 1e-3 + 1e-9 * np.abs(solution.loglik)):
         _refuse_lower_peak(solution, held, height)
     return height
+
+
+def restricted_maximum(solution: Solution, R: Array, r: Array) -> tuple[Array, float]:
+    """Return the highest point at which Rθ = r, and its height."""
+    model, (low, high) = solution.model, np.array(solution.model.bounds).T
+    solution.require_interior("A test that ties parameters together")
+    # Measured in standard errors, the nearest such point is the maximum of a quadratic.
+    F = np.zeros((len(low), len(solution.free)))
+    F[solution.free] = solution.expansion.axes @ inverse_root(solution.expansion.information)
+    basis, triangle = np.linalg.qr((R @ F).T, mode="complete")
+    across, along = np.split(F @ basis, [len(R)], axis=1)
+    nearest = solution.theta + across @ np.linalg.solve(
+        triangle[: len(R)].T, r - R @ solution.theta
+    )
+
+    def height(_: list[Array], step: Array) -> Array:
+        theta = nearest + along @ step
+        return model.evaluate(theta) if all((low <= theta) & (theta <= high)) else np.array(-np.inf)
+
+    count = along.shape[1]
+    with np.errstate(all="ignore"):
+        found = search(Surface(height), np.zeros(count), [(-np.inf, np.inf)] * count)
+    if not (found.settled and np.isfinite(found.height)):
+        raise NoMaximumError('No maximum was found under this hypothesis. Use method="wald".')
+    return nearest + along @ found.theta, found.height
 
 
 def profile_interval(solution: Solution, tail: float) -> tuple[Array, Array]:

@@ -1,63 +1,50 @@
 """A maximum and its covariance, as bare arrays, for one sample or a stack of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from mlecourse.statistics._common import Array, Held, listing
-
-if TYPE_CHECKING:
-    from mlecourse.statistics._models.base import Likelihood
-
-
-@dataclass
-class Expansion:
-    """The derivatives of a log-likelihood at a point.
-
-    They are taken along axes that the model chooses to keep the matrices well conditioned: a step
-    u along the axes moves the free parameters by `axes @ u`.
-    """
-
-    axes: Array
-    information: Array
-    scores: Callable[[], Array]  # one row an observation; large, and seldom needed
-
-
-@dataclass
-class Maximum:
-    """Where a log-likelihood peaks and how high; a search also leaves its last derivatives."""
-
-    theta: Array
-    loglik: Array
-    expansion: Expansion | None = None
-
-    def replace(self, i: Any, one: "Maximum | None") -> None:
-        """Overwrite one member of a stack of searches, with NaN if it has no maximum."""
-        stack = self.expansion
-        assert stack is not None
-        self.theta[i], self.loglik[i] = (one.theta, one.loglik) if one else (np.nan, np.nan)
-        if one is None or one.expansion is None:
-            stack.information[i] = np.nan
-            return
-        if stack.axes.shape != stack.information.shape:  # until now, all have shared one set
-            stack.axes = np.broadcast_to(stack.axes, stack.information.shape).copy()
-        stack.axes[i], stack.information[i] = one.expansion.axes, one.expansion.information
+from mlecourse.statistics._inference.likelihood import Correction, Expansion, Likelihood
+from mlecourse.statistics._inputs.options import read_choice
 
 
 class Solution:
-    """A model, maximised with some parameters held."""
+    """A model, maximised with some parameters held. `clusters` numbers each row's group from 0."""
 
     def __init__(
-        self, model: "Likelihood", held: Held, cov: str, near: Array | None = None
+        self,
+        model: Likelihood,
+        held: Held,
+        cov: str = "hessian",
+        clusters: Array | None = None,
+        near: Array | None = None,
     ) -> None:
-        self.model, self.held, self.cov = model, held, cov
+        self.model, self.held, self.cov, self.clusters = model, held, cov, clusters
         self.free = [j for j in range(len(model.names)) if j not in held]
+        self.is_robust = cov in ("sandwich", "HC3", "cluster")
+        self.cluster_count = 0 if clusters is None else int(clusters.max()) + 1
         with np.errstate(all="ignore"):
-            maximum = model._maximise(held, near)
-        self.theta, self.loglik, self._expansion = maximum.theta, maximum.loglik, maximum.expansion
+            self.maximum = model.maximise(held, near)
+        self.theta, self.loglik = self.maximum.theta, self.maximum.loglik
+
+    @cached_property
+    def expansion(self) -> Expansion:
+        """The derivatives at the maximum."""
+        with np.errstate(all="ignore"):
+            return self.maximum.expansion or self.model.expand(self.theta, self.free)
+
+    @cached_property
+    def correction(self) -> Correction:
+        """The model's small-sample correction."""
+        return self.model.correction(self)
+
+    @cached_property
+    def summaries(self) -> dict[str, float]:
+        """The model's measures of fit."""
+        return self.model.summaries(self)
 
     @cached_property
     def on_boundary(self) -> Array:
@@ -74,28 +61,63 @@ class Solution:
         factor = np.zeros((*self.theta.shape, len(self.free)))
         if not self.free:
             return factor
-        with np.errstate(all="ignore"):
-            expansion = self._expansion or self.model._expand(self.theta, self.free)
+        expansion = self.expansion
         if self.held and (expansion.information == 0).all(axis=-1).any():
             raise ValueError(
                 "The fixed values are so far from the data that the arithmetic overflows."
             )
         root = inverse_root(expansion.information)
         plain = expansion.axes @ root
-        if self.cov in ("opg", "sandwich") and root.any():
-            robust = plain @ self._robust_root(expansion.scores(), root)
+        if (self.is_robust or self.cov == "opg") and root.any():
+            robust = plain @ self._robust_root(self.independent_scores(expansion.scores()), root)
             # A standard error this far below the Hessian's is zero but for rounding.
             plain = robust * (row_lengths(robust) > 1e-6 * row_lengths(plain))[:, None]
         factor[..., self.free, : root.shape[-1]] = plain
-        if self.cov == "classical":
-            linear: Any = self.model
-            factor *= linear._classical_correction(self)[:, None]
-        return factor
+        return factor * np.reshape(self.correction.errors, (-1, 1))
 
     @cached_property
     def se(self) -> Array:
         """The standard errors."""
         return row_lengths(self.factor)
+
+    def quantile(self, tail: float) -> float:
+        """Return how many standard errors a Wald interval reaches to each side."""
+        df = self.correction.df
+        return float(-ndtri(tail) if df == np.inf else -stdtrit(df, tail))
+
+    def independent_scores(self, scores: Array) -> Array:
+        """Return a matrix S, a row for each independent unit, whose SᵀS is the score's variance."""
+        weights, G = self.model.weights, self.cluster_count
+        scores = scores * np.reshape(self.correction.scores, (-1, 1))
+        if weights is not None:
+            scores[weights == 0] = 0
+            scores *= (np.sqrt(weights) if self.clusters is None else weights)[:, None]
+        if self.clusters is None:
+            return scores
+        totals = [np.bincount(self.clusters, column, G) for column in scores.T]
+        return np.transpose(totals) * np.sqrt(G / (G - 1))
+
+    def choose_method(self, method: str | None, methods: Sequence[str]) -> str:
+        """Return the method asked for, or the best that the model and the covariance allow.
+
+        The first two methods are the exact one and the one that compares heights. Both take the
+        model at its word, which a robust covariance does not.
+        """
+        if method is None and self.is_robust and not self.on_boundary.any():
+            return "wald"
+        if method is None:
+            method = methods[0] if self.model.is_exact else methods[1]
+        if read_choice(method, "method", methods) == "exact" and not self.model.is_exact:
+            raise ValueError(
+                f"There is no exact interval or test for this model ({self.model.title}). "
+                f'Use method="{methods[1]}".'
+            )
+        if method in methods[:2] and self.cov == "cluster":
+            raise ValueError(
+                f'method="{method}" takes the rows to be independent, and these are clustered.\n'
+                f"Use {listing(methods[2:]).replace(' and ', ' or ')}, or fit without clusters."
+            )
+        return method
 
     def _robust_root(self, scores: Array, root: Array) -> Array:
         # Along the columns of `root` the information is the identity, so the sandwich is just the
@@ -117,7 +139,7 @@ class Solution:
     def require_interior(self, method: str) -> None:
         """Refuse a method that rests on the normal approximation if an estimate is on a bound."""
         if self.on_boundary.any():
-            better = "exact" if self.model._has_exact_intervals else "profile"
+            better = "exact" if self.model.is_exact else "profile"
             raise ValueError(
                 f"{method} is not valid here: the estimate of {listing(self.boundary_names())} is "
                 "on the boundary, where it would claim no uncertainty at all.\n"
@@ -128,7 +150,7 @@ class Solution:
         """Refuse to compare heights when the likelihood is infinite at its peak."""
         if np.ndim(self.loglik) == 0 and np.isinf(self.loglik):
             raise ValueError(
-                "The fit is perfect, so the likelihood is infinite on the boundary sigma2 = 0 and "
+                "The fit is perfect, so the likelihood is infinite on the boundary and "
                 "no likelihood ratio exists.\nCheck whether y is a function of the regressors."
             )
         if np.ndim(self.loglik) == 0 and abs(self.loglik) > 1e13:

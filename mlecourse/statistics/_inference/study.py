@@ -4,18 +4,16 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mlecourse.statistics._common import Array, blocks, with_progress
 from mlecourse.statistics._inference import intervals
+from mlecourse.statistics._inference.likelihood import Likelihood
 from mlecourse.statistics._inference.solution import Solution
 from mlecourse.statistics._inputs import options
-
-if TYPE_CHECKING:
-    from mlecourse.statistics._models.base import Likelihood
 
 _DRAWS_IN_A_PIECE = 2**17
 # A larger study keeps only its seed and its estimates, and draws the samples again when asked.
@@ -38,7 +36,7 @@ class Study:
     """
 
     def __init__(
-        self, template: "Likelihood", params: Mapping[str, float], reps: int, rng: Any
+        self, template: Likelihood, params: Mapping[str, float], reps: int, rng: Any
     ) -> None:
         self._template, self._truth = template, _read_truth(template, params)
         most = min(
@@ -85,7 +83,6 @@ class Study:
 
         Examples
         --------
-        >>> import mlecourse as mle
         >>> study = mle.Bernoulli.simulate({"p": 0.05}, n=20, reps=100_000, rng=1)
         >>> print(f"{study.coverage(method='wald')['p']:.2f}")
         0.64
@@ -103,8 +100,8 @@ class Study:
             piece = self._kept.get(block.start)
             if piece is None:
                 rng = np.random.default_rng([self._seed, block.start])
-                stack = template._draw(self._truth, block.stop - block.start, rng)
-                piece = Solution(stack, {}, template._covariances[0])
+                stack = template.draw(self._truth, block.stop - block.start, rng)
+                piece = Solution(stack, {}, template.covariances[0])
                 if self.reps * template.nobs <= _MOST_DRAWS_KEPT:
                     self._kept[block.start] = piece
             yield piece
@@ -112,7 +109,7 @@ class Study:
     def _intervals(self, level: float, method: str | None) -> Iterator[tuple[Array, Array]]:
         tail, rng = options.tail_probability(level), np.random.default_rng([self._seed, 0, 1])
         for piece in self._pieces("Intervals"):
-            method = intervals.choose_method(piece, method)
+            method = piece.choose_method(method, intervals.METHODS)
             if method == "bootstrap":
                 yield _bootstrap_each(piece, tail, rng)
             else:
@@ -132,7 +129,7 @@ class Study:
         return f"{title}, {self.failed:,} failed\n{table}"
 
 
-def _read_truth(template: "Likelihood", params: Mapping[str, float]) -> Array:
+def _read_truth(template: Likelihood, params: Mapping[str, float]) -> Array:
     names, bounds = template.names, template.bounds
     truth = options.read_parameters(params, names, bounds, complete=True)
     for j, value in truth.items():
@@ -154,6 +151,6 @@ def _bootstrap_each(piece: Solution, tail: float, rng: np.random.Generator) -> t
     for i in with_progress(range(len(piece.theta)), "Bootstrapping"):
         # A replicate whose bootstrap is refused stays NaN, and so counts as a miss.
         with suppress(ValueError):
-            solution = Solution(piece.model._replicate(i), {}, piece.cov)
+            solution = Solution(piece.model.replicate(i), {}, piece.cov)
             limits[:, i] = intervals.limits(solution, tail, "bootstrap", reps, rng)
     return limits[0], limits[1]

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from difflib import get_close_matches
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mlecourse.statistics._common import Array
+from mlecourse.statistics._common import Array, listing
 from mlecourse.statistics._inputs import text
 
 _NUMERIC_KINDS = "fiub"
@@ -17,7 +19,7 @@ _NUMERIC_KINDS = "fiub"
 # Information matrices hold the fourth power of an outcome and the square of a regressor,
 # and floating-point numbers end near 1e308.
 _LARGEST_OUTCOME = 1e60
-_LARGEST_REGRESSOR = 1e120
+LARGEST_REGRESSOR = 1e120
 # A count's log-likelihood is a small difference of terms near S ln S, where S is the total.
 LARGEST_TOTAL = 1e11
 
@@ -102,31 +104,71 @@ def read_column(data: Any, name: str, largest: float = _LARGEST_OUTCOME) -> Colu
 
 def read_regressors(X: Any) -> list[Column]:
     """Return the columns of a DataFrame, a dict, a Series or an array."""
-    if isinstance(X, pd.DataFrame):
-        dtypes = X.dtypes.to_numpy()
-        if all(isinstance(d, np.dtype) and d.kind in _NUMERIC_KINDS for d in dtypes):
-            # One conversion for the whole frame is much quicker than a Series for each column.
-            parts, labels = (
-                zip(X.columns.tolist(), X.to_numpy(float).T, dtypes, strict=True),
-                X.index,
-            )
-            return [_checked(Column(str(k), v, labels, d), _LARGEST_REGRESSOR) for k, v, d in parts]
-    elif isinstance(X, pd.Series):
-        return [read_column(X, "x1", _LARGEST_REGRESSOR)]
-    elif not isinstance(X, Mapping):
+    if isinstance(X, pd.Series):
+        return [read_column(X, "x1", LARGEST_REGRESSOR)]
+    if not isinstance(X, pd.DataFrame | Mapping):
         X = _numbered_columns(X)
     return [
-        read_column(
-            data.rename(key) if isinstance(data, pd.Series) else data, str(key), _LARGEST_REGRESSOR
-        )
+        read_column(data.rename(key) if renamed else data, str(key), LARGEST_REGRESSOR)
         for key, data in X.items()
+        for renamed in [isinstance(data, pd.Series) and data.name != key]
     ]
+
+
+def read_labels(data: Any, name: str) -> Array:
+    """Return a column of categories, which may be text or numbers but must have no gaps."""
+    series = pd.Series(data)
+    refuse_gaps(Column(name, series.to_numpy(), series.index), series.isna().to_numpy())
+    return series.to_numpy()
+
+
+def read_frame(data: Any) -> pd.DataFrame:
+    """Return the data of a formula or of equations."""
+    if isinstance(data, Mapping):
+        data = pd.DataFrame(dict(data))
+    if not isinstance(data, pd.DataFrame):
+        raise ValueError(
+            "A formula takes its columns from a DataFrame, as in Linear('y ~ x', data) or "
+            f"Model(..., data=data), but was given {type(data).__name__}."
+        )
+    if not len(data):
+        raise ValueError("The data are empty: they have no rows. Did a filter remove them all?")
+    return data.copy(deep=False)
+
+
+def column_of(data: pd.DataFrame | None, name: str) -> pd.Series:
+    """Return the column with this name, or say what was probably meant."""
+    if data is None:
+        raise ValueError(
+            f"There is no column {name!r}, because this model was given no DataFrame.\n"
+            f"Pass the values themselves, such as data[{name!r}]."
+        )
+    if name not in data:
+        names = {str(column).strip().lower(): column for column in data}
+        close = get_close_matches(name.lower(), names, n=1)
+        advice = f"Did you mean {names[close[0]]!r}?" if close else f"They have {listing(data)}."
+        raise ValueError(f"The data have no column {name!r}. {advice}")
+    if (column := data[name]).ndim > 1:
+        raise ValueError(f"The data have two columns called {name!r}. Rename or drop one.")
+    return column
+
+
+def read_frequencies(weights: Any, name: str = "weights") -> Column:
+    """Return how many observations each row stands for."""
+    column = read_column(weights, name)
+    column.refuse(
+        (column.values < 0) | (column.values % 1 != 0),
+        "a frequency (0, 1, 2, ...)",
+        "Weights say how many times each row was observed. They cannot be survey weights.",
+    )
+    if not column.values.any():
+        raise ValueError(f"{column.name!r} is zero in every row, so there are no observations.")
+    return replace(column, values=column.values.copy())
 
 
 def align(columns: list[Column]) -> list[Column]:
     """Pair rows by label where there are labels, and by position where there are none."""
-    first = columns[0]
-    for column in columns[1:]:
+    for first, column in pairwise(columns):
         if len(column.values) != len(first.values):
             raise ValueError(
                 f"{first.name!r} has {len(first.values)} rows but {column.name!r} has "
@@ -170,7 +212,7 @@ def _as_array(data: Any, name: str) -> Array:
     if isinstance(data, pd.Series):
         if isinstance(data.dtype, pd.CategoricalDtype):
             raise ValueError(
-                f"{name!r} holds categories, not numbers.\nMake dummies with "
+                f"{name!r} holds categories, not numbers.\nUse a formula, or make dummies with "
                 f"pd.get_dummies(data, columns=[{name!r}], drop_first=True), or use "
                 ".astype(float) if its values are quantities."
             )
@@ -215,13 +257,18 @@ def _from_objects(column: Column) -> Array:
     )
 
 
+def refuse_gaps(column: Column, missing: Array) -> None:
+    """Raise if any row is missing."""
+    if missing.any():
+        raise ValueError(
+            f"{column.name!r} is missing {column.where(missing)}.\nTo fit the complete rows only, "
+            f"drop the others: data.dropna(subset=[{column.name!r}])."
+        )
+
+
 def _require_ordinary_numbers(column: Column, largest: float) -> None:
     name, values = column.name, column.values
-    if (missing := np.isnan(values)).any():
-        raise ValueError(
-            f"{name!r} is missing {column.where(missing)}.\n"
-            f"To fit the complete rows only, drop the others: data.dropna(subset=[{name!r}])."
-        )
+    refuse_gaps(column, np.isnan(values))
     if (infinite := np.isinf(values)).any():
         raise ValueError(
             f"{name!r} is infinite {column.where(infinite)}.\n"

@@ -1,16 +1,17 @@
-"""Check what the user declares to `Model`: its function and its bounds."""
+"""Check what the user declares to `Model`: its functions, their arguments and the bounds."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mlecourse.statistics._common import listing
-from mlecourse.statistics._inputs.columns import Column
-from mlecourse.statistics._inputs.options import Bounds
+from mlecourse.statistics._common import Array, listing
+from mlecourse.statistics._inputs import text
+from mlecourse.statistics._inputs.columns import LARGEST_REGRESSOR, Column, column_of, read_column
+from mlecourse.statistics._inputs.options import Bounds, position
 
 _BROADCASTING = (
     "This is usually a broadcasting slip: an n-by-1 column has met a flat array of n. Flatten the "
@@ -18,17 +19,52 @@ _BROADCASTING = (
 )
 
 
-def require_arguments(logpdf: Any, names: tuple[str, ...]) -> None:
-    """Refuse a function that cannot be called with these parameters by name."""
-    if not callable(logpdf):
-        raise ValueError("logpdf must be a function. Pass its name, without calling it.")
-    try:
-        inspect.signature(logpdf).bind(**dict.fromkeys(names))
-    except TypeError as error:
+def read_arguments(function: Any, role: str, known: Sequence[str], data: Any) -> list[str]:
+    """Return the names to call a function with: those `known` that it takes, and columns."""
+    if not callable(function) or isinstance(function, np.ufunc):
         raise ValueError(
-            f"logpdf cannot be called with {listing(names)}: {error}.\n"
-            "Its arguments must be the names in start, and it takes the data from outside."
-        ) from None
+            f"{role} must be a function with named arguments, such as lambda {known[0]}: ..., "
+            "passed without calling it."
+        )
+    names: list[str] = []
+    for name, argument in inspect.signature(function).parameters.items():
+        if argument.kind is argument.VAR_KEYWORD:
+            names += known
+        elif name in known or name in data:
+            names.append(name)
+        elif argument.default is argument.empty and argument.kind is not argument.VAR_POSITIONAL:
+            choices = [name for name in known if name.isidentifier()]
+            try:
+                column_of(data if len(data) else None, name)
+            except ValueError as error:
+                advice = error if len(data) else "To make it a column, pass data=."
+            raise ValueError(
+                f"{role} has an argument {name!r}, which is not a column, nor an equation or a "
+                f"parameter in start ({listing(choices)}).\n{advice}"
+            )
+    return list(dict.fromkeys(names))
+
+
+def as_argument(column: pd.Series, name: str) -> Array:
+    """Return a column as an array that cannot be changed, and whose type cannot wrap round.
+
+    Gaps are left in, as NaN: whether they matter depends on the function.
+    """
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object).infer_objects()
+    gaps = column.isna().to_numpy()
+    if text.holds_words(column):
+        values = column.to_numpy(object, na_value=np.nan) if gaps.any() else np.array(column, str)
+    elif column.dtype.kind in "iub" and not gaps.any():
+        values = np.array(column, bool if column.dtype.kind == "b" else np.int64)
+    else:
+        values = np.full(len(column), np.nan)
+        present = ~gaps & ~column.isin([np.inf, -np.inf]).to_numpy()
+        values[~gaps & ~present] = column[~gaps & ~present]  # the open end of an interval, say
+        if present.any():
+            values[present] = read_column(column[present], name, LARGEST_REGRESSOR).values
+    values.flags.writeable = False
+    return values
 
 
 def read_bounds(bounds: Any, names: tuple[str, ...]) -> Bounds:
@@ -36,24 +72,42 @@ def read_bounds(bounds: Any, names: tuple[str, ...]) -> Bounds:
     bounds = {} if bounds is None else bounds
     if not isinstance(bounds, Mapping):
         raise ValueError('bounds must be a dict, such as {"sigma": (0, None)}.')
-    result = dict.fromkeys(names, (-np.inf, np.inf))
+    result = [(-np.inf, np.inf)] * len(names)
     for name, ends in bounds.items():
-        if name not in names:
-            raise ValueError(f"bounds names {name!r}, but start has only {listing(names)}.")
+        j = position(name, names)
         if np.shape(ends) == (2,) and all(end is None or isinstance(end, Real) for end in ends):
             low = -np.inf if ends[0] is None else float(ends[0])
             high = np.inf if ends[1] is None else float(ends[1])
             if low < high:
-                result[name] = (low, high)
+                result[j] = (low, high)
                 continue
         raise ValueError(
             f"The bounds of {name!r} must be a pair (low, high) with low < high, such as "
             f"(0, None), but are {ends!r}."
         )
-    return list(result.values())
+    return result
 
 
-def read_log_densities(call: Callable[[], Any], parameters: int) -> Column:
+def outside_data(function: Any) -> dict[str, Any]:
+    """Return the variables that a function takes from outside, with those of functions it calls."""
+    found: dict[str, Any] = {}
+    waiting = [function]
+    while waiting:
+        if not inspect.isfunction(next_one := waiting.pop()):
+            continue
+        try:
+            variables = inspect.getclosurevars(next_one)
+        except ValueError:  # a variable that has yet to be assigned
+            continue
+        new = {
+            k: v for k, v in {**variables.globals, **variables.nonlocals}.items() if k not in found
+        }
+        found |= new
+        waiting += [v for v in new.values() if getattr(v, "__module__", "") == next_one.__module__]
+    return found
+
+
+def read_log_densities(call: Callable[[], Any]) -> Column:
     """Return what `logpdf` gives at the start, if it is one real number for each observation."""
     try:
         with np.errstate(all="ignore"):
@@ -63,9 +117,9 @@ def read_log_densities(call: Callable[[], Any], parameters: int) -> Column:
     except (ArithmeticError, ValueError) as error:
         raise ValueError(f"logpdf fails at the start: {error}. Check it, and the start.") from error
     labels = result.index if isinstance(result, pd.Series | pd.DataFrame) else None
-    if isinstance(result, pd.Series) and result.dtype.kind in "fiu":
-        result = result.to_numpy(float, na_value=np.nan)
     values = np.asarray(result)
+    if isinstance(result, pd.Series) and result.dtype.kind in "fiu" and values.dtype.kind == "O":
+        values = result.to_numpy(float, na_value=np.nan)
     if values.dtype.kind not in "fiu":
         raise ValueError(
             f"logpdf must return an array of real numbers, but returned {type(result).__name__} "
@@ -81,9 +135,13 @@ def read_log_densities(call: Callable[[], Any], parameters: int) -> Column:
             f"logpdf returned a matrix of shape {values.shape}, not one value for each "
             f"observation.\n{_BROADCASTING}"
         )
-    if values.size < max(2, parameters):
-        raise ValueError(
-            f"Too few rows: logpdf returned {values.size} for {parameters} parameters.\n"
-            "It must return one log density for each observation, not their sum."
-        )
-    return Column("logpdf", values.astype(float).ravel(), labels)
+    return Column(
+        "logpdf", as_densities(result if labels is None else values), labels, values.dtype
+    )
+
+
+def as_densities(result: Any) -> Array:
+    """Return log densities as a flat array, with NaN for any that a mask hides."""
+    if isinstance(result, np.ma.MaskedArray):
+        result = np.ma.filled(result.astype(float), np.nan)
+    return np.asarray(result, dtype=float).ravel()

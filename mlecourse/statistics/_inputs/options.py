@@ -63,9 +63,7 @@ def read_parameters(
         )
     held = {}
     for name, value in values.items():
-        if name not in names:
-            raise ValueError(f"There is no parameter {name!r}. This model has {listing(names)}.")
-        j = names.index(name)
+        j = position(name, names)
         held[j] = _within(name, value, *bounds[j])
         if held[j].ndim and not arrays:
             raise ValueError(f"{name!r} must be a single number, but has shape {held[j].shape}.")
@@ -75,6 +73,16 @@ def read_parameters(
             f"Every parameter needs a value, but none was given for {listing(absent)}."
         )
     return dict(sorted(held.items()))
+
+
+def position(name: Any, names: Sequence[str]) -> int:
+    """Find a parameter. A formula's I(x**2) is called I(x ** 2), and either spelling will do."""
+    if name in names:
+        return names.index(name)
+    for j, candidate in enumerate(names):
+        if candidate.replace(" ", "") == str(name).replace(" ", ""):
+            return j
+    raise ValueError(f"There is no parameter {name!r}. This model has {listing(names)}.")
 
 
 def _within(name: str, value: Any, low: float, high: float) -> Array:

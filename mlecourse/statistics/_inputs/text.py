@@ -5,11 +5,24 @@ import re
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 _MISSING_MARKERS = {"", ".", "..", "...", "-", "--", "–", "—", "?", ":", "*", "missing", "none"}
 _MISSING_MARKERS |= {"na", "n/a", "n.a.", "#n/a", "nan", "null", "#null!", "#div/0!", "#value!"}
 _YES_AND_NO = [("yes", "no"), ("y", "n"), ("true", "false")]
 _SUMMARY_ROWS = {"total", "totals", "subtotal", "grand total", "sum", "mean", "average"}
+_DECORATED_NUMBER = r"[-+−($€£\s]*[.,]?\d[\d\s.,'’]*(e[-+]?\d+)?[%$€£)\s]*"
+
+
+def holds_words(values: pd.Series) -> bool:
+    """Say whether a column is text that names categories, rather than numbers gone wrong."""
+    if values.dtype.kind not in "OUS":
+        return False
+    entries = [
+        v for v in values.dropna().unique() if str(v).strip().lower() not in _MISSING_MARKERS
+    ]
+    words = sum(isinstance(v, str) and not re.fullmatch(_DECORATED_NUMBER, v) for v in entries)
+    return words > len(entries) / 2
 
 
 def is_written_number(value: Any) -> bool:
@@ -55,13 +68,13 @@ def advice(name: str, value: Any) -> str:
                 f'{column}.str.strip().str.lower().map({{"{yes}": 1, "{no}": 0}}).\n'
                 "Any other spelling would become missing, so look at .value_counts() first."
             )
-    if re.fullmatch(r"[-+−($€£\s]*\d[\d\s.,'’]*[%$€£)\s]*", word):
+    if re.fullmatch(_DECORATED_NUMBER, word):
         return (
             "That looks like a number with a symbol or a separator in it. Remove those with "
             f"{column}.str.replace, then convert with pd.to_numeric."
         )
     return (
-        "If the column holds categories, make dummies with "
+        f"If the column holds categories, write C({name}) in a formula, or make dummies with "
         f"pd.get_dummies(data, columns=[{name!r}], drop_first=True). Otherwise correct that entry."
     )
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import betainccinv, betaincinv, xlog1py, xlogy
+from scipy.special import betainc, betaincc, betainccinv, betaincinv, xlog1py, xlogy
 
 from mlecourse.statistics._common import Array
 from mlecourse.statistics._inputs.columns import read_column
@@ -20,7 +20,7 @@ class Bernoulli(OneSample):
 
     Examples
     --------
-    >>> Bernoulli([1, 0, 1, 1]).fit().params.to_dict()
+    >>> mle.Bernoulli([1, 0, 1, 1]).fit().params.to_dict()
     {'p': 0.75}
     """
 
@@ -31,6 +31,7 @@ class Bernoulli(OneSample):
     def __init__(self, x: Any) -> None:
         column = read_column(x, "x")
         column.require_binary()
+        self.labels = column.labels
         self._observe(column.values.copy())
 
     def _loglik(self, p: Array) -> Array:
@@ -52,6 +53,10 @@ class Bernoulli(OneSample):
             self._for_each_total(lambda S: np.where(S > 0, betaincinv(S, n - S + 1, tail), 0)),
             self._for_each_total(lambda S: np.where(n > S, betainccinv(S + 1, n - S, tail), 1)),
         )
+
+    def _tails(self, p: float) -> tuple[float, float]:
+        n, S = self.nobs, self.total  # S is binomial
+        return betaincc(S + 1, n - S, p) if n > S else 1, betainc(S, n - S + 1, p) if S else 1
 
     def _sample(self, p: float, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         return rng.random(shape) < p

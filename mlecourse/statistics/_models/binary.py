@@ -1,27 +1,27 @@
 """The logit and probit models of chapter 10."""
 
 import numpy as np
-from scipy.special import expit, log_ndtr, ndtr
+from scipy.special import expit, log_expit, log_ndtr, ndtr
 
 from mlecourse.statistics._common import Array
 from mlecourse.statistics._inputs.columns import Column
-from mlecourse.statistics._models.index import IndexModel
+from mlecourse.statistics._models.concave import Concave
 
 _LOG_ROOT_2PI = np.log(2 * np.pi) / 2
 
 
-class Binary(IndexModel):
+class Binary(Concave):
     """Pr(y = 1) = F(xᵀβ) for a symmetric F, so an outcome has probability F(qxᵀβ), q = 2y − 1."""
 
     _separation = "predict {} perfectly, in all rows or in some"
 
-    def _assemble(self, outcome: Column, columns: list[Column], intercept: bool) -> None:
+    _steepness: float  # the slope of F at 0
+
+    def _check(self, outcome: Column, extra: dict[str, Column]) -> None:
         outcome.require_binary()
-        super()._assemble(outcome, columns, intercept)
 
     def _rough_index(self) -> Array:
-        # The index at which the tangent to F at 0 reaches y.
-        return (self.y - 0.5) * (1 / float(self._mean_slope(np.array(0.0))))
+        return (self.y - 0.5) / self._steepness  # where the tangent to F at 0 reaches y
 
     def _signs(self) -> Array:
         return 2 * self.y - 1
@@ -33,49 +33,43 @@ class Binary(IndexModel):
 class Logit(Binary):
     """A 0/1 outcome with Pr(y = 1) = 1/(1 + exp(−xᵀβ)).
 
-    The parameters are `const` and one for each column of X, which is given as for `Linear`.
+    It takes a formula and data, or y and X, as `Linear` does, and has no `sigma2`.
     Separated data, which have no maximum, are refused with the columns to blame.
 
     Examples
     --------
-    >>> fit = Logit([0, 0, 1, 0, 1, 0, 1, 1], {"x": range(1, 9)}).fit()
+    >>> fit = mle.Logit([0, 0, 1, 0, 1, 0, 1, 1], {"x": range(1, 9)}).fit()
     >>> fit.params.round(3).to_dict()
     {'const': -2.673, 'x': 0.594}
     """
 
     _kind = "Logit model"
+    _steepness = 1 / 4
 
     def _terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:
-        # Written with the odds of the less likely outcome, which cannot overflow.
-        q = 2 * y - 1
-        z = q * index
-        odds = np.exp(-np.abs(z))
-        likelier = 1 / (1 + odds)
-        logpdf = np.minimum(z, 0) - np.log1p(odds)
-        miss = np.maximum(odds, z < 0) * likelier  # 1 − F(z): F(−|z|) if z > 0, else F(|z|)
-        return logpdf, q * miss, odds * likelier**2
+        p, not_p = expit(index), expit(-index)  # 1 − p would round to zero in the tail
+        residual = y * not_p - (1 - y) * p  # y − p
+        return log_expit((2 * y - 1) * index), residual, p * not_p
 
     def _mean(self, index: Array) -> Array:
         return expit(index)
-
-    def _mean_slope(self, index: Array) -> Array:
-        return expit(index) * expit(-index)
 
 
 class Probit(Binary):
     """A 0/1 outcome with Pr(y = 1) = Φ(xᵀβ), where Φ is the standard normal distribution.
 
-    The parameters are `const` and one for each column of X, which is given as for `Linear`.
+    It takes a formula and data, or y and X, as `Linear` does, and has no `sigma2`.
     Separated data, which have no maximum, are refused with the columns to blame.
 
     Examples
     --------
-    >>> fit = Probit([0, 0, 1, 0, 1, 0, 1, 1], {"x": range(1, 9)}).fit()
+    >>> fit = mle.Probit([0, 0, 1, 0, 1, 0, 1, 1], {"x": range(1, 9)}).fit()
     >>> fit.params.round(2).to_dict()
     {'const': -1.68, 'x': 0.37}
     """
 
     _kind = "Probit model"
+    _steepness = 1 / np.sqrt(2 * np.pi)
 
     def _terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:
         q = 2 * y - 1
@@ -95,6 +89,3 @@ class Probit(Binary):
 
     def _mean(self, index: Array) -> Array:
         return ndtr(index)
-
-    def _mean_slope(self, index: Array) -> Array:
-        return np.exp(-(index**2) / 2 - _LOG_ROOT_2PI)

@@ -6,30 +6,28 @@ import numpy as np
 import pandas as pd
 
 from mlecourse.statistics._common import Array
-from mlecourse.statistics._inputs.columns import Column, align, read_column, read_regressors
-from mlecourse.statistics._models.index import IndexModel
+from mlecourse.statistics._inference.solution import Solution
+from mlecourse.statistics._inputs.columns import Column, read_column
+from mlecourse.statistics._models.concave import Concave
 from mlecourse.statistics._models.poisson import draw_counts, log_factorial
+from mlecourse.statistics._models.quantities import Quantity, Values
+from mlecourse.statistics._models.regression import Function
 
 
-class PoissonRegression(IndexModel):
+class PoissonRegression(Concave):
     """A count whose mean is exposure × exp(xᵀβ).
-
-    The parameters are `const` and one for each column of X, which is given as for `Linear`.
 
     Parameters
     ----------
-    y : array-like
-        Counts: 0, 1, 2, ...
-    X : DataFrame, dict of columns, Series or array
-        The regressors.
-    intercept : bool
-        Whether to add a constant.
-    exposure : array-like, optional
-        How long, or over how many, each count was gathered. Not its logarithm.
+    y, X, intercept, weights
+        As for `Linear`. The outcome is a count: 0, 1, 2, ...
+    exposure : str or array-like, optional
+        How long, or over how many, each count was gathered; not its logarithm. `predict` then
+        needs one too: ``exposure=1`` gives the rate.
 
     Examples
     --------
-    >>> model = PoissonRegression([2, 4, 9, 3], {"night": [0, 0, 1, 1]}, exposure=[1, 2, 2, 1])
+    >>> model = mle.PoissonRegression([2, 4, 9, 3], {"night": [0, 0, 1, 1]}, exposure=[1, 2, 2, 1])
     >>> np.exp(model.fit().params).round(3).to_dict()
     {'const': 2.0, 'night': 2.0}
     """
@@ -37,17 +35,28 @@ class PoissonRegression(IndexModel):
     _kind = "Poisson regression"
     _separation = "single out rows in which {} is always zero"
 
-    def __init__(self, y: Any, X: Any, intercept: bool = True, exposure: Any = None) -> None:
-        counts = read_column(y, "y")
-        counts.require_counts()
-        extra = [] if exposure is None else [_read_exposure(exposure)]
-        counts, *columns = align([counts, *read_regressors(X), *extra])
-        if extra:
-            self._offset = np.log(columns.pop().values)
-        self._assemble(counts, columns, intercept)
+    _exposure: Column | None = None
+
+    def __init__(
+        self,
+        y: Any,
+        X: Any = None,
+        intercept: bool = True,
+        exposure: Any = None,
+        *,
+        data: Any = None,
+        weights: Any = None,
+    ) -> None:
+        self._read(y, X if data is None else data, intercept, weights, exposure=exposure)
+
+    def _check(self, outcome: Column, extra: dict[str, Column]) -> None:
+        outcome.require_counts()
+        if "exposure" in extra:
+            self._exposure = extra["exposure"]
+            self._offset = np.log(_positive(self._exposure))
 
     def _observe(self, y: Array) -> Self:
-        self._constant = -log_factorial(y).sum(axis=-1)
+        self._constant = -self._total(log_factorial(y))
         return super()._observe(y)
 
     def _terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:
@@ -55,9 +64,6 @@ class PoissonRegression(IndexModel):
         return y * index - mean, y - mean, mean
 
     def _mean(self, index: Array) -> Array:
-        return np.exp(index)
-
-    def _mean_slope(self, index: Array) -> Array:
         return np.exp(index)
 
     def _rough_index(self) -> Array:
@@ -73,32 +79,42 @@ class PoissonRegression(IndexModel):
     def _sample(self, mean: Array, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         return draw_counts(mean, shape, rng)
 
-    def _take(self, rows: Array) -> Self:
-        model = super()._take(rows)
-        model._offset = None if self._offset is None else self._offset[rows]
-        return model
+    def _mean_function(self) -> Function:
+        if self._exposure is None:
+            return self._mean
+        return lambda index, exposure: exposure * np.exp(index)
 
-    def _new_index(self, X: Any, exposure: Any) -> tuple[Array, pd.Index | None, Any]:
+    def _columns(self) -> Any:
         if self._offset is None:
-            return super()._new_index(X, exposure)
-        if exposure is None and X is None:
-            return self._design.X, self._labels, self._offset
-        if exposure is None:
+            return super()._columns()
+        exposure = pd.Series(np.exp(self._offset), self.labels)
+        return dict(super()._columns()) | {"exposure": exposure}
+
+    def _quantity(
+        self, solution: Solution, of: Function | None, new: Any, given: Values
+    ) -> Quantity:
+        if self._exposure is None or of is not None or (new is None and not given):
+            return super()._quantity(solution, of, new, given)
+        if (
+            "exposure" not in given
+            and isinstance(new, pd.DataFrame | dict)
+            and self._exposure.name in new
+        ):
+            given = given | {"exposure": new[self._exposure.name]}
+        if new is not None and "exposure" not in given:
             raise ValueError(
                 "This model was fitted with an exposure, so a predicted count needs one too.\n"
                 "Pass exposure=1 for the rate, or one exposure for each row."
             )
-        if np.isscalar(exposure):
-            return *self._new_rows(X)[:2], np.log(_read_exposure([exposure]).values)
-        rows, labels, (column,) = self._new_rows(X, _read_exposure(exposure))
-        return rows, labels, np.log(column.values)
+        quantity = super()._quantity(solution, of, new, given)
+        _positive(read_column(quantity.values["exposure"], "exposure"))
+        return quantity
 
 
-def _read_exposure(exposure: Any) -> Column:
-    column = read_column(exposure, "exposure")
-    column.refuse(
-        column.values <= 0,
+def _positive(exposure: Column) -> Array:
+    exposure.refuse(
+        exposure.values <= 0,
         "positive",
         "Pass the exposure itself, not its logarithm, and drop rows that had none.",
     )
-    return column
+    return exposure.values

@@ -1,124 +1,193 @@
-"""A likelihood of the user's own, as in chapter 9."""
+"""A likelihood of the user's own, as in chapter 9 and Part III."""
 
 import math
 import warnings
 from collections.abc import Callable, Mapping
-from copy import copy
-from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mlecourse.statistics._common import Array, Held, NoMaximumError, assignments, listing
-from mlecourse.statistics._inference.solution import Expansion, Maximum
-from mlecourse.statistics._inputs.declarations import (
-    read_bounds,
-    read_log_densities,
-    require_arguments,
-)
+from mlecourse.statistics._inference.likelihood import Expansion, Maximum
+from mlecourse.statistics._inputs.columns import align, column_of, read_frame, read_frequencies
+from mlecourse.statistics._inputs.declarations import read_bounds
+from mlecourse.statistics._inputs.formulas import read_equations
 from mlecourse.statistics._inputs.options import read_parameters
-from mlecourse.statistics._models.base import Likelihood
+from mlecourse.statistics._inputs.regressors import Regressors
+from mlecourse.statistics._models.logpdf import LogDensity
+from mlecourse.statistics._models.regression import Regression
 from mlecourse.statistics._numerics.bounds import Found, stand_in
-from mlecourse.statistics._numerics.differences import (
-    Differences,
-    differentiate,
-    first_steps,
-    restricted,
-)
+from mlecourse.statistics._numerics.chart import Chart
+from mlecourse.statistics._numerics.design import Design
+from mlecourse.statistics._numerics.differences import Differences, differentiate
 from mlecourse.statistics._numerics.failure import describe_failure
 from mlecourse.statistics._numerics.search import search
+from mlecourse.statistics._numerics.surface import Surface
 
 
-class Model(Likelihood):
+class Model(Regression):
     """Any smooth likelihood, given by its log density.
 
     The start need not be good, nor the parameters of similar size. `fit` returns only a point at
     which it has confirmed a zero gradient and a regular peak, or a maximum on a bound; otherwise
-    it says what went wrong. If the likelihood has several peaks, the start decides which is found.
+    it says what went wrong.
 
     Parameters
     ----------
     logpdf : function
-        Called with the parameters as keywords. It gives an array, whose i-th entry is the log
-        density of observation i. Do not add the entries up or change their sign.
-    start : dict
-        The parameters' names and starting values.
+        It gives an array, whose i-th entry is the log density of observation i. Do not add the
+        entries up or change their sign. Each of its arguments is an equation, a parameter in
+        `start`, or else a column of `data`, which comes as a NumPy array of numbers or of text.
+        A column may have gaps only in rows where `logpdf` does not use it.
+    start : dict, optional
+        The parameters' names and starting values. Coefficients start at zero unless named here.
     bounds : dict, optional
         A pair ``(low, high)`` for each parameter with a limited range; None leaves a side open.
+    data : DataFrame, optional
+        The columns that `logpdf` and the equations name.
+    equations : dict, optional
+        The right side of a formula for each argument that depends on regressors, as in
+        ``{"mu": "educ + age"}``. Its coefficients are `mu.const`, `mu.educ` and `mu.age`; start it
+        with ``0 +`` for no constant. Each row's log density must then depend on that row alone.
+    weights : str or array-like, optional
+        How many times each row was observed.
 
     Examples
     --------
     >>> x = np.array([120_000, 350_000, 80_000, 240_000, 510_000, 200_000])
     >>> def logpdf(rate):
     ...     return np.log(rate) - rate * x
-    >>> fit = Model(logpdf, start={"rate": 1}, bounds={"rate": (0, None)}).fit()
+    >>> fit = mle.Model(logpdf, start={"rate": 1}, bounds={"rate": (0, None)}).fit()
     >>> print(f"{fit.params['rate']:.3e} ({fit.se['rate']:.3e})")
     4.000e-06 (1.633e-06)
+
+    >>> from scipy.stats import norm
+    >>> def tobit(hours, mu, sigma):
+    ...     return np.where(hours > 0, norm.logpdf(hours, mu, sigma), norm.logcdf(-mu / sigma))
+    >>> mroz = mle.datasets.load("mroz")
+    >>> model = mle.Model(tobit, {"sigma": 1000}, data=mroz, equations={"mu": "educ + age"})
+    >>> model.fit().params.round().to_dict()
+    {'mu.const': -501.0, 'mu.educ': 91.0, 'mu.age': -7.0, 'sigma': 1364.0}
     """
 
     title = "Maximum likelihood model"
-    _rows: Array | None = None  # a bootstrap resample
+    knows_expected_information = False
 
     def __init__(
         self,
         logpdf: Callable[..., Any],
-        start: Mapping[str, float],
+        start: Mapping[str, float] | None = None,
         bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+        *,
+        data: Any = None,
+        equations: Mapping[str, str] | None = None,
+        weights: Any = None,
     ) -> None:
-        if not isinstance(start, Mapping | pd.Series) or not len(start):
+        start = {} if start is None else start
+        if not isinstance(start, Mapping | pd.Series) or not (len(start) or equations):
             raise ValueError('start must name each parameter, as in {"mu": 0, "sigma": 1}.')
-        self.logpdf, self.names = logpdf, tuple(start.keys())
-        require_arguments(logpdf, self.names)
-        self.bounds = read_bounds(bounds, self.names)
-        self._start = np.array(list(read_parameters(start, self.names, self.bounds).values()))
-        self._at_start = read_log_densities(lambda: self._call(self._start), len(self.names))
-        self.nobs = len(self._at_start.values)
-
-    def _call(self, theta: Array) -> Any:
-        return self.logpdf(**dict(zip(self.names, theta.flat, strict=True)))
-
-    def _densities(self, theta: Array) -> Array:
-        densities = np.asarray(self._call(theta), dtype=float).ravel()
-        return densities if self._rows is None else densities[self._rows]
-
-    def _height(self, theta: Array) -> float:
-        try:
-            densities = self._densities(theta)
-        except (ArithmeticError, ValueError):  # such as math.log of a negative number
-            return -math.inf
-        if len(densities) != self.nobs:
+        self.logpdf = logpdf
+        self._data = None if data is None and not equations else read_frame(data)
+        regressors = read_equations(equations, self._data)
+        coefficients = [f"{name}.{term}" for name, X in regressors.items() for term in X.names]
+        if both := [name for name in regressors if name in start]:
             raise ValueError(
-                f"logpdf returned {self.nobs} values at the start and {len(densities)} later.\n"
-                "It must return one for every observation, with -np.inf for an impossible one."
+                f"{both[0]!r} is an equation, so it has no start. Its coefficients may have: "
+                f"{listing(name for name in coefficients if name.startswith(f'{both[0]}.'))}."
             )
-        height = float(np.add.reduce(densities))
-        return -math.inf if math.isnan(height) else height
+        others = [name for name, _ in start.items() if str(name).split(".")[0] not in regressors]
+        self.names = (*coefficients, *others)
+        self.bounds = self._declared = read_bounds(bounds, self.names)
+        self._start = np.clip(np.zeros(len(self.names)), *np.transpose(self.bounds))
+        for j, value in read_parameters(start, self.names, self.bounds).items():
+            self._start[j] = value
 
-    def _evaluate(self, theta: Array) -> Array:
-        self._require_same_data()
-        heights = [self._height(point) for point in theta.reshape(-1, len(self.names))]
+        *betas, rest = np.split(
+            self._start, np.cumsum([len(X.names) for X in regressors.values()], dtype=int)
+        )
+        indices = {
+            name: X.X @ beta for (name, X), beta in zip(regressors.items(), betas, strict=True)
+        }
+        self._density = LogDensity(
+            logpdf, indices, dict(zip(others, rest, strict=True)), self._data
+        )
+        self._read_rows(weights)
+        self._set_equations(regressors)
+        self._keep_signs(len(coefficients))
+
+    def _read_rows(self, weights: Any) -> None:
+        rows = self._density.at_start
+        if weights is not None:
+            named = column_of(self._data, weights) if isinstance(weights, str) else weights
+            weights = align([rows, read_frequencies(named)])[1]
+        self.labels = rows.labels
+        self._set_rows(len(rows.values), weights)
+        if self.nobs < max(2, len(self.names)):
+            raise ValueError(
+                f"Too few rows: logpdf returned {self.nobs} for {len(self.names)} parameters.\n"
+                "It must return one log density for each observation, not their sum."
+            )
+
+    def _factor(self, name: str, regressors: Regressors) -> Design:
+        try:
+            return super()._factor(name, regressors)
+        except NoMaximumError as error:
+            raise NoMaximumError(f"The equation {name!r} is not identified. {error}") from None
+
+    def _keep_signs(self, coefficients: int) -> None:
+        """Hold a parameter whose sign is immaterial to the side of zero that it starts on.
+
+        Otherwise a refit may land on the mirror image, and an interval reach across to it.
+        """
+        self.bounds = list(self.bounds)
+        for i, j in enumerate(range(coefficients, len(self.names)), start=len(self._equations)):
+            low, high = self.bounds[j]
+            with np.errstate(all="ignore"):
+                if low == -high and self._density.is_even_in(i):
+                    self.bounds[j] = (low, 0.0) if self._start[j] < 0 else (0.0, high)
+
+    def _weighted(self, values: list[Array]) -> Array:
+        densities = self._density(values)
+        if self.weights is None:
+            return densities
+        return np.where(self.weights > 0, self.weights * densities, 0)
+
+    def _over_theta(self) -> Surface:
+        """Return the log-likelihood as a plain function of all the parameters."""
+        equations = self._equations.values()
+        count = sum(len(equation.design.names) for equation in equations)
+
+        def densities(_: list[Array], theta: Array) -> Array:
+            indices = [equation.design.X @ theta[equation.place] for equation in equations]
+            return self._weighted([*indices, *theta[count:].flat])
+
+        return Surface(densities)
+
+    def _chart(self, theta: Array, free: list[int]) -> Chart:
+        designs = [equation.design for equation in self._equations.values()]
+        return Chart(designs, theta, free, self.bounds, self.nobs)
+
+    def evaluate(self, theta: Array) -> Array:
+        self._density.require_same_data()
+        heights = [*map(self._over_theta(), theta.reshape(-1, len(self.names)))]
         return np.reshape(heights, theta.shape[:-1])
 
-    def _search(self, held: Held, near: Array | None) -> tuple[Array, list[int], Found]:
-        self._require_same_data()
+    def _search(self, held: Held, near: Array | None) -> tuple[Chart, Found]:
         theta = (self._start if near is None else near).copy()
         theta[list(held)] = list(held.values())
         for j, value in held.items():
             if value in self.bounds[j]:
-                edge = stand_in(self._height, theta, j, float(value), self._start[j])
+                edge = stand_in(self._over_theta(), theta, j, float(value), self._start[j])
                 theta = theta if edge is None else edge
-        free = [j for j in range(len(theta)) if j not in held]
-        found = search(
-            restricted(self._height, theta, free), theta[free], [self.bounds[j] for j in free]
-        )
-        theta[free] = found.theta
-        return theta, free, found
+        chart = self._chart(theta, [j for j in range(len(theta)) if j not in held])
+        return chart, search(chart.surface(self._weighted), chart.point(theta), chart.bounds)
 
-    def _maximise(self, held: Held, near: Array | None = None) -> Maximum:
-        theta, free, found = self._search(held, near)
+    def maximise(self, held: Held, near: Array | None = None) -> Maximum:
+        self._density.require_same_data()
+        chart, found = self._search(held, near)
         if found.local is None or not math.isfinite(found.height):
-            raise NoMaximumError(self._describe_failure(theta, free, found))
+            raise NoMaximumError(self._describe_failure(chart, found))
         if found.passed_a_spike and near is None:
             warnings.warn(
                 "This is a regular peak, but only a local one. The search also met a spike, where "
@@ -126,69 +195,63 @@ class Model(Likelihood):
                 "one point. Try other starts, and give bounds to parameters that need them.",
                 stacklevel=4,
             )
-        expansion = self._expansion(theta.copy(), free, found.local)
-        for position, bound in found.edges.items():
-            theta[free[position]] = bound
+        theta = chart.theta(found.theta)
+        theta[chart.order[list(found.edges)]] = list(found.edges.values())
         theta[list(held)] = list(held.values())
-        return Maximum(theta, np.array(found.height), expansion)
+        return Maximum(
+            theta, np.array(found.height), self._expansion(chart, found.theta, found.local)
+        )
 
-    def _profile(self, held: Held, near: Array) -> Array:
+    def profile(self, held: Held, near: Array) -> Array:
         # Only the height matters, so the other parameters may be on a ridge or a plateau.
+        self._density.require_same_data()
         grids = np.broadcast_arrays(*held.values())
         starts = np.broadcast_to(near, (*grids[0].shape, len(self.names)))
         heights = np.empty(grids[0].shape)
         for i in np.ndindex(heights.shape):
             values = {j: grid[i] for j, grid in zip(held, grids, strict=True)}
-            theta, free, found = self._search(values, starts[i])
+            chart, found = self._search(values, starts[i])
             if not found.settled:
                 point = assignments((self.names[j], value) for j, value in values.items())
-                raise NoMaximumError(f"With {point}: {self._describe_failure(theta, free, found)}")
+                raise NoMaximumError(f"With {point}: {self._describe_failure(chart, found)}")
             heights[i] = found.height
         return heights
 
-    def _expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
-        f, point = restricted(self._height, theta, free), theta[free]
-        local = differentiate(f, point, f(point), first_steps(point))
-        # A second pass along the principal axes resolves parameters that are highly correlated.
-        axes = np.linalg.eigh(local.information)[1].T @ local.steps
-        return self._expansion(theta, free, differentiate(f, point, f(point), axes))
+    def expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
+        chart = self._chart(theta, free)
+        f, point = chart.surface(self._weighted), chart.point(theta)
+        local = differentiate(f, point)
+        if not f.bases:
+            # A second pass along the principal axes resolves parameters that are highly correlated.
+            local = differentiate(f, point, np.linalg.eigh(local.information)[1].T @ local.steps)
+        return self._expansion(chart, point, local)
 
-    def _expansion(self, theta: Array, free: list[int], local: Differences) -> Expansion:
-        moves = np.zeros((len(local.steps), len(theta)))
-        moves[:, free] = local.steps
-        return Expansion(local.steps.T, local.information, partial(self._scores, theta, moves))
-
-    def _scores(self, theta: Array, moves: Array) -> Array:
-        rises = [self._densities(theta + move) - self._densities(theta - move) for move in moves]
-        return np.transpose(rises) / 2
-
-    def _take(self, rows: Array) -> Self:
-        model = copy(self)
-        model._rows = rows
-        return model
-
-    def _require_same_data(self) -> None:
-        # logpdf reads its data from the notebook, where a later cell may have replaced them.
-        now, then = np.asarray(self._call(self._start), dtype=float).ravel(), self._at_start.values
-        if now.tobytes() != then.tobytes() and not (
-            now.shape == then.shape and np.allclose(now, then, rtol=1e-9, atol=0, equal_nan=True)
-        ):
-            raise ValueError(
-                "logpdf no longer returns what it did when this Model was made. Either its data "
-                "have changed or it uses random numbers.\nMake the Model again."
+    def _expansion(self, chart: Chart, point: Array, local: Differences) -> Expansion:
+        def scores() -> Array:
+            self._density.require_same_data()
+            with np.errstate(all="ignore"):
+                scores = chart.surface(self._density).scores(point, local.steps)
+            return (
+                scores if self.weights is None else np.where(self.weights[:, None] > 0, scores, 0)
             )
 
-    def _describe_failure(self, theta: Array, free: list[int], found: Found) -> str:
-        bad = ~np.isfinite(self._at_start.values)
-        if found.height == -math.inf and bad.any():
+        return Expansion(chart.axes(local.steps), local.information, scores)
+
+    def _describe_failure(self, chart: Chart, found: Found) -> str:
+        at_start = self._density.at_start
+        if found.height == -math.inf and (bad := ~np.isfinite(at_start.values)).any():
             return (
-                f"logpdf is missing (NaN) or infinite at the start {self._at_start.where(bad)}, "
+                f"logpdf is missing (NaN) or infinite at the start {at_start.where(bad)}, "
                 "and no nearby values mend that.\nLook in that row for a missing or impossible "
                 "value, and check the start. Use a log density directly, not np.log of a density."
             )
         if found.height == -math.inf:
             return f"The data are impossible with these values of {listing(self.names)}."
-        names = [self.names[j] for j in free]
-        return describe_failure(
-            restricted(self._height, theta, free), found, names, self._start[free]
-        )
+
+        def curvature() -> tuple[Array, Array]:
+            local = differentiate(chart.surface(self._weighted), found.theta)
+            return chart.axes(local.steps), local.information
+
+        theta, free = chart.theta(found.theta), sorted(chart.order)
+        f, names = self._over_theta().restricted(theta, free), [self.names[j] for j in free]
+        return describe_failure(f, theta[free], names, self._start[free], curvature)

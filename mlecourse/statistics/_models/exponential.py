@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import gammainccinv, gammaincinv, xlogy
+from scipy.special import gammainc, gammaincc, gammainccinv, gammaincinv, xlogy
 
 from mlecourse.statistics._common import Array, NoMaximumError
 from mlecourse.statistics._inference.study import Study
@@ -27,9 +27,9 @@ class Exponential(OneSample):
 
     Examples
     --------
-    >>> Exponential([1, 3, 4]).fit().params.to_dict()
+    >>> mle.Exponential([1, 3, 4]).fit().params.to_dict()
     {'rate': 0.375}
-    >>> Exponential([1, 3, 4], observed=[True, True, False]).fit().params.to_dict()
+    >>> mle.Exponential([1, 3, 4], observed=[True, True, False]).fit().params.to_dict()
     {'rate': 0.25}
     """
 
@@ -52,6 +52,7 @@ class Exponential(OneSample):
                 f"{column.name!r} is zero in every row, so no time has passed and the likelihood "
                 "has no maximum at a finite rate.\nMeasure the durations in finer units."
             )
+        self.labels = column.labels
         self._observe(column.values.copy(), ended)
 
     @classmethod
@@ -67,7 +68,7 @@ class Exponential(OneSample):
 
         Examples
         --------
-        >>> study = Exponential.simulate({"rate": 2}, n=5, reps=100_000, rng=1)
+        >>> study = mle.Exponential.simulate({"rate": 2}, n=5, reps=100_000, rng=1)
         >>> print(f"{study.coverage()['rate']:.2f}")
         0.95
         """
@@ -80,7 +81,7 @@ class Exponential(OneSample):
         return Study(template, params, reps, rng)
 
     def _allow_censoring(self) -> None:
-        self.title, self._has_exact_intervals = "Exponential model with censoring", False
+        self.title, self.is_exact = "Exponential model with censoring", False
 
     def _observe(self, x: Array, observed: Array | None = None) -> Self:
         self.observed = np.ones(x.shape, bool) if observed is None else observed
@@ -104,12 +105,20 @@ class Exponential(OneSample):
         n, S = self.nobs, self.total
         return gammaincinv(n, tail) / S, gammainccinv(n, tail) / S
 
+    def _tails(self, rate: float) -> tuple[float, float]:
+        n, S = self.nobs, self.total
+        return gammainc(n, rate * S), gammaincc(n, rate * S)
+
     def _sample(self, rate: float, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         return rng.standard_exponential(shape) / rate
 
-    def _draw(self, theta: Array, reps: int, rng: np.random.Generator) -> Self:
+    def draw(self, theta: Array, reps: int, rng: np.random.Generator) -> Self:
         x = self._sample(theta[0], (reps, self.nobs), rng)
         return copy(self)._observe(np.minimum(x, self._censor_at), x < self._censor_at)
 
-    def _take(self, rows: Any) -> Self:
-        return copy(self)._observe(self.x[rows], self.observed[rows])
+    def replicate(self, index: int) -> Self:
+        return copy(self)._observe(self.x[index], self.observed[index])
+
+    def _recount(self, frequencies: Array) -> Self:
+        self.events = frequencies @ self.observed
+        return super()._recount(frequencies)

@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy.special import betainccinv, betaincinv, xlog1py, xlogy
+from scipy.special import betainc, betaincc, betainccinv, betaincinv, xlog1py, xlogy
 
 from mlecourse.statistics._common import Array
 from mlecourse.statistics._inputs.columns import read_column
@@ -23,7 +23,7 @@ class Geometric(OneSample):
 
     Examples
     --------
-    >>> Geometric([0, 2, 1, 0, 4, 0, 3, 1]).fit()
+    >>> mle.Geometric([0, 2, 1, 0, 4, 0, 3, 1]).fit()
     Geometric model on 0, 1, 2, ...
     n = 8, log-likelihood = -12.932
     <BLANKLINE>
@@ -40,6 +40,7 @@ class Geometric(OneSample):
     def __init__(self, x: Any) -> None:
         column = read_column(x, "x")
         column.require_counts()
+        self.labels = column.labels
         self._observe(column.values.copy())
         chance_of_no_zero = self._estimate() ** self.nobs
         if self.x.min() > 0 and chance_of_no_zero < 0.01:
@@ -70,6 +71,10 @@ class Geometric(OneSample):
             self._for_each_total(lambda S: np.where(S > 0, betaincinv(S, n, tail), 0)),
             self._for_each_total(lambda S: betainccinv(S + 1, n, tail)),
         )
+
+    def _tails(self, theta: float) -> tuple[float, float]:
+        n, S = self.nobs, self.total
+        return betaincc(S + 1, n, theta), betainc(S, n, theta) if S else 1
 
     def _sample(self, theta: float, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         return rng.geometric(1 - theta, shape) - 1

@@ -1,181 +1,240 @@
 """The normal linear regression of chapters 4 to 6, and the normal sample as its simplest case."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import copy
 from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from scipy.special import chdtri, gammaincinv, ndtri, stdtrit
+from scipy.special import chdtr, chdtrc, chdtri, gammaincinv, ndtri, stdtrit
 
 from mlecourse.statistics._common import Array, Held, NoMaximumError
-from mlecourse.statistics._inference.solution import Expansion, Maximum, Solution, row_lengths
+from mlecourse.statistics._inference.hypotheses import equal_tails_test, wald_test
+from mlecourse.statistics._inference.intervals import wald_interval
+from mlecourse.statistics._inference.likelihood import Correction, Expansion, Maximum, TestResult
+from mlecourse.statistics._inference.solution import Solution, row_lengths
 from mlecourse.statistics._inference.study import Study
-from mlecourse.statistics._inputs.columns import read_column
+from mlecourse.statistics._inputs.columns import Column, read_column
 from mlecourse.statistics._inputs.options import read_count
-from mlecourse.statistics._models.regression import Regression
-from mlecourse.statistics._numerics.least_squares import least_squares
+from mlecourse.statistics._inputs.regressors import Regressors
+from mlecourse.statistics._models.quantities import Quantity
+from mlecourse.statistics._models.regression import Function
+from mlecourse.statistics._models.single_index import SingleIndex
+from mlecourse.statistics._numerics.least_squares import least_squares, restricted_least_squares
 
 
-class Linear(Regression):
+class Linear(SingleIndex):
     """The regression y = Xβ + ε, with independent N(0, σ²) errors.
 
-    The parameters are `const`, one for each column of X, and `sigma2`, whose estimate is SSR/n.
-    The default standard errors and the exact intervals use s² = SSR/(n − k), which is `fit.s2`.
+    Call it as ``Linear(formula, data)`` or as ``Linear(y, X)``. The parameters are `const`, one
+    for each column of X, and `sigma2`, whose estimate is SSR/n. The default standard errors, tests
+    and intervals use s² = SSR/(n − k), which is `fit.s2`.
 
     Parameters
     ----------
-    y : array-like
-        The outcome.
+    y : str or array-like
+        A formula, such as ``"lwage ~ educ + I(exper**2) + C(year) + educ:union"``, or the outcome.
+        In a formula, ``I()`` holds arithmetic, ``C()`` makes categories of numbers (text needs
+        none), ``a:b`` is a product and ``a*b`` is short for ``a + b + a:b``.
     X : DataFrame, dict of columns, Series or array
-        The regressors. The columns of an array are called x1, x2, ...
+        The data of the formula, which may also be passed as ``data=``, or else the regressors.
+        The columns of an array are called x1, x2, ...
     intercept : bool
         Whether to add a constant.
+    weights : str or array-like, optional
+        How many times each row was observed.
 
     Examples
     --------
-    >>> import mlecourse as mle
-    >>> engel = mle.datasets.load("engel")
-    >>> fit = Linear(engel["foodexp"], engel[["income"]]).fit()
+    >>> fit = mle.Linear("foodexp ~ income", mle.datasets.load("engel")).fit()
     >>> fit.params.round(3).to_dict()
     {'const': 147.475, 'income': 0.485, 'sigma2': 12909.807}
     """
 
     _kind = "Linear regression"
     _other_parameters = MappingProxyType({"sigma2": (0.0, np.inf)})
-    _covariances: tuple[str, ...] = ("classical", "hessian", "opg", "sandwich")
-    _has_exact_intervals = True
+    covariances: tuple[str, ...] = ("classical", "hessian", "opg", "sandwich", "HC3", "cluster")
+    is_exact = True
 
     def _observe(self, y: Array) -> Self:
         self._k = len(self._design.names)  # also the position of sigma2 among the parameters
-        self._ols, self._least_ssr = least_squares(self._design, y)
+        self._beta_hat, self._least_ssr = least_squares(self._design, y)  # β̂ = (XᵀX)⁻¹Xᵀy
         return super()._observe(y)
 
     def _ssr(self, beta: Array) -> Array:
-        # By Pythagoras, SSR(β) = SSR(β̂) + |X(β − β̂)|², and X may be replaced by its factor R.
-        gap = (beta - self._ols) @ self._design.R.T
-        return self._least_ssr + np.vecdot(gap, gap)
+        # By Pythagoras, SSR(β) = SSR(β̂) + |X(β − β̂)|².
+        return self._least_ssr + self._design.squared_length(beta - self._beta_hat)
 
     def _loglik(self, ssr: Array, sigma2: Array) -> Array:
         loglik = -self.nobs / 2 * np.log(2 * np.pi * sigma2) - ssr / (2 * sigma2)
         return np.where(np.isnan(loglik), np.where(ssr > 0, -np.inf, np.inf), loglik)  # 0/0 or ∞/∞
 
-    def _evaluate(self, theta: Array) -> Array:
-        return self._loglik(self._ssr(theta[..., :-1]), theta[..., -1])
+    def evaluate(self, theta: Array) -> Array:
+        beta, sigma2 = theta[..., :-1], theta[..., -1]
+        return self._loglik(self._ssr(beta), sigma2)
 
-    def _maximise(self, held: Held, near: Array | None = None) -> Maximum:
-        beta, ssr = self._ols, self._least_ssr
-        free, fixed = self._design.split(held)
-        if len(free) < self._k:
-            # The free coefficients make up as much as they can of what the held ones fail to fit.
-            N, T = self._design.restrict(free)
-            beta = np.where([j in held for j in range(self._k)], fixed, self._ols)
-            beta[..., free] += (self._ols - beta) @ self._design.R.T @ N @ T.T
-            ssr = self._ssr(beta)
-        if self._k not in held and self.nobs <= len(free):
+    def maximise(self, held: Held, near: Array | None = None) -> Maximum:
+        n, k = self.nobs, sum(j not in held for j in range(self._k))
+        if self._k not in held and n <= k:
             raise NoMaximumError(
-                f"Too few rows: estimating sigma2 takes at least {len(free) + 1}, one more than "
-                f"there are coefficients, but the data have {self.nobs}."
+                f"Too few rows: estimating sigma2 takes at least {k + 1}, one more than "
+                f"there are coefficients, but the data have {n}."
             )
-        sigma2 = held.get(self._k, ssr / self.nobs)
+        beta = restricted_least_squares(self._design, self._beta_hat, held)
+        ssr = self._ssr(beta)
+        sigma2 = held.get(self._k, ssr / n)
         loglik = self._loglik(ssr, sigma2)
         theta = np.empty((*loglik.shape, self._k + 1))
         theta[..., :-1], theta[..., -1] = beta, sigma2
         return Maximum(theta, loglik)
 
-    def _expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
+    def expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
         # At a maximum the observed information equals the expected: XᵀX/σ² for β, n/(2σ⁴) for σ².
+        # Along the axes T, XᵀX is the identity.
         N, T = self._design.restrict([j for j in free if j < self._k])
-        sigma2, count = theta[..., -1:], len(T)
+        sigma2, k = theta[..., -1:], len(T)
         axes = np.eye(len(free))
-        axes[:count, :count] = T
-        diagonal = np.where(np.array(free) < self._k, 1 / sigma2, self.nobs / (2 * sigma2**2))
+        axes[:k, :k] = T
+        information = np.where(np.array(free) < self._k, 1 / sigma2, self.nobs / (2 * sigma2**2))
 
         def scores() -> Array:
-            e = self._residuals(theta)
-            result = np.empty((self.nobs, len(free)), order="F")
-            np.matmul(self._design.Q, N, out=result[:, :count])
-            result[:, :count] *= (e / sigma2)[:, None]
-            result[:, count:] = ((e**2 / sigma2 - 1) / (2 * sigma2))[:, None]
+            e = (self.y - self._design.X @ theta[:-1])[:, None]
+            result = np.empty((self.rows, len(free)), order="F")
+            result[:, :k] = self._design.Q @ N
+            result[:, :k] *= e / sigma2  # xe/σ²
+            result[:, k:] = (e**2 / sigma2 - 1) / (2 * sigma2)
             return result
 
-        return Expansion(axes, diagonal[..., None] * np.eye(len(free)), scores)
+        return Expansion(axes, information[..., None] * np.eye(len(free)), scores)
 
-    def _residuals(self, theta: Array) -> Array:
-        return self.y - self._design.X @ theta[:-1]
+    # The exact results of chapter 6.
 
-    def _residual_df(self, solution: Solution) -> int:
-        return self.nobs - sum(j < self._k for j in solution.free)
+    def _coefficients(self, solution: Solution) -> list[int]:
+        return [j for j in solution.free if j < self._k]
+
+    def _df(self, solution: Solution) -> int:
+        return self.nobs - len(self._coefficients(solution))  # n − k
 
     def _s2(self, solution: Solution) -> Array:
-        if not self._residual_df(solution):
-            raise ValueError("s2 needs more rows than coefficients.")
-        return self._ssr(solution.theta[..., :-1]) / self._residual_df(solution)
+        return self._ssr(solution.theta[..., :-1]) / self._df(solution)
 
-    def _pivot(self, solution: Solution, tail: float) -> tuple[Array, float]:
-        """Return σ and the normal quantile if σ² is known, and otherwise s and the t quantile."""
+    def _pivot(self, solution: Solution) -> tuple[Array, float]:
+        """Return s and n − k, for t; or, if σ² is known, σ and infinity, for the normal."""
         if self._k in solution.held:
-            return np.sqrt(solution.theta[..., -1]), -ndtri(tail)
-        return np.sqrt(self._s2(solution)), -stdtrit(self._residual_df(solution), tail)
+            return np.sqrt(solution.theta[..., -1]), np.inf
+        return np.sqrt(self._s2(solution)), self._df(solution)
 
-    def _classical_correction(self, solution: Solution) -> Array:
-        """Return what each standard error is multiplied by when s² replaces σ̂²."""
-        correction = np.ones(self._k + 1)
-        if self._k not in solution.held:
-            correction[:-1] = np.sqrt(self.nobs / self._residual_df(solution))
-        return correction
+    def _root_S(self, solution: Solution) -> Array:
+        """Return T such that TTᵀ = (XᵀX)⁻¹, for the free coefficients."""
+        return self._design.restrict(self._coefficients(solution))[1]
 
-    def _exact_interval(self, solution: Solution, tail: float) -> tuple[Array, Array]:
-        coefficients = [j for j in solution.free if j < self._k]
-        root_Sjj = row_lengths(self._design.restrict(coefficients)[1])
-        s, quantile = self._pivot(solution, tail)
-        half_width = quantile * s[..., None] * root_Sjj
-        beta = solution.theta[..., coefficients]
+    def _margin(self, solution: Solution, tail: float) -> Array:
+        """Return s times the t quantile."""
+        s, df = self._pivot(solution)
+        return -s[..., None] * (ndtri(tail) if df == np.inf else stdtrit(df, tail))
+
+    def exact_interval(self, solution: Solution, tail: float) -> tuple[Array, Array]:
+        beta = solution.theta[..., self._coefficients(solution)]
+        half_width = self._margin(solution, tail) * row_lengths(self._root_S(solution))  # t s √Sⱼⱼ
         low, high = beta - half_width, beta + half_width
         if self._k in solution.held:
             return low, high
-        df = self._residual_df(solution)
-        ssr = df * s[..., None] ** 2  # SSR/σ² is chi-squared with df degrees of freedom
+        # SSR/σ² is chi-squared with n − k degrees of freedom.
+        ssr, df = self._ssr(solution.theta[..., :-1])[..., None], self._df(solution)
         upper_quantile, lower_quantile = chdtri(df, tail), 2 * gammaincinv(df / 2, tail)
         return (
             np.concatenate([low, ssr / upper_quantile], axis=-1),
             np.concatenate([high, ssr / lower_quantile], axis=-1),
         )
 
-    def _predict(
-        self, solution: Solution, X: Any, interval: str | None, tail: float, exposure: Any
-    ) -> pd.DataFrame:
-        if exposure is not None:
-            raise ValueError("Only PoissonRegression takes an exposure.")
-        rows, labels, _ = self._new_rows(X)
-        mean = rows @ solution.theta[:-1]
-        if interval is None:
-            return pd.DataFrame({"estimate": mean}, labels)
-        if solution.cov != "sandwich":
-            coefficients = [j for j in solution.free if j < self._k]
-            leverage = row_lengths(rows[:, coefficients] @ self._design.restrict(coefficients)[1])
-            s, quantile = self._pivot(solution, tail)
-            half_width = quantile * s * np.hypot(leverage, interval == "prediction")
-        elif interval == "mean":
-            solution.require_interior("A Wald interval")
-            half_width = -ndtri(tail) * row_lengths(rows @ solution.factor[:-1])
-        else:
+    def exact_test(self, solution: Solution, R: Array, r: Array) -> TestResult:
+        beta, free, (s, df) = (
+            solution.theta[:-1],
+            self._coefficients(solution),
+            self._pivot(solution),
+        )
+        variance = R[:, -1] != 0
+        if (variance & R[:, :-1].any(axis=1)).any():
+            raise ValueError('No exact test ties sigma2 to a coefficient. Use method="lr".')
+        gap = R[~variance, :-1] @ beta - r[~variance]
+        factor = R[~variance][:, free] @ self._root_S(solution)
+        if not variance.any():
+            return wald_test(gap, s * factor, df, "exact")
+        sigma2 = (r[variance] / R[variance, -1]).item()
+        with np.errstate(divide="ignore"):
+            Q = float(self._ssr(beta) / sigma2)
+        if variance.all():
+            return equal_tails_test(Q, int(df), chdtr(df, Q), chdtrc(df, Q))
+        W = wald_test(gap, np.sqrt(sigma2) * factor, np.inf).statistic
+        return _joint_test(W, Q, self.nobs, len(gap), int(df))
+
+    def _band(
+        self, solution: Solution, mean: Quantity, interval: str, tail: float
+    ) -> tuple[Array, Array]:
+        x, estimate = mean.X["index"], mean.values["index"]
+        if not solution.is_robust:
+            root_h = row_lengths(x[:, self._coefficients(solution)] @ self._root_S(solution))
+            half_width = self._margin(solution, tail) * np.hypot(root_h, interval == "prediction")
+            return estimate - half_width, estimate + half_width
+        if interval == "prediction":
             raise ValueError(
-                "A prediction interval needs normal errors of equal variance, which the sandwich "
-                'does not assume. Ask for interval="mean", or fit without cov="sandwich".'
+                "A prediction interval needs normal errors of equal variance, which "
+                f'cov="{solution.cov}" does not assume. Ask for interval="mean", or fit without it.'
             )
-        limits = {"low": mean - half_width, "high": mean + half_width}
-        return pd.DataFrame({"estimate": mean} | limits, labels)
+        solution.require_interior("A Wald interval")
+        se = row_lengths(x @ solution.factor[:-1])
+        low, high = np.where(se > 0, wald_interval(solution, estimate, se, tail), estimate)
+        return low, high
 
-    def _average_effects(self, theta: Array, discrete: Sequence[str]) -> Array:
-        return theta[self._design.intercept : -1]
+    def correction(self, solution: Solution) -> Correction:
+        n, df = self.nobs, self._df(solution)
+        if solution.cov == "classical" and self._k not in solution.held:
+            return Correction(errors=np.append([np.sqrt(n / df)] * self._k, 1))  # s² for σ̂²
+        if solution.cov == "cluster":
+            return Correction(errors=np.sqrt((n - 1) / max(df, 1)), df=solution.cluster_count - 1)
+        if solution.cov == "HC3":
+            N, _ = self._design.restrict(self._coefficients(solution))
+            h = ((self._design.Q @ N) ** 2).sum(axis=1)  # each row's leverage
+            h = h if self.weights is None else h * (self.weights > 0)
+            Column("The leverage", h.round(10), self.labels).refuse(
+                h > 1 - 1e-10,
+                "below 1 for HC3",
+                'That row has a coefficient to itself. Drop it, or use cov="sandwich".',
+            )
+            return Correction(scores=1 / (1 - h), df=df)
+        return Correction()
 
-    def _draw(self, theta: Array, reps: int, rng: np.random.Generator) -> Self:
-        y = rng.standard_normal((reps, self.nobs))
-        y *= np.sqrt(theta[-1])
-        y += self._design.X @ theta[:-1]
+    def summaries(self, solution: Solution) -> dict[str, float]:
+        summaries = {"s2": float(self._s2(solution))} if self._df(solution) else {}
+        centre = self._total(self.y) / self.nobs if self._design.spans_a_constant() else 0
+        sst = self._total((self.y - centre) ** 2)
+        if sst and self._equations["index"].regressors.variables:
+            summaries["r2"] = float(1 - self._ssr(solution.theta[:-1]) / sst)
+        return summaries
+
+    def _mean_function(self) -> Function:
+        return lambda index: index
+
+    def draw(self, theta: Array, reps: int, rng: np.random.Generator) -> Self:
+        beta, sigma = theta[:-1], np.sqrt(theta[-1])
+        y = sigma * rng.standard_normal((reps, self.nobs)) + self._design.X @ beta
         return copy(self)._observe(y)
+
+
+def _joint_test(W: float, Q: float, n: int, q: int, df: int) -> TestResult:
+    """Test coefficients and σ² at once, by the exact distribution of the likelihood ratio.
+
+    That is W + Q − n − n ln(Q/n), where W and Q are independent chi-squareds on q and df degrees
+    of freedom. Its tail is averaged over the quantiles of Q, spaced to reach far into their tails.
+    """
+    z = np.linspace(-35, 35, 20_001)
+    tails = 1 / (1 + np.exp(np.abs(z)))
+    Qs = np.append(np.where(z < 0, 2 * gammaincinv(df / 2, tails), chdtri(df, tails)), Q)
+    with np.errstate(all="ignore"):
+        *parts, observed = np.nan_to_num(Qs - n - n * np.log(Qs / n), nan=np.inf)
+    beyond = chdtrc(q, np.maximum(W + observed - np.array(parts), 0))
+    pvalue = float(np.average(beyond, weights=tails * (1 - tails)))
+    return TestResult(float(W + observed), q + 1, pvalue, "exact", "Exact likelihood-ratio")
 
 
 class Normal(Linear):
@@ -188,14 +247,16 @@ class Normal(Linear):
 
     Examples
     --------
-    >>> Normal([2, 4, 9, 5]).fit().params.to_dict()
+    >>> mle.Normal([2, 4, 9, 5]).fit().params.to_dict()
     {'mean': 5.0, 'sigma2': 6.5}
     """
 
-    _covariances = ("hessian", "opg", "sandwich")
+    covariances = ("hessian", "opg", "sandwich", "cluster")
 
     def __init__(self, x: Any) -> None:
-        self._assemble(read_column(x, "x"), [], intercept=True)
+        column = read_column(x, "x")
+        self.nobs, self.labels = len(column.values), column.labels
+        self._assemble(column, Regressors([], self.nobs, intercept=True))
         self.names, self.title, self.x = ("mean", "sigma2"), "Normal model", self.y
 
     @classmethod

@@ -8,16 +8,18 @@ from typing import Any, Self
 import numpy as np
 
 from mlecourse.statistics._common import Array, Held
-from mlecourse.statistics._inference.solution import Expansion, Maximum, Solution
+from mlecourse.statistics._inference.hypotheses import equal_tails_test
+from mlecourse.statistics._inference.likelihood import Expansion, Maximum, TestResult
+from mlecourse.statistics._inference.solution import Solution
 from mlecourse.statistics._inference.study import Study
 from mlecourse.statistics._inputs.options import read_count
-from mlecourse.statistics._models.base import Likelihood
+from mlecourse.statistics._models.base import Estimable
 
 
-class OneSample(Likelihood):
+class OneSample(Estimable):
     """An i.i.d. sample x whose likelihood depends on its size n and its sum S."""
 
-    _has_exact_intervals = True
+    is_exact = True
 
     @classmethod
     def simulate(
@@ -27,7 +29,6 @@ class OneSample(Likelihood):
 
         Examples
         --------
-        >>> import mlecourse as mle
         >>> study = mle.Geometric.simulate({"theta": 0.5}, n=5, reps=100_000, rng=1)
         >>> print(f"{study.estimates['theta'].mean():.2f}")
         0.45
@@ -66,35 +67,43 @@ class OneSample(Likelihood):
         """Return the limits that leave `tail` on each side of the distribution of S."""
 
     @abstractmethod
+    def _tails(self, value: float, /) -> tuple[float, float]:
+        """Return the probabilities of a sum that is at most S, and at least S."""
+
+    @abstractmethod
     def _sample(self, value: float, shape: tuple[int, int], rng: np.random.Generator, /) -> Array:
         """Return random draws."""
 
-    def _evaluate(self, theta: Array) -> Array:
+    def evaluate(self, theta: Array) -> Array:
         return self._loglik(theta[..., 0])
 
-    def _maximise(self, held: Held, near: Array | None = None) -> Maximum:
+    def maximise(self, held: Held, near: Array | None = None) -> Maximum:
         value = np.asarray(held[0] if held else self._estimate())
         return Maximum(value[..., None], self._loglik(value))
 
-    def _expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
+    def expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
         information = self._information(theta[..., 0])[..., None, None]
         return Expansion(np.eye(1), information, lambda: self._scores(theta)[..., None])
 
-    def _exact_interval(self, solution: Solution, tail: float) -> tuple[Array, Array]:
+    def exact_interval(self, solution: Solution, tail: float) -> tuple[Array, Array]:
         low, high = self._exact(tail)
         return low[..., None], high[..., None]
 
-    def _draw(self, theta: Array, reps: int, rng: np.random.Generator) -> Self:
+    def exact_test(self, solution: Solution, R: Array, r: Array) -> TestResult:
+        return equal_tails_test(float(self.total), None, *self._tails((r / R).item()))
+
+    def draw(self, theta: Array, reps: int, rng: np.random.Generator) -> Self:
         return copy(self)._observe(self._sample(theta[0], (reps, self.nobs), rng).astype(float))
 
-    def _take(self, rows: Any) -> Self:
-        return copy(self)._observe(self.x[rows])
+    def replicate(self, index: int) -> Self:
+        return copy(self)._observe(self.x[index])
 
-    def _replicate(self, index: int) -> Self:
-        return self._take(index)
+    def refit(self, frequencies: Array, held: Held, near: Array) -> Array:
+        return copy(self)._recount(frequencies)._estimate()[:, None]
 
-    def _refit(self, resamples: Array, held: Held, near: Array) -> Array:
-        return self._take(resamples)._maximise(held).theta
+    def _recount(self, frequencies: Array) -> Self:
+        self.nobs, self.total = frequencies.sum(axis=-1), frequencies @ self.x
+        return self
 
     def _for_each_total(self, limit: Callable[[Array], Array]) -> Array:
         """Return limit(S). Quantiles are slow, and simulated counts share a few values of S."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import gammainccinv, gammaincinv, gammaln, xlogy
+from scipy.special import gammainc, gammaincc, gammainccinv, gammaincinv, gammaln, xlogy
 
 from mlecourse.statistics._common import Array
 from mlecourse.statistics._inputs.columns import LARGEST_TOTAL, read_column
@@ -20,7 +20,7 @@ class Poisson(OneSample):
 
     Examples
     --------
-    >>> Poisson([0, 2, 1, 3]).fit().params.to_dict()
+    >>> mle.Poisson([0, 2, 1, 3]).fit().params.to_dict()
     {'mean': 1.5}
     """
 
@@ -31,6 +31,7 @@ class Poisson(OneSample):
     def __init__(self, x: Any) -> None:
         column = read_column(x, "x")
         column.require_counts()
+        self.labels = column.labels
         self._observe(column.values.copy())
 
     def _loglik(self, mean: Array) -> Array:
@@ -50,6 +51,10 @@ class Poisson(OneSample):
         low = self._for_each_total(lambda S: np.where(S > 0, gammaincinv(S, tail), 0))
         high = self._for_each_total(lambda S: gammainccinv(S + 1, tail))
         return low / self.nobs, high / self.nobs
+
+    def _tails(self, mean: float) -> tuple[float, float]:
+        n, S = self.nobs, self.total  # S is Poisson with n times the mean
+        return gammaincc(S + 1, n * mean), gammainc(S, n * mean) if S else 1
 
     def _sample(self, mean: float, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         return draw_counts(mean, shape, rng)

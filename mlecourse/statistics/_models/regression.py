@@ -1,155 +1,154 @@
-"""What the models with regressors share: reading X, matching new rows to it, and resampling."""
+"""The regression layer: equations linear in their coefficients, and a log density of them.
 
-from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+Weights, resampling, predictions and marginal effects are written here once, for the built-in
+regressions and for `Model` alike.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from mlecourse.statistics._common import Array, listing
+from mlecourse.statistics._common import Array, Held, NoMaximumError
+from mlecourse.statistics._inference.intervals import wald_interval
 from mlecourse.statistics._inference.solution import Solution
-from mlecourse.statistics._inference.study import Study
-from mlecourse.statistics._inputs.columns import Column, align, read_column, read_regressors
-from mlecourse.statistics._models.base import Likelihood
+from mlecourse.statistics._inputs.columns import Column, column_of, read_labels
+from mlecourse.statistics._inputs.declarations import as_argument, read_arguments
+from mlecourse.statistics._inputs.regressors import Regressors, read_new_rows
+from mlecourse.statistics._models.base import Estimable
+from mlecourse.statistics._models.quantities import Equation, Quantity, Values
 from mlecourse.statistics._numerics.design import Design
 
+Function = Callable[..., Any]
 
-class Regression(Likelihood):
-    """An outcome y whose distribution depends on regressors through the index xᵀβ."""
 
-    y: Array
-    _kind: str
-    _other_parameters: Mapping[str, tuple[float, float]] = {}
+class Regression(Estimable):
+    """A likelihood whose parameters are the coefficients of its equations, and then any others."""
 
-    def __init__(self, y: Any, X: Any, intercept: bool = True) -> None:
-        outcome, *columns = align([read_column(y, "y"), *read_regressors(X)])
-        self._assemble(outcome, columns, intercept)
+    _equations: dict[str, Equation]
 
-    @classmethod
-    def simulate(
-        cls,
-        params: Mapping[str, float],
-        X: Any,
-        reps: int = 10_000,
-        rng: Any = None,
-        **options: Any,
-    ) -> Study:
-        """Hold X fixed, draw `reps` outcomes from the model at `params`, and fit each.
+    def _set_equations(self, regressors: Mapping[str, Regressors]) -> int:
+        """Factor each equation's regressors, and return how many coefficients there are."""
+        self._equations, count = {}, 0
+        designs: dict[Regressors, Design] = {}  # equations often have the same regressors
+        for name, X in regressors.items():
+            if X not in designs:
+                designs[X] = self._factor(name, X)
+            self._equations[name] = Equation(X, designs[X], slice(count, count + len(X.names)))
+            count += len(X.names)
+        return count
 
-        Other keywords, such as `intercept` and `exposure`, go to the model.
+    def _factor(self, name: str, regressors: Regressors) -> Design:
+        return Design(regressors, self.weights)
 
-        Examples
-        --------
-        >>> import mlecourse as mle
-        >>> truth = {"const": 1, "x1": 2, "sigma2": 1}
-        >>> study = mle.Linear.simulate(truth, X=[1, 2, 3, 4, 5], reps=100_000, rng=1)
-        >>> study.coverage().round(2).to_dict()
-        {'const': 0.95, 'x1': 0.95, 'sigma2': 0.95}
-        """
-        if "n" in options:
-            raise ValueError("Leave out n: the sample size is the number of rows of X.")
-        columns = read_regressors(X)
-        placeholder = np.zeros(len(columns[0].values) if columns else len(X))
-        return Study(cls(placeholder, X, **options), params, reps, rng)
+    def _set_rows(self, rows: int, weights: Column | None) -> None:
+        self.weights = None if weights is None else weights.values
+        self.nobs = rows if weights is None else int(weights.values.sum())
 
-    def _assemble(self, outcome: Column, columns: list[Column], intercept: bool) -> None:
-        self._regressors = [column.name for column in columns]
-        coefficients = ["const"] * bool(intercept) + self._regressors
-        self.names = (*coefficients, *self._other_parameters)
-        self.bounds = [(-np.inf, np.inf)] * len(coefficients) + [*self._other_parameters.values()]
-        if not coefficients:
-            raise ValueError("X has no columns and intercept is False, so there is nothing to fit.")
-        if len(set(self.names)) < len(self.names):
-            name = next(name for name in self.names if self.names.count(name) > 1)
-            raise ValueError(
-                f"Two parameters would be called {name!r}. Rename or drop that column of X."
-                + " The intercept is added for you, unless intercept=False." * (name == "const")
-            )
-        self.title = f"{self._kind} of {outcome.name}"
-        self._outcome, self.nobs = outcome.name, len(outcome.values)
-        self._labels = next((c.labels for c in (outcome, *columns) if c.labels is not None), None)
-        rounding = np.array([0.0] * bool(intercept) + [column.rounding for column in columns])
-        X = _matrix(columns, self.nobs, intercept)
-        self._design = Design(X, coefficients, bool(intercept), rounding)
-        self._observe(outcome.values)
-        self.y = self.y.copy()  # last, when the temporary arrays are gone
+    def _reweighted(self, weights: Array) -> Self:
+        """Return the same model with each row counted this many times."""
+        model = copy(self)
+        model.weights, model.nobs = weights, int(weights.sum())
+        model._equations = {
+            name: replace(equation, design=Design(equation.regressors, weights))
+            for name, equation in self._equations.items()
+        }
+        return model
 
-    def _observe(self, y: Array) -> Self:
-        self.y = y
-        return self
+    def refit(self, frequencies: Array, held: Held, near: Array) -> Array:
+        estimates = np.full((len(frequencies), len(self.names)), np.nan)
+        for b, weights in enumerate(frequencies):
+            with suppress(NoMaximumError):
+                estimates[b] = self._reweighted(weights).maximise(held, near).theta
+        return estimates
 
-    def _take(self, rows: Array) -> Self:
-        model, design = copy(self), self._design
-        model._design = Design(
-            design.X.T[:, rows].T, design.names, design.intercept, design.rounding
-        )
-        return model._observe(self.y[rows])
-
-    def _replicate(self, index: int) -> Self:
-        return copy(self)._observe(self.y[index])
-
-    @abstractmethod
-    def _predict(
-        self, solution: Solution, X: Any, interval: str | None, tail: float, exposure: Any
+    def predictions(
+        self,
+        solution: Solution,
+        new: Any,
+        interval: str | None,
+        tail: float,
+        of: Function | None,
+        given: Values,
     ) -> pd.DataFrame:
-        """Return the mean of y at each row of X, with the limits of an interval if asked."""
-
-    @abstractmethod
-    def _average_effects(self, theta: Array, discrete: Sequence[str]) -> Array:
-        """Return the average effect of each regressor on the mean of y."""
-
-    def _new_rows(self, X: Any, *extra: Column) -> tuple[Array, pd.Index | None, list[Column]]:
-        """Return new regressors as a matrix in the fitted order, their labels, and `extra`."""
-        if X is None:
-            if extra:
-                raise ValueError(f"To predict with a new {extra[0].name}, pass X as well.")
-            return self._design.X, self._labels, []
-        columns = read_regressors(self._by_name(X)) if self._regressors else []
-        if not columns:
-            raise ValueError("This model has no regressors. Call predict() without X.")
-        aligned = align([*columns, *extra])
-        matrix = _matrix(aligned[: len(columns)], len(columns[0].values), self._design.intercept)
-        return matrix, aligned[0].labels, aligned[len(columns) :]
-
-    def _by_name(self, X: Any) -> dict[str, Any]:
-        wanted = self._regressors
-        if isinstance(X, pd.Series) and set(wanted) <= set(X.index.astype(str)):
-            X = X.to_dict()  # one row of a DataFrame
-        elif isinstance(X, pd.Series) and X.name is not None:
-            X = X.to_frame()
-        if not isinstance(X, pd.DataFrame | Mapping):
-            return self._by_position(X)
-        given = {str(name): values for name, values in X.items()}
-        if absent := [name for name in wanted if name not in given]:
+        quantity = self._quantity(solution, of, new, given)
+        estimate = quantity(quantity.values)
+        if (bad := ~np.isfinite(estimate)).any():
             raise ValueError(
-                f"X has no column {listing(absent)}. The model was fitted on {listing(wanted)}."
+                f"The prediction overflows or is undefined "
+                f"{Column('', estimate, quantity.labels).where(bad)}.\n"
+                "Is X in the units that the model was fitted in, and free of gaps?"
             )
-        if len(given) < len(X.keys()):
-            raise ValueError("X has two columns with the same name. Rename or drop one.")
-        # A single number stands for a whole column: {"educ": range(8, 18), "exper": 10}.
-        single = [name for name in wanted if np.isscalar(given[name])]
-        rows = max((np.size(given[name]) for name in wanted if name not in single), default=1)
-        return {name: [given[name]] * rows if name in single else given[name] for name in wanted}
+        result = {"estimate": estimate.copy()}
+        if interval and of is None:
+            result["low"], result["high"] = self._band(solution, quantity, interval, tail)
+        elif interval == "mean":
+            solution.require_interior("The delta method")
+            se = quantity.standard_errors()
+            limits = wald_interval(solution, estimate, se, tail)
+            result["low"], result["high"] = np.where(se > 0, limits, estimate)
+        elif interval:
+            raise ValueError('Only Linear has prediction intervals. Ask for interval="mean".')
+        return pd.DataFrame(result, quantity.labels)
 
-    def _by_position(self, X: Any) -> dict[str, Any]:
-        wanted = self._regressors
-        if len(wanted) == 1:
-            return {wanted[0]: [X] if np.isscalar(X) else X}
-        table = np.atleast_2d(X if isinstance(X, np.ndarray) else np.array(X, dtype=object))
-        if wanted != [f"x{j + 1}" for j in range(table.shape[1])]:
-            raise ValueError(
-                f"The model was fitted on {listing(wanted)}, but X has {table.shape[1]} unnamed "
-                "columns.\nPass a DataFrame or a dict, so that they can be matched by name."
-            )
-        return dict(zip(wanted, table.T, strict=True))
+    def effects(self, solution: Solution, discrete: list[str], of: Function | None) -> pd.DataFrame:
+        solution.require_interior("The delta method")
+        quantity = self._quantity(solution, of, None, {})
+        variables: Values = {}
+        for equation in quantity.equations.values():
+            variables |= equation.regressors.variables
+        for name, values in quantity.values.items():
+            if of and name not in quantity.X and np.ndim(values) and values.dtype.kind in "fi":
+                variables.setdefault(name, values)
+        return quantity.effects(variables, discrete, self.weights)
 
+    def _mean_function(self) -> Function:
+        """Return the mean of y, as a function like those that the user gives as `of`."""
+        raise ValueError(
+            "Model knows the log density, but not the mean. Say what is wanted with of=, a "
+            f"function such as lambda {(name := next(iter(self._equations), self.names[0]))}: "
+            f"np.exp({name})."
+        )
 
-def _matrix(columns: list[Column], rows: int, intercept: bool) -> Array:
-    X = np.empty((rows, bool(intercept) + len(columns)), order="F")
-    if intercept:
-        X[:, 0] = 1
-    for j, column in enumerate(columns, start=bool(intercept)):
-        X[:, j] = column.values
-    return X
+    def _band(
+        self, solution: Solution, mean: Quantity, interval: str, tail: float
+    ) -> tuple[Array, Array]:
+        """Return limits for the model's own mean."""
+        raise NotImplementedError
+
+    def _columns(self) -> Mapping[str, Any]:
+        """Return the columns that a function may name as its arguments."""
+        return {} if self._data is None else self._data
+
+    def _quantity(
+        self, solution: Solution, of: Function | None, new: Any, given: Values
+    ) -> Quantity:
+        function, available = self._mean_function() if of is None else of, self._columns()
+        known = [*self._equations, *self.names]
+        arguments = read_arguments(function, "of", known, available)
+        equations = {name: e for name, e in self._equations.items() if name in arguments}
+        others = {n: solution.theta[j] for j, n in enumerate(self.names) if n in arguments}
+        others = {name: value for name, value in others.items() if name not in equations}
+        columns = [name for name in arguments if name not in known]
+        wanted = [*dict.fromkeys(v for e in equations.values() for v in e.regressors.variables)]
+        if unused := [name for name in given if name not in wanted + columns]:
+            raise ValueError(f"This prediction has no use for {unused[0]!r}. Leave it out.")
+        if new is None and given:
+            sample = {v: x for e in equations.values() for v, x in e.regressors.variables.items()}
+            new = pd.DataFrame(sample | {name: available[name] for name in columns}, self.labels)
+        if new is None:
+            X = {name: equation.regressors.X for name, equation in equations.items()}
+            rows: Any = available
+            labels = pd.RangeIndex(self.rows) if self.labels is None else self.labels
+        else:
+            rows = read_new_rows(new, wanted + columns, given)
+            X = {name: equation.regressors.at(rows) for name, equation in equations.items()}
+            labels = rows.index
+        for name in columns:
+            read_labels(column_of(rows, name), name)
+            others[name] = as_argument(rows[name], name)
+        return Quantity(function, solution, equations, X, others, labels)

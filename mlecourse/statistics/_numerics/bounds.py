@@ -8,7 +8,8 @@ import numpy as np
 from mlecourse.statistics._common import Array
 from mlecourse.statistics._inputs.options import Bounds
 from mlecourse.statistics._numerics.climb import Summit, climb
-from mlecourse.statistics._numerics.differences import Differences, Height, restricted
+from mlecourse.statistics._numerics.differences import Differences
+from mlecourse.statistics._numerics.surface import Surface
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Unbounded:
                 theta[j] = high - np.exp(point[j])
             else:
                 theta[j] = low + (high - low) / (1 + np.exp(-point[j]))
-        return theta
+        return theta if math.isfinite(theta @ theta) else theta * np.nan
 
     def point(self, theta: Array) -> Array:
         """Return the point of these parameters. One that is on a bound is moved inside."""
@@ -66,7 +67,7 @@ class Unbounded:
         return slope
 
 
-def on_an_edge(loglik: Height, theta: Array, start: Array, bounds: Bounds) -> Found | None:
+def on_an_edge(loglik: Surface, theta: Array, start: Array, bounds: Bounds) -> Found | None:
     """Return a maximum with some parameters on their bounds, if the climb was heading for one."""
     theta, edges = theta.copy(), {}
     for j, ends in enumerate(bounds):
@@ -86,7 +87,7 @@ def on_an_edge(loglik: Height, theta: Array, start: Array, bounds: Bounds) -> Fo
     return found
 
 
-def stand_in(loglik: Height, theta: Array, j: int, bound: float, start: float) -> Array | None:
+def stand_in(loglik: Surface, theta: Array, j: int, bound: float, start: float) -> Array | None:
     """Return theta with one parameter on its bound, or None if the height is infinite there.
 
     A formula such as 0 × log(0) fails on the bound but has a limit. A value near the bound then
@@ -105,11 +106,11 @@ def stand_in(loglik: Height, theta: Array, j: int, bound: float, start: float) -
 
 
 def _best_of_the_rest(
-    loglik: Height, theta: Array, bounds: Bounds, edges: dict[int, float]
+    loglik: Surface, theta: Array, bounds: Bounds, edges: dict[int, float]
 ) -> Found:
     rest = [j for j in range(len(theta)) if j not in edges]
-    change, f = Unbounded([bounds[j] for j in rest]), restricted(loglik, theta, rest)
-    found = change.found(climb(lambda point: f(change.theta(point)), change.point(theta[rest])))
+    change, f = Unbounded([bounds[j] for j in rest]), loglik.restricted(theta, rest)
+    found = change.found(climb(f.through(change.theta), change.point(theta[rest])))
     theta = theta.copy()
     theta[rest] = found.theta
     if found.local is not None:
@@ -119,7 +120,7 @@ def _best_of_the_rest(
     return Found(theta, found.height, found.local, edges)
 
 
-def _falls_inwards(loglik: Height, found: Found, j: int, bounds: Bounds) -> bool:
+def _falls_inwards(loglik: Surface, found: Found, j: int, bounds: Bounds) -> bool:
     """Say whether the log-likelihood falls, and never rises, as a parameter leaves its bound."""
     trial, (low, high) = found.theta.copy(), bounds[j]
     nearest = max(10 * abs(found.theta[j] - found.edges[j]), 1e-20)

@@ -6,14 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlecourse.statistics._common import Array
-from mlecourse.statistics._numerics.differences import (
-    Differences,
-    Height,
-    bend_for,
-    first_steps,
-    sharpen,
-    sketch,
-)
+from mlecourse.statistics._numerics.differences import Differences, bend_for, first_steps, sketch
+from mlecourse.statistics._numerics.surface import Surface
 
 
 @dataclass
@@ -26,7 +20,7 @@ class Summit:
     levelled: bool = False  # whether the climb ended for want of any gain
 
 
-def climb(f: Height, point: Array) -> Summit:
+def climb(f: Surface, point: Array) -> Summit:
     """Climb to a peak. If it will not pass as a parabola, look at it on other scales.
 
     Longer steps rise above the noise in a formula, and shorter ones suit a very skewed peak.
@@ -39,7 +33,7 @@ def climb(f: Height, point: Array) -> Summit:
     return summit
 
 
-def _climb(f: Height, point: Array, stretch: float, tolerance: float) -> Summit:
+def _climb(f: Surface, point: Array, stretch: float, tolerance: float) -> Summit:
     """Take Newton steps until the gradient vanishes or no step gains any height."""
     height, steps = f(point), first_steps(point)
     if not len(point):
@@ -55,15 +49,14 @@ def _climb(f: Height, point: Array, stretch: float, tolerance: float) -> Summit:
         sizes = np.maximum(np.abs(curvatures), 1e-8 * bend)
         axes = (directions / np.sqrt(sizes)).T @ local.steps  # each one standard error long
         slopes = local.gradient @ directions / np.sqrt(sizes)
-        steps = math.sqrt(bend) * axes
+        steps = local.steps if f.bases else math.sqrt(bend) * axes
 
         concave = curvatures[0] > 0
         if concave and slopes @ slopes < 1e-9 * max(1, bend / 1e-5):
-            if curvatures[0] < 1e-2 * curvatures[-1] and stalls < 2:
+            if curvatures[0] < 1e-2 * curvatures[-1] and stalls < 2 and not f.bases:
                 stalls += 1  # measure once more, now along the better axes
                 continue
-            local = sharpen(f, point, height, local)
-            return _confirm(f, Summit(point, height, local), axes[0], bend, tolerance)
+            return _confirm(f, Summit(point, height, local.sharpened()), axes[0], bend, tolerance)
         if not concave:
             # At a saddle there is no slope to follow, but the convex direction leads up.
             slopes[0] += math.copysign(0.1, slopes[0])
@@ -76,7 +69,7 @@ def _climb(f: Height, point: Array, stretch: float, tolerance: float) -> Summit:
 
 
 def _line_search(
-    f: Height, point: Array, height: float, move: Array, promised: float
+    f: Surface, point: Array, height: float, move: Array, promised: float
 ) -> tuple[Array, float]:
     """Shorten a move until it gains height, or lengthen one that gains more than it promised."""
     for _ in range(30):
@@ -92,7 +85,7 @@ def _line_search(
     return point + move, reached
 
 
-def _confirm(f: Height, summit: Summit, flattest: Array, bend: float, tolerance: float) -> Summit:
+def _confirm(f: Surface, summit: Summit, flattest: Array, bend: float, tolerance: float) -> Summit:
     """Check, with longer steps, that the peak is a parabola, and move to its very top.
 
     A plateau, a ridge, a kink and plain rounding noise can each show a zero gradient and a negative
@@ -100,17 +93,18 @@ def _confirm(f: Height, summit: Summit, flattest: Array, bend: float, tolerance:
     """
     point, height, local = summit.point, summit.height, summit.local
     assert local is not None
-    steps = 3 * np.vstack([local.steps, math.sqrt(bend) * flattest])
+    probed = f.leading(point)
+    steps = 3 * np.vstack([local.steps[probed], math.sqrt(bend) * flattest])
     up, down = np.array([(f(point + step), f(point - step)) for step in steps]).T
-    error = np.abs(
-        (2 * height - up - down) / (9 * np.append(local.information.diagonal(), bend)) - 1
-    )
+    expected = 9 * np.append(local.information[probed, probed], bend)
+    error = np.abs((2 * height - up - down) / expected - 1)
     # The flattest axis came from a sketch, so its length is only roughly known.
     is_parabola = (error[:-1] < tolerance).all() and error[-1] < 0.05
     is_level = (np.abs(up - down) < 0.2 * math.sqrt(bend)).all()
     if not (is_parabola and is_level and np.isfinite(local.information).all()):
         return Summit(point, height, levelled=True)
     # Richardson's trick: slopes over two distances combine to cancel the error from skewness.
-    gradient = (9 * local.gradient - (up - down)[:-1] / 6) / 8
+    gradient = local.gradient.copy()
+    gradient[probed] = (9 * gradient[probed] - (up - down)[:-1] / 6) / 8
     move = np.linalg.solve(local.information, gradient)
-    return Summit(point + move @ local.steps, height + move @ gradient / 2, local)
+    return Summit(point + move @ local.steps, float(height + move @ gradient / 2), local)

@@ -4,7 +4,6 @@ Every regression works on Q, whose columns have length 1 and are at right angles
 coefficients only at the end. That is why units and near-collinearity do not change a fit.
 """
 
-from collections.abc import Sequence
 from copy import copy
 from typing import Self
 
@@ -12,6 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from mlecourse.statistics._common import Array, Held, NoMaximumError, blocks, listing
+from mlecourse.statistics._inputs.regressors import Regressors
 
 # Below this condition number the Cholesky factor of XᵀX is good to 13 digits, and much quicker.
 _WELL_CONDITIONED = 30.0
@@ -21,20 +21,24 @@ _BLUR = 1e-13
 
 
 class Design:
-    """Regressors X, with the constant first if there is one, and their factors Q and R."""
+    """Regressors X, with the constant first if there is one, and their factors Q and R.
 
-    def __init__(self, X: Array, names: Sequence[str], intercept: bool, rounding: Array) -> None:
-        self.X, self.names, self.intercept, self.rounding = X, names, intercept, rounding
-        n, k = X.shape
+    If the rows have weights, it is QᵀWQ that is the identity.
+    """
+
+    def __init__(self, regressors: Regressors, weights: Array | None = None) -> None:
+        self.X, self.names, self.weights = regressors.X, regressors.names, weights
+        self.intercept, self.rounding = regressors.intercept, regressors.rounding
+        n, k = self.X.shape
         if n < k:
             raise NoMaximumError(
                 f"Too few rows: {k} coefficients cannot be estimated from {n} rows.\n"
                 "Use more data or fewer regressors."
             )
-        self.Q, self.R, self.condition = self._factor(None)
+        self.Q, self.R, self.condition = self._factor(weights)
         self.lengths = np.sqrt((self.R**2).sum(axis=0))
         self.R_inverse = _invert(self.R)
-        if not _condition(self.R_inverse, self.lengths * (rounding + _BLUR)) < 1:
+        if not _condition(self.R_inverse, self.lengths * (self.rounding + _BLUR)) < 1:
             raise NoMaximumError(self._describe_collinearity())
 
     def restrict(self, free: list[int]) -> tuple[Array, Array]:
@@ -47,6 +51,16 @@ class Design:
         N, R = np.linalg.qr(self.R[:, free])
         return N, _invert(R)
 
+    def squared_length(self, beta: Array) -> Array:
+        """Return |Xβ|², which is |Rβ|²."""
+        coordinates = beta @ self.R.T
+        return np.vecdot(coordinates, coordinates)
+
+    def spans_a_constant(self) -> bool:
+        """Say whether there is a constant, or a set of dummies that adds up to one."""
+        weights = np.ones(len(self.X)) if self.weights is None else self.weights
+        return self.intercept or bool(((weights @ self.Q) ** 2).sum() > (1 - 1e-10) * weights.sum())
+
     def split(self, held: Held) -> tuple[list[int], Array]:
         """Return the free coefficients, and a vector of the held ones with zeros for the rest."""
         k = len(self.R)
@@ -58,9 +72,8 @@ class Design:
     def reweighted(self, weights: Array) -> Self:
         """Return factors under which QᵀWQ = I, for rows that matter very unequally."""
         design = copy(self)
-        _, design.R, _ = self._factor(weights)
+        design.Q, design.R, _ = self._factor(weights)
         design.R_inverse = _invert(design.R)
-        design.Q = self.X @ design.R_inverse
         return design
 
     def _factor(self, weights: Array | None) -> tuple[Array, Array, float]:
@@ -74,22 +87,22 @@ class Design:
                 columns.sum(0) / n if weights is None else weights @ columns / weights.sum()
             )
         centred = np.subtract(self.X, centre, order="F")
-        if weights is not None:
-            centred *= np.sqrt(weights)[:, None]
-        gram = centred.T @ centred
+        scaled = centred if weights is None else centred * np.sqrt(weights)[:, None]
+        gram = scaled.T @ scaled
         lengths = np.sqrt(gram.diagonal())
         R, failed = lapack.dpotrf(gram)
-        R_inverse = _invert(R)
+        Q, R_inverse = centred, _invert(R)
         condition = np.inf if failed else _condition(R_inverse, lengths)
-        if condition < _WELL_CONDITIONED:
-            Q = centred  # overwritten a block at a time, to save memory
-            for rows in blocks(n, 8192):
-                Q.T[:, rows] = R_inverse.T @ Q.T[:, rows]
-        else:
-            reflections, scales, _, _ = lapack.dgeqrf(centred, overwrite_a=True)
+        if reflected := not condition < _WELL_CONDITIONED:
+            reflections, scales, _, _ = lapack.dgeqrf(scaled, overwrite_a=True)
             R = np.triu(reflections[:k])
+            R_inverse = _invert(R)
+            condition = _condition(R_inverse, lengths)
+        if reflected and weights is None:
             Q = lapack.dorgqr(reflections, scales, overwrite_a=True)[0]
-            condition = _condition(_invert(R), lengths)
+        else:
+            for rows in blocks(n, 8192):  # overwritten a block at a time, to save memory
+                Q.T[:, rows] = R_inverse.T @ Q.T[:, rows]
         R[0] += R[0, 0] * centre
         return Q, R, condition
 

@@ -8,13 +8,13 @@ and little enough that it is still a parabola. That is about 1/300 of a standard
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from mlecourse.statistics._common import Array
-
-# A log-likelihood that returns −inf, never NaN, where it is not defined.
-Height = Callable[[Array], float]
+from mlecourse.statistics._common import Array, blocks
+from mlecourse.statistics._numerics.surface import Surface
 
 
 @dataclass
@@ -24,19 +24,14 @@ class Differences:
     steps: Array
     gradient: Array
     information: Array  # minus the Hessian
+    # The cross terms are one-sided at first: half the work, and enough to steer by.
+    other_side: Callable[[], Array] | None = None
 
-
-def restricted(f: Height, theta: Array, free: list[int]) -> Height:
-    """Return f as a function of the free parameters alone, with the rest as they are in theta."""
-    if len(free) == len(theta):
-        return f
-    theta, positions = theta.copy(), np.array(free, dtype=int)
-
-    def height(values: Array) -> float:
-        theta[positions] = values
-        return f(theta)
-
-    return height
+    def sharpened(self) -> "Differences":
+        """Average the cross terms with those on the other side, which cancels their error."""
+        if self.other_side is None:
+            return self
+        return Differences(self.steps, self.gradient, (self.information + self.other_side()) / 2)
 
 
 def bend_for(height: float) -> float:
@@ -49,53 +44,96 @@ def first_steps(point: Array) -> Array:
     return np.diag(1e-3 * np.where(point == 0, 1, np.abs(point)))
 
 
-def differentiate(f: Height, point: Array, height: float, steps: Array) -> Differences:
+def differentiate(f: Surface, point: Array, steps: Array | None = None) -> Differences:
     """Return the derivatives at a point, after fitting the length of each step."""
-    return sharpen(f, point, height, sketch(f, point, height, steps, bend_for(height)))
+    height = f(point)
+    steps = first_steps(point) if steps is None else steps
+    return sketch(f, point, height, steps, bend_for(height)).sharpened()
 
 
-def sketch(f: Height, point: Array, height: float, steps: Array, bend: float) -> Differences:
-    """Return derivatives whose cross terms are one-sided: half the work, and enough to steer by."""
-    fitted, ups, downs = zip(
-        *(_fit_step(f, point, height, step, bend) for step in steps), strict=True
-    )
-    steps, up, down = np.array(fitted), np.array(ups), np.array(downs)
-    information = _cross_terms(f, point, height, steps, up)
-    np.fill_diagonal(information, 2 * height - up - down)
-    return Differences(steps, (up - down) / 2, information)
+def sketch(f: Surface, point: Array, height: float, steps: Array, bend: float) -> Differences:
+    """Return derivatives with one-sided cross terms."""
+    if f.bases:
+        return _by_the_chain_rule(f, point, height, steps, bend)
+    fitted = [_fit_step(f, point, height, height, step, bend) for step in steps]
+    steps, up, down = (np.array(part) for part in zip(*fitted, strict=True))
+
+    def information(steps: Array, singly: Array) -> Array:
+        terms = np.diag(2 * height - up - down)
+        for i in range(len(steps)):
+            for j in range(i):
+                together = f(point + steps[i] + steps[j])
+                terms[i, j] = terms[j, i] = (singly[i] - height) + (singly[j] - together)
+        return terms
+
+    other_side = partial(information, -steps, down)
+    return Differences(steps, (up - down) / 2, information(steps, up), other_side)
 
 
-def sharpen(f: Height, point: Array, height: float, rough: Differences) -> Differences:
-    """Average a sketch's cross terms with those on the other side, which cancels their error."""
-    bends = rough.information.diagonal()
-    down = height - rough.gradient - bends / 2
-    information = (rough.information + _cross_terms(f, point, height, -rough.steps, down)) / 2
-    np.fill_diagonal(information, bends)
-    return Differences(rough.steps, rough.gradient, information)
+def _by_the_chain_rule(
+    f: Surface, point: Array, height: float, steps: Array, bend: float
+) -> Differences:
+    """Shift each equation in all rows at once, so that more regressors need no more shifts.
+
+    If row i's log density has slope sᵢ and curvature cᵢ in its index xᵢᵀβ, the score is Σ sᵢxᵢ
+    and the information is Σ cᵢxᵢxᵢᵀ. A parameter outside the equations has xᵢ = 1.
+    """
+    leading, shifted = f.leading(point), f.shifter(point)
+    origin = np.where(np.arange(len(leading)) < len(f.bases), 0, point[leading])
+    centre = f.rows(point)
+    moves = np.diag(np.abs(steps[leading, leading]))
+    fitted = [_fit_step(shifted, origin, centre, height, move, bend) for move in moves]
+    moves, up, down = zip(*fitted, strict=True)
+    bases = [*f.bases, *[None] * (len(leading) - len(f.bases))]
+    places = [slice(*ends) for ends in zip(leading, [*leading[1:], len(point)], strict=True)]
+    sizes = np.diff([*leading, len(point)])
+    scale = np.repeat([1 if basis is None else f.scale for basis in bases], sizes)
+
+    gradient, diagonal = np.empty(len(point)), np.zeros((len(point), len(point)))
+    for i, (basis, place) in enumerate(zip(bases, places, strict=True)):
+        gradient[place] = _sum_over_rows(basis, (up[i] - down[i]) / 2, None).ravel()
+        diagonal[place, place] = _sum_over_rows(basis, 2 * centre - up[i] - down[i], basis)
+
+    def information(side: int, singly: Any) -> Array:
+        terms = diagonal.copy()
+        for i in range(len(leading)):
+            for j in range(i):
+                together = shifted(origin + side * (moves[i] + moves[j]))
+                curvature = (singly[i] - centre) + (singly[j] - together)
+                terms[places[j], places[i]] = _sum_over_rows(bases[j], curvature, bases[i])
+                terms[places[i], places[j]] = terms[places[j], places[i]].T
+        return terms * np.outer(scale, scale)
+
+    steps = np.diag(np.repeat(np.diagonal(moves), sizes))
+    return Differences(steps, gradient * scale, information(1, up), partial(information, -1, down))
 
 
-def _cross_terms(f: Height, point: Array, height: float, steps: Array, singly: Array) -> Array:
-    terms = np.zeros((len(steps), len(steps)))
-    for i in range(len(steps)):
-        for j in range(i):
-            together = f(point + steps[i] + steps[j])
-            terms[i, j] = terms[j, i] = (singly[i] - height) + (singly[j] - together)
-    return terms
+def _sum_over_rows(left: Array | None, values: Array, right: Array | None) -> Array:
+    """Return leftᵀ diag(values) right, where None is a column of ones."""
+    if left is None:
+        return values.sum().reshape(1, 1)
+    if right is None:
+        return (values @ left)[:, None]
+    pieces = blocks(len(values), 2**15 // left.shape[1])  # small enough to stay in the cache
+    return np.sum([(left[rows].T * values[rows]) @ right[rows] for rows in pieces], axis=0)
 
 
 def _fit_step(
-    f: Height, point: Array, height: float, step: Array, target: float
-) -> tuple[Array, float, float]:
-    """Return a step of the right length, and the heights one step up and down."""
+    f: Callable[[Array], Any], point: Array, centre: Any, height: float, step: Array, target: float
+) -> tuple[Array, Any, Any]:
+    """Return a step of the right length, and f one step up and down: a total, or row by row."""
     steepest = 0.1 + 1e-3 * abs(height)
     too_short, too_long, length = 0.0, math.inf, 1.0
     for _ in range(40):
         # Use the step that floating-point addition really takes.
         taken = (point + length * step) - point
         up, down = f(point + taken), f(point - taken)
+        bend, rise = abs(2 * centre - up - down), up - down
+        if not isinstance(bend, float):
+            bend, rise = bend.sum(), rise.sum()
         size = math.inf
-        if math.isfinite(up + down):
-            size = max(math.sqrt(abs(2 * height - up - down) / target), abs(up - down) / steepest)
+        if math.isfinite(bend):
+            size = max(math.sqrt(bend / target), abs(rise) / steepest)
         if 0.3 < size < 3 or too_long < 1.5 * too_short:
             break
         too_short, too_long = (length, too_long) if size < 1 else (too_short, length)

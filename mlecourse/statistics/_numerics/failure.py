@@ -1,24 +1,31 @@
 """Say why a search found no maximum."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mlecourse.statistics._common import Array, assignments, listing
-from mlecourse.statistics._numerics.bounds import Found
-from mlecourse.statistics._numerics.differences import Height, bend_for, differentiate, first_steps
+from mlecourse.statistics._numerics.differences import bend_for
 from mlecourse.statistics._numerics.search import is_spike
+from mlecourse.statistics._numerics.surface import Surface
+
+# Returns steps, one a column, and the information along them.
+Curvature = Callable[[], tuple[Array, Array]]
 
 
-def describe_failure(f: Height, found: Found, names: list[str], start: Array) -> str:
+def describe_failure(
+    f: Surface, theta: Array, names: list[str], start: Array, curvature: Curvature
+) -> str:
     """Return a message that says where the search stopped and what the ground is like there."""
-    point = assignments(zip(names, found.theta, strict=True))
+    point = assignments(zip(names[:8], theta, strict=False)) + ", ..." * (len(names) > 8)
     return (
         f"The optimiser did not converge to a maximum. It stopped at {point}, where the "
-        f"log-likelihood is {found.height:.6g}.\n{_cause(f, found, np.array(names), start)}"
+        f"log-likelihood is {f(theta):.6g}.\n{_cause(f, theta, np.array(names), start, curvature)}"
     )
 
 
-def _cause(f: Height, found: Found, names: Array, start: Array) -> str:
-    theta, height = found.theta, found.height
+def _cause(f: Surface, theta: Array, names: Array, start: Array, curvature: Curvature) -> str:
+    height = f(theta)
     if is_spike(f, theta, height):
         return (
             "The log-likelihood grows without limit, or its formula breaks down at such extreme "
@@ -50,14 +57,14 @@ def _cause(f: Height, found: Found, names: Array, start: Array) -> str:
             f"{blame(runaway | ~runaway.any())}, so there may be no maximum. Check the sign of "
             "the log density, and whether a simpler model fits as well."
         )
-    local = differentiate(f, theta, height, first_steps(theta))
-    if np.isfinite(local.information).all():
-        curvatures, directions = np.linalg.eigh(local.information)
-        if abs(curvatures[0]) < 1e-4 * bend_for(height):
+    axes, information = curvature()
+    if np.isfinite(information).all():
+        curvatures, directions = np.linalg.eigh(information)
+        if (flat := np.abs(curvatures) < 1e-4 * bend_for(height)).any():
+            shares = np.linalg.norm(axes @ directions[:, flat], axis=1) / np.abs(axes).max(axis=1)
             return (
-                f"The log-likelihood is flat along a combination of "
-                f"{blame(np.abs(directions[:, 0]) > 0.05)}, so they are not identified. "
-                "Fix or drop one of them."
+                f"The log-likelihood is flat along a combination of {blame(shares > 0.05)}, so "
+                "they are not identified. Fix or drop one of them."
             )
     return (
         "The log-likelihood is not a smooth peak there. It may have a kink or a jump, as from "

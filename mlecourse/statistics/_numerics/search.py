@@ -13,22 +13,20 @@ from mlecourse.statistics._common import Array
 from mlecourse.statistics._inputs.options import Bounds
 from mlecourse.statistics._numerics.bounds import Found, Unbounded, on_an_edge
 from mlecourse.statistics._numerics.climb import Summit, climb
-from mlecourse.statistics._numerics.differences import Height, differentiate, first_steps
+from mlecourse.statistics._numerics.differences import differentiate
+from mlecourse.statistics._numerics.surface import Surface
 
 _MAGNITUDES = np.concatenate([10.0 ** np.arange(-10, 11), -(10.0 ** np.arange(-10, 11))])
 _LOGS = np.concatenate([np.arange(-24.0, 25, 2), [-1, 1]])
 
 
-def search(loglik: Height, start: Array, bounds: Bounds) -> Found:
+def search(loglik: Surface, start: Array, bounds: Bounds) -> Found:
     """Return the maximum, inside the bounds or on one, or else the highest point seen."""
     change = Unbounded(bounds)
-
-    def f(point: Array) -> float:
-        theta = change.theta(point)
-        return loglik(theta) if math.isfinite(theta @ theta) else -math.inf
-
     best, spike, settled = None, None, False
-    for summit in _attempts(f if change.bounded else loglik, start, change):
+    for summit in _attempts(
+        loglik.through(change.theta) if change.bounded else loglik, start, change
+    ):
         found = change.found(summit)
         theta = found.theta
         if found.local is None:
@@ -51,7 +49,7 @@ def search(loglik: Height, start: Array, bounds: Bounds) -> Found:
     return best
 
 
-def is_spike(loglik: Height, theta: Array, height: float) -> bool:
+def is_spike(loglik: Surface, theta: Array, height: float) -> bool:
     """Say whether a height depends on the last digits of the parameters.
 
     It does where a mixture shrinks a component onto one point, and where the formula has overflowed
@@ -69,7 +67,7 @@ def is_spike(loglik: Height, theta: Array, height: float) -> bool:
     )
 
 
-def _attempts(f: Height, theta: Array, change: Unbounded) -> Iterator[Summit]:
+def _attempts(f: Surface, theta: Array, change: Unbounded) -> Iterator[Summit]:
     """Yield the ends of ever more determined climbs."""
     start, in_logs = change.point(theta), [j for j, _, _ in change.bounded]
     last = climb(f, start)
@@ -80,7 +78,8 @@ def _attempts(f: Height, theta: Array, change: Unbounded) -> Iterator[Summit]:
     yield climb(
         f, max((change.point(theta * 10 ** (m * has_units)) for m in range(-10, 11)), key=f)
     )
-    for method in (None, "BFGS", "Nelder-Mead"):
+    # SciPy's optimisers know nothing of equations, and would take too long over many coefficients.
+    for method in (None,) if f.bases else (None, "BFGS", "Nelder-Mead"):
         for origin in (last.point, start):
             point = _scan(f, origin, in_logs)
             last = climb(f, _scipy(f, point, method) if method else point)
@@ -92,12 +91,12 @@ def _attempts(f: Height, theta: Array, change: Unbounded) -> Iterator[Summit]:
         yield climb(f, point + scale * rng.standard_normal(len(point)))
 
 
-def _scan(f: Height, point: Array, in_logs: list[int]) -> Array:
+def _scan(f: Surface, point: Array, in_logs: list[int]) -> Array:
     """Try each parameter in turn at every order of magnitude, and keep what is clearly better."""
     height = f(point)
     for _ in range(3):
         before = height
-        for j in range(len(point)):
+        for j in f.leading(point):
             trials = np.tile(point, (len(_LOGS if j in in_logs else _MAGNITUDES), 1))
             trials[:, j] = _LOGS if j in in_logs else point[j] + _MAGNITUDES
             heights = np.array([f(trial) for trial in trials])
@@ -112,14 +111,14 @@ def _scan(f: Height, point: Array, in_logs: list[int]) -> Array:
     return point
 
 
-def _scipy(f: Height, point: Array, method: str) -> Array:
+def _scipy(f: Surface, point: Array, method: str) -> Array:
     """Run one of SciPy's optimisers, in units in which each parameter matters about equally."""
     from scipy.optimize import minimize
 
     height, origin = f(point), np.zeros(len(point))
     if not math.isfinite(height):
         return point
-    units = 100 * differentiate(f, point, height, first_steps(point)).steps.diagonal()
+    units = 100 * differentiate(f, point).steps.diagonal()
     units = np.minimum(np.abs(units), 1 + np.abs(point))
     options: dict[str, object] = {"maxiter": 100}
     if method == "Nelder-Mead":

@@ -5,27 +5,27 @@ In each, an observation's log density is a concave function of its index Î· = xá
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from scipy.special import ndtri
 
 from mlecourse.statistics._common import Array, Held, NoMaximumError, blocks, listing
-from mlecourse.statistics._inference.solution import Expansion, Maximum, Solution, row_lengths
-from mlecourse.statistics._inputs.columns import Column
-from mlecourse.statistics._models.regression import Regression
+from mlecourse.statistics._inference.likelihood import Expansion, Maximum
+from mlecourse.statistics._inference.solution import Solution, row_lengths
+from mlecourse.statistics._inputs.regressors import Regressors
+from mlecourse.statistics._models.quantities import Quantity
+from mlecourse.statistics._models.regression import Function
+from mlecourse.statistics._models.single_index import SingleIndex
 from mlecourse.statistics._numerics.design import Design
 from mlecourse.statistics._numerics.newton import newton
 
 _CACHE = 2**14  # numbers that a temporary array can hold and still stay in the processor's cache
 
 
-class IndexModel(Regression):
+class Concave(SingleIndex):
     """A regression that is fitted by Newton's method."""
 
     _offset: Array | None = None  # a known part of the index
@@ -39,10 +39,6 @@ class IndexModel(Regression):
     @abstractmethod
     def _mean(self, index: Array) -> Array:
         """Return the mean of y."""
-
-    @abstractmethod
-    def _mean_slope(self, index: Array) -> Array:
-        """Return the derivative of the mean in the index."""
 
     @abstractmethod
     def _rough_index(self) -> Array:
@@ -63,11 +59,17 @@ class IndexModel(Regression):
         index = beta @ self._design.X.T
         return index if self._offset is None else index + self._offset
 
+    def _weighted_terms(self, y: Array, index: Array, rows: slice = slice(None)) -> Any:
+        terms = self._terms(y, index)
+        if self.weights is None:
+            return terms
+        return [np.where(self.weights[rows] > 0, self.weights[rows] * term, 0) for term in terms]
+
     def _derivatives(
         self, Q: Array, points: Array, replicates: Array
     ) -> tuple[Array, Array, Array]:
         """Return the log-likelihood, score and information where the index is Q @ point."""
-        (count, k), n = points.shape, self.nobs
+        (count, k), n = points.shape, self.rows
         if count * n <= _CACHE:
             return self._sums(Q, points, replicates, slice(None))
         totals = np.zeros(count), np.zeros((count, k)), np.zeros((count, k, k))
@@ -84,20 +86,20 @@ class IndexModel(Regression):
         x = Q[rows]
         y = self.y[None, rows] if self.y.ndim == 1 else self.y[replicates, rows]
         index = points @ x.T if self._offset is None else points @ x.T + self._offset[rows]
-        logpdf, slope, curvature = self._terms(y, index)
+        logpdf, slope, curvature = self._weighted_terms(y, index, rows)
         weighted = (curvature[:, None] * x.T).reshape(-1, len(x))  # one product for the whole stack
         return logpdf.sum(axis=1), slope @ x, (weighted @ x).reshape(*points.shape, -1)
 
-    def _evaluate(self, theta: Array) -> Array:
+    def evaluate(self, theta: Array) -> Array:
         points = theta.reshape(-1, theta.shape[-1])
         loglik = self._derivatives(self._design.X, points, np.arange(len(points)))[0]
         loglik += self._constant
         return np.where(np.isnan(loglik), -np.inf, loglik).reshape(theta.shape[:-1])
 
-    def _maximise(self, held: Held, near: Array | None = None, flat_ok: bool = False) -> Maximum:
+    def maximise(self, held: Held, near: Array | None = None, flat_ok: bool = False) -> Maximum:
         free, fixed = self._design.split(held)
         if not free:
-            return Maximum(fixed, self._evaluate(fixed))
+            return Maximum(fixed, self.evaluate(fixed))
         maximum, sound = self._climb(self._design, held, near)
         if sound.ndim == 0:
             return maximum if sound else self._rescue(held, maximum.theta, flat_ok)
@@ -108,19 +110,22 @@ class IndexModel(Regression):
                 one = self._rescue(values, stalled, flat_ok)
             elif not np.isnan(stalled).any():
                 with suppress(NoMaximumError):  # a simulation counts its failures and goes on
-                    one = self._replicate(int(i[0]))._rescue(values, stalled, flat_ok, False)
-            maximum.replace(i, one)
+                    one = self.replicate(int(i[0]))._rescue(values, stalled, flat_ok, False)
+            _overwrite(maximum, i, one)
         return maximum
 
-    def _profile(self, held: Held, near: Array) -> Array:
-        return self._maximise(held, near, flat_ok=True).loglik
+    def profile(self, held: Held, near: Array) -> Array:
+        return self.maximise(held, near, flat_ok=True).loglik
 
     def _climb(self, design: Design, held: Held, near: Array | None) -> tuple[Maximum, Array]:
         """Run Newton's method on the factor Q, and say whether the result can be trusted."""
         free, fixed = design.split(held)
         N, T = design.restrict(free)
         base = fixed @ design.R.T  # where the held coefficients alone put the index
-        guess = self._rough_index() @ design.Q if near is None else near @ design.R.T
+        if near is None:
+            guess = self._rough_index() * (1 if self.weights is None else self.weights) @ design.Q
+        else:
+            guess = near @ design.R.T
         start = (guess - base) @ N
         shape, k = start.shape[:-1], len(free)
 
@@ -148,17 +153,19 @@ class IndexModel(Regression):
 
         design = self._design
         free, _ = design.split(held)
-        problem = design.X[:, free], self._signs(), design.intercept and 0 in free
+        rows = slice(None) if self.weights is None else self.weights > 0
+        X = design.X[:, free]
+        problem = X[rows], self._signs()[rows], design.intercept and 0 in free
         if not flat_ok and is_separated(*problem):
             columns = separating_columns(*problem) if explain else []
             raise NoMaximumError(self._describe_separation([self.names[free[j]] for j in columns]))
         theta = self._ease_in(held) if held else stalled
         for _ in range(5):
-            _, slope, curvature = self._terms(self.y, self._index(theta))
+            _, slope, curvature = self._weighted_terms(self.y, self._index(theta))
             # A peak can be flat to the last digit. Its height is then known, though not its place.
-            rounding = 1e-9 * np.abs(slope) @ np.abs(problem[0]) + 1e-30 * design.lengths[free]
-            if flat_ok and (np.abs(slope @ problem[0]) <= rounding).all():
-                return Maximum(theta, self._evaluate(theta))
+            rounding = 1e-9 * np.abs(slope) @ np.abs(X) + 1e-30 * design.lengths[free]
+            if flat_ok and (np.abs(slope @ X) <= rounding).all():
+                return Maximum(theta, self.evaluate(theta))
             weights = np.nan_to_num(curvature / curvature.max(), nan=1.0) + 1e-200
             maximum, sound = self._climb(design.reweighted(weights), held, theta)
             if sound:
@@ -198,45 +205,51 @@ class IndexModel(Regression):
         x *= self._terms(self.y, self._index(theta))[1][:, None]
         return x
 
-    def _expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
+    def expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
         index = self._index(theta)
         curvature = self._expected_curvature(index) if expected else self._terms(self.y, index)[2]
-        design = self._design.reweighted(curvature + 1e-200)
+        design = self._design.reweighted(
+            curvature * (1 if self.weights is None else self.weights) + 1e-200
+        )
         N, T = design.restrict(free)
         return Expansion(T, np.eye(len(free)), partial(self._scores, design.Q, N, theta))
 
-    def _new_index(self, X: Any, exposure: Any) -> tuple[Array, pd.Index | None, Any]:
-        """Return new rows of X, their labels and their offset."""
-        if exposure is not None:
-            raise ValueError("This model was fitted without an exposure, so it takes none.")
-        return *self._new_rows(X)[:2], 0.0
+    def _mean_function(self) -> Function:
+        return self._mean
 
-    def _predict(
-        self, solution: Solution, X: Any, interval: str | None, tail: float, exposure: Any
-    ) -> pd.DataFrame:
+    def _band(
+        self, solution: Solution, mean: Quantity, interval: str, tail: float
+    ) -> tuple[Array, Array]:
         if interval == "prediction":
             raise ValueError('Only Linear has prediction intervals. Ask for interval="mean".')
-        rows, labels, offset = self._new_index(X, exposure)
-        indices = {"estimate": rows @ solution.theta + offset}
-        if interval:
-            # An interval for the index, carried through the mean, stays within the possible range.
-            half_width = -ndtri(tail) * row_lengths(rows @ solution.factor)
-            indices["low"] = indices["estimate"] - half_width
-            indices["high"] = indices["estimate"] + half_width
-        return pd.DataFrame({name: self._mean(index) for name, index in indices.items()}, labels)
+        # An interval for the index, carried through the mean, stays within the possible range.
+        index = mean.values["index"]
+        half_width = solution.quantile(tail) * row_lengths(mean.X["index"] @ solution.factor)
+        low, high = (mean(mean.values | {"index": index + by}) for by in (-half_width, half_width))
+        return low, high
 
-    def _average_effects(self, theta: Array, discrete: Sequence[str]) -> Array:
-        index = self._index(theta)
-        effects = self._mean_slope(index).mean() * theta
-        for name in discrete:
-            j = self.names.index(name)
-            dummy = self._design.X[:, j]
-            Column(name, dummy, self._labels).require_binary()
-            without = index - theta[j] * dummy
-            effects[j] = (self._mean(without + theta[j]) - self._mean(without)).mean()
-        return effects[self._design.intercept :]
+    def summaries(self, solution: Solution) -> dict[str, float]:
+        null = copy(self)
+        null._set_equations({"index": Regressors([], self.rows, intercept=True)})
+        try:
+            return {"pseudo_r2": float(1 - solution.loglik / Solution(null, {}).loglik)}
+        except NoMaximumError:
+            return {}
 
-    def _draw(self, theta: Array, reps: int, rng: np.random.Generator) -> Self:
+    def draw(self, theta: Array, reps: int, rng: np.random.Generator) -> Self:
         with np.errstate(over="ignore"):
             y = self._sample(self._mean(self._index(theta)), (reps, self.nobs), rng)
         return copy(self)._observe(y.astype(float))
+
+
+def _overwrite(stack: Maximum, i: Any, one: Maximum | None) -> None:
+    """Replace one member of a stack of searches, with NaN if it has no maximum."""
+    every = stack.expansion
+    assert every is not None
+    stack.theta[i], stack.loglik[i] = (one.theta, one.loglik) if one else (np.nan, np.nan)
+    if one is None or one.expansion is None:
+        every.information[i] = np.nan
+        return
+    if every.axes.shape != every.information.shape:  # until now, all have shared one set
+        every.axes = np.broadcast_to(every.axes, every.information.shape).copy()
+    every.axes[i], every.information[i] = one.expansion.axes, one.expansion.information

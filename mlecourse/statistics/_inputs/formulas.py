@@ -1,0 +1,209 @@
+"""Formulas such as "lwage ~ educ + I(exper**2) + C(year)".
+
+formulaic parses them and builds the columns. It is imported on first use, and is handed only
+variables that have been checked, so that it drops no row and guesses at nothing.
+"""
+
+import re
+import warnings
+from collections.abc import Container, Mapping
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlecourse.statistics._common import Array, listing
+from mlecourse.statistics._inputs import text
+from mlecourse.statistics._inputs.columns import (
+    LARGEST_REGRESSOR,
+    Column,
+    column_of,
+    read_column,
+    read_labels,
+    read_regressors,
+)
+from mlecourse.statistics._inputs.regressors import Regressors
+
+# In a term's Python code: a `quoted name`, Q("a name"), a string, or a name that is not called.
+_NAMES = re.compile(r"""`(.+?)`|\bQ\(['"](.+?)['"]\)|'.*?'|".*?"|(?<![\w.])(\w+)\b(?![(=][^=])""")
+
+
+def split_formula(formula: str, data: pd.DataFrame) -> tuple[Column, str]:
+    """Return the outcome of "y ~ x", and the right side."""
+    left, tilde, right = formula.partition("~")
+    if not (tilde and left.strip() and right.strip()):
+        raise ValueError(
+            f"The formula {formula!r} needs an outcome, a ~ and regressors, as in 'y ~ x + z'."
+        )
+    if (name := left.strip().strip("`")) in data or name.isidentifier():
+        return read_column(column_of(data, name), name), right
+    outcome = Formula(f"0 + {left}", data)
+    if len(outcome.names) != 1:
+        raise ValueError(
+            f"The left side of {formula!r} must be one column of numbers. For arithmetic, "
+            "write I(a + b)."
+        )
+    return read_column(pd.Series(outcome.X[:, 0], data.index), outcome.names[0]), right
+
+
+def read_equations(equations: Any, data: Any) -> dict[str, Regressors]:
+    """Return the regressors of each equation. Those with the same formula share them."""
+    if equations is None:
+        return {}
+    if not isinstance(equations, Mapping) or not all(
+        isinstance(formula, str) and formula.strip() for formula in equations.values()
+    ):
+        raise ValueError(
+            'equations must give the right side of a formula for each name, as in {"mu": '
+            '"educ + age"}. For a constant alone, write "1".'
+        )
+    formulas = {formula: Formula(formula, data) for formula in dict.fromkeys(equations.values())}
+    if empty := [name for name, formula in equations.items() if not formulas[formula].names]:
+        raise ValueError(f"The equation {empty[0]!r} has no terms, not even a constant.")
+    return {name: formulas[formula] for name, formula in equations.items()}
+
+
+class Formula(Regressors):
+    """The regressors that the right side of a formula makes from a DataFrame."""
+
+    def __init__(self, formula: str, data: pd.DataFrame) -> None:
+        self._text, terms = formula.strip(), _parse(formula)
+        self._uses = {f: _variables_in(f, data) for term in terms for f in term.factors}
+        self._declared = {v for f, used in self._uses.items() if f.expr[:2] == "C(" for v in used}
+        given = {v: column_of(data, v) for used in self._uses.values() for v in used}
+        self._flags = {name for name, values in given.items() if values.dtype.kind == "b"}
+        variables = {name: self._read(values, name) for name, values in given.items()}
+        self._frame = pd.DataFrame(variables, data.index, copy=False)
+
+        matrix = self._evaluate(terms, self._frame)
+        self._spec = matrix.model_spec
+        intercept = any(term == "1" for term in terms)
+        # A column is no more precise than the variables that it was made from.
+        short = [v.dtype for v in given.values() if v.dtype in (np.float16, np.float32)]
+        columns = [
+            replace(column, stored_as=short[0]) if short else column
+            for column in read_regressors(matrix)[intercept:]
+        ]
+        super().__init__(columns, len(data), intercept)
+        self.variables = variables
+
+    def at(self, rows: pd.DataFrame) -> Array:
+        _ = self._is_row_by_row
+        new = {name: self._read_again(rows[name], name) for name in self.variables}
+        matrix = self._evaluate(self._spec, pd.DataFrame(new, rows.index))
+        return self._matrix(read_regressors(matrix)[self.intercept :], len(rows))
+
+    def changed(self, values: Mapping[str, Any]) -> tuple[list[int], Array]:
+        _ = self._is_row_by_row
+        if not (terms := self._terms_with(values)):
+            return [], self.X[:, :0]
+        frame = pd.DataFrame(self.variables | dict(values), self._frame.index, copy=False)
+        matrix = self._evaluate(self._spec.subset(terms), frame)
+        return [self.names.index(name) for name in matrix], matrix.to_numpy(float)
+
+    def is_linear_in(self, variable: str) -> bool:
+        return variable in self.names and len(self._terms_with([variable])) == 1
+
+    def _terms_with(self, variables: Container[str]) -> list[Any]:
+        return [
+            term
+            for term in self._spec.terms
+            if any(name in variables for factor in term.factors for name in self._uses[factor])
+        ]
+
+    def contrasts(self, variable: str) -> dict[str, tuple[Any, Any]]:
+        for factor, coding in self._spec.factor_contrasts.items():
+            levels = list(coding.levels)
+            if self._uses[factor] == [variable] and set(levels) == set(self.variables[variable]):
+                uncoded = ~np.asarray(coding.get_coding_matrix()).any(axis=1)
+                base = levels.pop(uncoded.argmax())
+                return {f"{variable}[T.{level}]": (base, level) for level in levels}
+        return {variable: (0.0, 1.0)} if variable in self._flags else {}
+
+    def _read(self, values: pd.Series, name: str) -> Any:
+        """Return categories as they are, and numbers as floats, which cannot wrap round."""
+        is_category = isinstance(values.dtype, pd.CategoricalDtype)
+        if name in self._declared and values.dtype.kind in "iu":
+            return read_labels(values, name).astype(np.int64)
+        if name in self._declared and values.dtype.kind in "bf":
+            return read_labels(values, name).copy()
+        if is_category or name in self._declared or text.holds_words(values):
+            read_labels(values, name)
+            return pd.Categorical(values).remove_unused_categories()
+        return read_column(values, name, LARGEST_REGRESSOR).values.copy()
+
+    def _read_again(self, values: pd.Series, name: str) -> Any:
+        sample = self.variables[name]
+        is_category = isinstance(sample, pd.Categorical)
+        if is_category or (name in self._declared and self.contrasts(name)):
+            labels, known = read_labels(values, name), pd.unique(sample).tolist()
+            if unseen := [label for label in pd.unique(labels).tolist() if label not in known]:
+                raise ValueError(
+                    f"{name!r} holds {listing(unseen[:5])}, which the fit has not seen and has no "
+                    f"coefficient for. Its categories include {listing(known[:12])}."
+                )
+            return pd.Categorical(labels, dtype=sample.dtype) if is_category else labels
+        return read_column(values, name, LARGEST_REGRESSOR).values
+
+    @cached_property
+    def _is_row_by_row(self) -> bool:
+        """Refuse a term such as I(x - x.mean()), which would mean something else in new rows."""
+        for rows in (slice(1), slice(-2, None)):
+            again = self._evaluate(self._spec, self._frame.iloc[rows]).to_numpy(float)
+            if (moved := ~np.isclose(again, self.X[rows], 1e-9, 1e-12).all(axis=0)).any():
+                raise ValueError(
+                    f"{self.names[moved.argmax()]!r} depends on the other rows, so it has no "
+                    "predictions or effects.\nUse center(x) or scale(x), which remember the "
+                    "sample, or make it a column of the data."
+                )
+        return True
+
+    def _evaluate(self, terms: Any, frame: pd.DataFrame) -> Any:
+        from formulaic.errors import DataMismatchWarning, FormulaicError
+
+        try:
+            with (
+                warnings.catch_warnings(action="error", category=DataMismatchWarning),
+                np.errstate(all="ignore"),
+            ):
+                return terms.get_model_matrix(frame, context={}, na_action="ignore")
+        except (FormulaicError, DataMismatchWarning, TypeError, ValueError) as error:
+            advice = "\nA power is written **, not ^." * ("^" in self._text)
+            raise ValueError(
+                f"The formula {self._text!r} cannot be worked out. {error}{advice}"
+            ) from None
+
+
+def _parse(formula: str) -> Any:
+    import formulaic
+    from formulaic.parser.algos import tokenize
+
+    try:
+        terms = formulaic.Formula(formula)
+    except (formulaic.errors.FormulaicError, SyntaxError) as error:
+        raise ValueError(
+            f"The formula {formula.strip()!r} cannot be read: {str(error).splitlines()[0]}\n"
+            "Join terms with +, put arithmetic in I(...), and a name with spaces in `backticks`."
+        ) from None
+    if not isinstance(terms, formulaic.SimpleFormula):
+        raise ValueError(
+            f"Only regressors belong in {formula.strip()!r}, as in 'educ + age', with no ~ or |."
+        )
+    for term, following in pairwise(token.token for token in tokenize(formula)):
+        if following in ("**", "^") and term != ")":
+            raise ValueError(
+                f"In a formula, {term}{following}2 is just {term}. For its square, write "
+                f"I({term}**2)."
+            )
+    return terms
+
+
+def _variables_in(factor: Any, data: pd.DataFrame) -> list[str]:
+    if factor.eval_method.value != "python":
+        return [factor.expr] * (factor.eval_method.value == "lookup")
+    found = ["".join(groups) for groups in _NAMES.findall(factor.expr)]
+    # Those that the data lack are kept too, to be refused by name.
+    return list(dict.fromkeys(v for v in found if v in data or v in factor.required_variables))
