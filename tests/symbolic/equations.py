@@ -6,6 +6,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+import mpmath
 import sympy as sp
 from tex import COMPARISONS, evaluate, split, tokens
 
@@ -66,9 +67,18 @@ def chains(tex):
                 yield split(clause, RELATIONS)
 
 
+def quadrature(integrand, limits):
+    """Far quicker than SymPy's evalf, which labours over an integral of zero."""
+    variable, *ends = limits
+    with mpmath.workdps(30):
+        function = sp.lambdify(variable, integrand, "mpmath")
+        ends = [mpmath.mpf(end.evalf(30) if end.is_finite else float(end)) for end in ends]
+        return sp.sympify(mpmath.quad(function, ends))
+
+
 def value_at(expression, point):
     if expression.has(sp.Integral, sp.Sum, sp.Product):  # their own variables must be left alone
-        return expression.subs(point).evalf(25)
+        return expression.subs(point).replace(sp.Integral, quadrature).evalf(25)
     # Exact powers of fractions are slow to simplify.
     inexact = {symbol: v if v.is_Integer else v.evalf(40) for symbol, v in point.items()}
     return expression.xreplace(inexact).evalf(25)

@@ -1,8 +1,11 @@
-"""The formulas displayed in the confidence intervals chapter, derived again."""
+"""The confidence intervals chapter's equations, held against what follows from the models."""
 
 import sympy as sp
+from equations import Notation, Phi, same
 
-theta, sigma, s, w, c, t, Sjj = sp.symbols("theta sigma s w c t S_jj", positive=True)
+import mlecourse as mle
+
+theta, sigma, s, w, c, t = sp.symbols("theta sigma s w c t", positive=True)
 n, nu = sp.symbols("n nu", integer=True, positive=True)
 alpha, b, x0, r = sp.symbols("alpha b x_0 r", real=True)
 
@@ -14,10 +17,6 @@ DESIGN = ONES.row_join(X)
 ALPHA_HAT, BETA_HAT = (DESIGN.T * DESIGN).inv() * DESIGN.T * Y
 XBAR = sum(X) / SIZE
 SXX = sum((value - XBAR) ** 2 for value in X)
-
-
-def same(left, right):
-    return sp.simplify(left - right) == 0
 
 
 def covariance(first, second):
@@ -34,28 +33,76 @@ def chi_squared_density(value, df):
     return value ** (df / 2 - 1) * sp.exp(-value / 2) / (2 ** (df / 2) * sp.gamma(df / 2))
 
 
-def test_the_limits_are_where_the_pivots_meet_their_quantiles():
-    estimate, S, ssr = sp.symbols("estimate S SSR", positive=True)
-    pivot = (estimate - b) / sp.sqrt(s**2 * Sjj)
-    for sign in (-1, 1):
-        assert same(sp.solve(pivot - sign * t, b)[0], estimate - sign * t * sp.sqrt(s**2 * Sjj))
-    assert same(sp.solve(ssr / sigma**2 - c, sigma)[0] ** 2, ssr / c)
-    assert same(sp.solve(2 * theta * S - c, theta)[0], c / (2 * S))
+SSR = sum_of_squares(ALPHA_HAT, BETA_HAT)
+SD = sp.sqrt(covariance(BETA_HAT, BETA_HAT))
+book = Notation(
+    *(theta, sigma, s, nu, b, x0),
+    {"n": SIZE, "k": 2, r"\bar x": XBAR, "S_{xx}": SXX, "S_{jj}": (DESIGN.T * DESIGN).inv()[1, 1]},
+    {r"\hat\beta": BETA_HAT, r"\hat\beta_j": BETA_HAT, r"\beta_j": b, "SSR": SSR, "d": SD},
+    {r"z_{1-\gamma/2}": t, r"t_{1-\gamma/2}(n-k)": t},
+)
+
+
+def at_the_true_line(linear):
+    return linear.subs(zip(Y, alpha * ONES + b * X, strict=True))
+
+
+def test_the_z_interval_ends_where_its_pivot_meets_the_quantile():
+    def has_these_moments(pivot, moments):
+        return same((at_the_true_line(pivot), covariance(pivot, pivot)), moments)
+
+    pivot = (BETA_HAT - b) / SD
+    book.confirm("eq-intervals-z-pivot", {"Z": pivot, "N": sp.Tuple, r"\sim": has_these_moments})
+    assert same(pivot.subs(b, book.read("eq-intervals-z")), -t)
+    coverage = {r"\Pr(A \le \theta_0 \le B)": Phi(t) - Phi(-t), r"\gamma": 2 * Phi(-t)}
+    book.confirm("eq-intervals-definition", coverage)
+
+
+def test_the_variance_pivot_has_as_many_squares_as_degrees_of_freedom():
+    def has_this_many_squares(pivot, count):
+        form = sp.hessian(pivot, list(Y)) * sigma**2 / 2
+        return same(form * form, form) and same(form.trace(), count)
+
+    law = {r"\chi^2": sp.Id, r"\sim": has_this_many_squares}
+    book.confirm("eq-intervals-chi-pivot", {"V": SSR / sigma**2, "s^2": SSR / (SIZE - 2)}, law)
+
+
+def test_limits_from_chi_squared_quantiles():
+    def confirm_limits(label, pivot, lower, upper, *sources):
+        # The inequalities hold between the quantiles (c and t are below 1), and are tight at them.
+        book.confirm(label, {lower: c * pivot, upper: pivot / t}, *sources)
+        book.confirm(label, {lower: pivot, upper: pivot, r"\le": same}, *sources)
+
+    quantiles = r"\chi^2_{\gamma/2}(2n)", r"\chi^2_{1-\gamma/2}(2n)"
+    confirm_limits("eq-intervals-variance", SSR / sigma**2, "c_1", "c_2")
+    confirm_limits("eq-intervals-rate", 2 * theta * s, *quantiles, {"S": s})
+
+
+def test_the_packages_limits_for_a_count_solve_the_tail_equations():
+    low, high = mle.Bernoulli([1, 0, 1, 0, 0]).fit().confint(0.9).iloc[0]
+
+    def chance(totals, p):
+        return sum(sp.binomial(5, m) * p**m * (1 - p) ** (5 - m) for m in totals)
+
+    tails = {
+        r"\Pr(S \ge m; \theta_{\text{low}})": chance([2, 3, 4, 5], low),
+        r"\Pr(S \le m; \theta_{\text{high}})": chance([0, 1, 2], high),
+    }
+    book.confirm("eq-intervals-tails", tails, {r"\gamma": 0.1, "=": lambda a, b: abs(a - b) < 1e-9})
 
 
 def test_sum_of_squares_and_log_likelihood_at_another_slope():
     (best_intercept,) = sp.solve(sum_of_squares(alpha, b).diff(alpha), alpha)
+    least = sum_of_squares(best_intercept, b)
     assert same(best_intercept, sum(Y) / SIZE - b * XBAR)
-    rise = sum_of_squares(best_intercept, b) - sum_of_squares(ALPHA_HAT, BETA_HAT)
-    assert sp.expand(rise - (b - BETA_HAT) ** 2 * SXX) == 0
-    d = sp.sqrt(covariance(BETA_HAT, BETA_HAT))
-    assert same(d**2, sigma**2 / SXX)
-    assert sp.expand(rise / (2 * sigma**2) - ((b - BETA_HAT) / d) ** 2 / 2) == 0
+    book.confirm("eq-intervals-ssr", {"SSR(b)": least})
+    book.confirm("eq-intervals-drop", {r"\ell": sp.Lambda(b, -least / (2 * sigma**2))})
 
 
 def test_sigma_cancels_from_the_t_pivot():
-    Z, V = b / sp.sqrt(sigma**2 * Sjj), nu * s**2 / sigma**2
-    assert same(Z / sp.sqrt(V / nu), b / sp.sqrt(s**2 * Sjj))
+    parts = {"Z": (BETA_HAT - b) / SD, "V": nu * s**2 / sigma**2}
+    pivot = book.read("eq-intervals-t-definition", parts)
+    assert same(pivot.subs(b, book.read("eq-intervals-t")), -t)
 
 
 def test_mean_and_variance_of_the_divisor():
@@ -69,8 +116,14 @@ def test_the_rate_pivot_is_chi_squared():
     gamma_density = theta**n * s ** (n - 1) * sp.exp(-theta * s) / sp.factorial(n - 1)
     inverse = w / (2 * theta)
     density = gamma_density.subs(s, inverse) * inverse.diff(w)
-    assert same(density, w ** (n - 1) * sp.exp(-w / 2) / (2**n * sp.factorial(n - 1)))
-    assert same(density, chi_squared_density(w, 2 * n))
+    book.confirm(
+        "eq-intervals-gamma", n, {"v": w, "f_V(v)": density, "f_S": sp.Lambda(s, gamma_density)}
+    )
+
+    def is_chi_squared(pivot, df):
+        return same(chi_squared_density(pivot, df) * pivot.diff(s), gamma_density)
+
+    book.confirm("eq-intervals-rate-pivot", n, {"S": s, r"\chi^2": sp.Id, r"\sim": is_chi_squared})
 
     rings = sp.integrate(2 * sp.pi * r * sp.exp(-(r**2) / 2) / (2 * sp.pi), (r, 0, sp.sqrt(w)))
     assert same(rings, 1 - sp.exp(-w / 2))
@@ -79,16 +132,17 @@ def test_the_rate_pivot_is_chi_squared():
 
 def test_variance_of_a_fitted_value_and_of_a_prediction_error():
     fitted, ybar = ALPHA_HAT + BETA_HAT * x0, sum(Y) / SIZE
-    h0 = sp.Rational(1, SIZE) + (x0 - XBAR) ** 2 / SXX
     row = sp.Matrix([1, x0])
+    point = book.where({r"\hat y_0": fitted, "h_0": row.dot((DESIGN.T * DESIGN).inv() * row)})
     assert same(fitted, ybar + BETA_HAT * (x0 - XBAR))
     assert covariance(ybar, BETA_HAT) == 0
-    assert same(covariance(fitted, fitted), sigma**2 * h0)
-    assert same(row.dot((DESIGN.T * DESIGN).inv() * row), h0)
+    point.confirm("eq-intervals-leverage", {r"Var\hat y_0": covariance(fitted, fitted)})
+    upper = point.read("eq-intervals-mean", {"s": sigma})
+    assert same(upper, fitted + t * sp.sqrt(covariance(fitted, fitted)))
 
     new = sp.Symbol("y_0")
     variance = sigma**2 * sum((new - fitted).diff(value) ** 2 for value in [new, *Y])
-    assert same(variance, sigma**2 * (1 + h0))
+    assert same(point.read("eq-intervals-prediction", {"s": sigma}), fitted + t * sp.sqrt(variance))
 
 
 def test_log_likelihood_with_the_variance_free():

@@ -1,5 +1,8 @@
 """The reader understands the book's TeX, and a wrong equation does not get past it."""
 
+import re
+from pathlib import Path
+
 import equations
 import pytest
 import sympy as sp
@@ -75,3 +78,10 @@ def test_a_real_symbol_takes_both_signs_and_an_undefined_value_equals_nothing():
     assert not same(abs(z), z) and not same(abs(z), -z)
     assert not same(abs(z * Y[0]), z * Y[0])
     assert not same(sp.nan, sp.nan) and not same(sp.oo, 1)
+
+
+def test_every_labelled_equation_is_named_by_a_test():
+    no_formula = {"eq-likelihood-invariance", "eq-multiple-model"}  # a sentence, and a diagram
+    files = Path(__file__).parent.glob("test_*_derivations.py")
+    named = re.findall(r"eq-[\w-]+", "".join(path.read_text(encoding="utf-8") for path in files))
+    assert set(equations.labelled()) - set(named) == no_formula

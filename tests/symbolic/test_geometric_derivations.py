@@ -1,20 +1,21 @@
-"""The formulas displayed in the geometric chapter, derived again from its density."""
+"""The geometric chapter's equations, held against what follows from its density."""
 
 import pytest
 import sympy as sp
+from equations import Notation, same
 
 theta, mu, xbar, n, S = sp.symbols("theta mu xbar n S", positive=True)
-x, m, j = sp.symbols("x m j", integer=True, nonnegative=True)
+x, m, j, s = sp.symbols("x m j s", integer=True, nonnegative=True)
 t = sp.Symbol("t")
 
 DENSITY = (1 - theta) * theta**x
-LOGLIK = n * sp.log(1 - theta) + S * sp.log(theta)
-ESTIMATOR = S / (S + n)
+# The log density is linear in x, so n observations act as n copies of their mean.
+LOGLIK = sp.expand(n * sp.expand_log(sp.log(DENSITY), force=True).subs(x, S / n))
+(ESTIMATOR,) = sp.solve(LOGLIK.diff(theta), theta)
 MEAN = theta / (1 - theta)
 
-
-def same(left, right):
-    return sp.simplify(left - right) == 0
+book = Notation(theta, n, S, x, m, j, s, {r"\theta_0": theta, r"\mu": MEAN, r"\bar x": S / n})
+book = book.where({r"\ell": sp.Lambda(theta, LOGLIK), r"\hat\theta": ESTIMATOR})
 
 
 def series_sum(term, start=0):
@@ -24,8 +25,8 @@ def series_sum(term, start=0):
     return convergent.xreplace({theta**sp.oo: 0})
 
 
-def sum_density(s, size):
-    return sp.binomial(s + size - 1, s) * (1 - theta) ** size * theta**s
+def sum_density(total, size):
+    return book.read("eq-geometric-sum", {"s": total, "n": size})
 
 
 def test_geometric_series_and_its_derivatives():
@@ -37,39 +38,40 @@ def test_geometric_series_and_its_derivatives():
 
 def test_total_mean_and_variance():
     mean, square = series_sum(x * DENSITY), series_sum(x**2 * DENSITY)
+    book.confirm("eq-geometric-density", {r"p(x;\theta)": DENSITY})
+    book.confirm("eq-geometric-mean", {"EX": mean})
+    book.confirm("eq-geometric-variance", {"Var X": square - mean**2})
     assert same(series_sum(DENSITY), 1)
-    assert same(mean, MEAN)
     assert same(square - mean, 2 * MEAN**2)
-    assert same(square - mean**2, MEAN + MEAN**2)
-    assert same(square - mean**2, theta / (1 - theta) ** 2)
 
 
 def test_tail_range_and_lack_of_memory():
     tail = series_sum(DENSITY, start=m)
-    assert same(tail, theta**m)
-    assert same(tail.subs(m, m + j) / tail, theta**j)
+    conditional = {r"\Pr(X \ge m+j \mid X \ge m)": tail.subs(m, m + j) / tail}
+    book.confirm("eq-geometric-tail", {r"\Pr(X \ge m)": tail, r"\cdots": series_sum(theta**x, 3)})
+    book.confirm("eq-geometric-memoryless", conditional)
     assert same(sum(DENSITY.subs(x, count) for count in range(5, 10)), theta**5 - theta**10)
 
 
 def test_likelihood_and_its_logarithm():
     counts = sp.symbols("x1:5", integer=True, nonnegative=True)
-    sample = {n: len(counts), S: sum(counts)}
+    sample = book.where({"x_": counts, "n": len(counts), "S": sum(counts)})
     product = sp.prod(DENSITY.subs(x, count) for count in counts)
-    assert same(product, ((1 - theta) ** n * theta**S).subs(sample))
-    assert same(product, sp.exp(LOGLIK.subs(sample)))
+    sample.confirm(
+        "eq-geometric-likelihood", {r"L(\theta)": product, r"\cdots": theta ** counts[2]}
+    )
+    sample.confirm("eq-geometric-loglik", {r"\ell(\theta)": sp.log(product)})
 
 
 def test_score_has_one_root():
-    score = LOGLIK.diff(theta)
-    assert same(score, -n / (1 - theta) + S / theta)
-    assert sp.solve(score, theta) == [ESTIMATOR]
-    assert same(ESTIMATOR.subs(S, n * xbar), xbar / (1 + xbar))
+    book.confirm("eq-geometric-score")
+    book.confirm("eq-geometric-mle")
     assert same(MEAN.subs(theta, ESTIMATOR), S / n)
 
 
 def test_loglikelihood_is_strictly_concave():
     curvature = LOGLIK.diff(theta, 2)
-    assert same(curvature, -n / (1 - theta) ** 2 - S / theta**2)
+    book.confirm("eq-geometric-curvature")
     # As mu runs over the positive numbers, theta runs over (0, 1).
     assert sp.factor(curvature.subs(theta, mu / (1 + mu))).is_negative
 
@@ -85,36 +87,39 @@ def test_standard_error_from_the_curvature():
     (sum_at_peak,) = sp.solve(LOGLIK.diff(theta), S)
     sharpness = -LOGLIK.diff(theta, 2).subs(S, sum_at_peak)
     assert same(sharpness, n / (1 - theta) ** 2 + n / (theta * (1 - theta)))
-    assert same(1 / sharpness, ((1 - theta) * sp.sqrt(theta / n)) ** 2)
+    book.confirm(
+        "eq-geometric-se", {r"\hat\theta": theta, r"se(\hat\theta)": 1 / sp.sqrt(sharpness)}
+    )
 
 
 def test_error_is_a_tangent_less_a_gap():
-    h = xbar / (1 + xbar)
-    error = h - h.subs(xbar, mu)
-    tangent = h.diff(xbar).subs(xbar, mu) * (xbar - mu)
-    assert same(error, (xbar - mu) / ((1 + xbar) * (1 + mu)))
-    assert same(error, (xbar - mu) * ((1 + xbar) - (xbar - mu)) / ((1 + mu) ** 2 * (1 + xbar)))
-    assert same(tangent, (xbar - mu) / (1 + mu) ** 2)
-    assert same(tangent - error, (xbar - mu) ** 2 / ((1 + mu) ** 2 * (1 + xbar)))
+    book.confirm("eq-geometric-gap")
+    slope = ESTIMATOR.subs(S, n * xbar).diff(xbar).subs(xbar, mu)
+    assert same(slope, 1 / (1 + mu) ** 2)
 
 
 def test_approximate_bias():
     second_order = (mu / (1 + mu)).diff(mu, 2) / 2 * mu * (1 + mu) / n
-    assert same(second_order, -mu * (1 + mu) / n / (1 + mu) ** 3)
-    assert same(second_order.subs(mu, MEAN), -theta * (1 - theta) / n)
+    mean = theta + second_order.subs(mu, MEAN)
+    book.confirm("eq-geometric-bias", {r"E\hat\theta": mean, r"\approx": same})
 
 
 @pytest.mark.parametrize("size", [1, 2, 5])
 def test_sum_is_negative_binomial(size):
     # Multiplying generating functions adds independent counts.
     one = sp.Poly(sum(DENSITY.subs(x, count) * t**count for count in range(6)), t)
-    for s in range(6):
-        assert sp.expand((one**size).nth(s) - sum_density(s, size)) == 0
+    for total in range(6):
+        probability = (one**size).nth(total)
+        book.confirm("eq-geometric-sum", {"s": total, "n": size, r"\Pr(S = s)": probability})
 
 
 def test_exact_mean_of_the_estimator():
-    terms = (sp.Rational(s, s + 5) * sum_density(s, 5) for s in range(60))
-    mean = sum(term.subs(theta, sp.S.Half) for term in terms)
+    # n/(S + n) is the integral of n t^(S + n - 1), and the mean of t^S is a generating function.
+    generating = series_sum(DENSITY.subs(theta, sp.S.Half) * t**x) ** 5
+    mean = 1 - sp.Integral(5 * t**4 * generating, (t, 0, 1))
+    probability = sum_density(s, 5).subs(theta, sp.S.Half)
+    meanings = {"n": 5, r"E\hat\theta": mean, r"\Pr(S = s)": probability}
+    book.confirm("eq-geometric-expectation", meanings)
     assert round(float(mean), 3) == 0.451
 
 

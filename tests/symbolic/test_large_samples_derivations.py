@@ -1,17 +1,13 @@
-"""The formulas displayed in the chapter on large samples, derived again from the densities."""
+"""The equations of the chapter on large samples, held against what follows from the densities."""
 
 import sympy as sp
+from equations import Notation, same
 
 theta, theta0, mu, n, S, a, t, v, r = sp.symbols("theta theta0 mu n S a t v r", positive=True)
 x = sp.Symbol("x", positive=True)
 
 EXPONENTIAL = theta * sp.exp(-theta * x)
 GEOMETRIC_LOG = sp.log(1 - theta) + x * sp.log(theta)
-
-
-def same(left, right):
-    difference = sp.simplify(left - right)
-    return difference.is_zero_matrix if difference.is_Matrix else difference == 0
 
 
 def log(density):
@@ -36,32 +32,60 @@ def slopes(function, parameters):
     return sp.Matrix([function.diff(parameter) for parameter in parameters])
 
 
+def sample_of_three(log_density, mean_of_one):
+    """The chapter's names for three independent observations."""
+    observations = sp.symbols("x1:4", positive=True)
+    loglik = sum(log_density.subs(x, observation) for observation in observations)
+
+    def mean(term):
+        for observation in observations:
+            term = mean_of_one(sp.expand(term.subs(observation, x)))
+        return term
+
+    def variance(term):
+        return mean(term**2) - mean(term) ** 2
+
+    information = mean_of_one(sp.expand(log_density.diff(theta) ** 2))
+    return book.where(
+        {"n": 3, "S": sum(observations), "x_": observations, "E": mean, "Var": variance},
+        {"g": sp.Lambda(theta, loglik.diff(theta)), "H": sp.Lambda(theta, loglik.diff(theta, 2))},
+        {"I": sp.Lambda(theta, 3 * information), "I_1": sp.Lambda(theta, information)},
+    )
+
+
+book = Notation(
+    theta, theta0, n, x, {"f": sp.Lambda((x, theta), EXPONENTIAL), "support": (0, sp.oo)}
+)
+exponential = sample_of_three(
+    log(EXPONENTIAL), lambda p: mean_from_generator(p, theta / (theta - t))
+)
+
+
 def test_exponential_score_and_information():
     score = log(EXPONENTIAL).diff(theta)
+    book.confirm("eq-large-identity", {"g_i": score})
+    book.confirm("eq-large-zero-mean", {"g_i": score, "E": exponential_mean})
+    exponential.confirm("eq-large-information")
+    exponential.confirm("eq-large-equality")
+    exponential.confirm("eq-large-exponential")
     assert same(score, 1 / theta - x)
-    assert same(EXPONENTIAL.diff(theta), score * EXPONENTIAL)
-    assert same(exponential_mean(score), 0)
-    assert same(exponential_mean(score**2), 1 / theta**2)
-    assert same(-score.diff(theta), 1 / theta**2)
 
 
 def test_geometric_score_and_information():
-    score = GEOMETRIC_LOG.diff(theta)
-    information = 1 / (theta * (1 - theta) ** 2)
-    assert same(geometric_mean(score), 0)
-    assert same(geometric_mean(score**2), information)
-    assert same(geometric_mean(-score.diff(theta)), information)
+    geometric = sample_of_three(GEOMETRIC_LOG, geometric_mean)
+    geometric.confirm("eq-large-equality")
+    geometric.confirm("eq-large-geometric")
     # At the estimate the sample mean is the fitted mean, so observed equals expected.
-    assert same(-score.diff(theta).subs(x, theta / (1 - theta)), information)
+    observed = -GEOMETRIC_LOG.diff(theta, 2).subs(x, theta / (1 - theta))
+    assert same(3 * observed, geometric.read("eq-large-geometric"))
 
 
 def test_sample_mean_reaches_the_bound():
-    mean = exponential_mean(x)
-    variance = exponential_mean(x**2) - mean**2
-    assert same(exponential_mean(x * log(EXPONENTIAL).diff(theta)), mean.diff(theta))
-    bound = mean.diff(theta) ** 2 / (n / theta**2)
-    assert same(bound, variance / n)
-    assert same(bound.subs(theta, 1 / mu), mu**2 / n)
+    observations, mean = sp.symbols("x1:4", positive=True), exponential_mean(x)
+    unbiased = exponential.where({"m": sp.Lambda(theta, mean), r"\mu": mean})
+    for label in ("eq-large-bound", "eq-large-mean-bound"):
+        unbiased.confirm(label, {"T": sum(observations) / 3, r"\ge": same})
+        unbiased.confirm(label, {"T": observations[0]})
 
 
 def test_shrinking_lowers_the_mean_squared_error():
@@ -76,14 +100,65 @@ def test_exponential_divergence():
     divergence = expected.subs(theta, theta0) - expected.subs(theta, r * theta0)
     assert same(divergence, r - 1 - sp.log(r))
 
+    def true_mean(term):
+        return sp.Integral(term * EXPONENTIAL.subs(theta, theta0), (x, 0, sp.oo))
+
+    def has_this_mean(average, limit):
+        return same(true_mean(average), limit)
+
+    truth = book.where({"M": sp.Lambda(theta, expected), "E": true_mean, "X": x})
+    truth = truth.where({r"KL(\theta_0, \theta)": divergence.subs(r, theta / theta0)})
+    truth.confirm(
+        "eq-large-expected", {r"\ell(\theta)": n * log(EXPONENTIAL), r"\to": has_this_mean}
+    )
+    truth.confirm("eq-large-divergence")
+    truth.confirm("eq-large-jensen", {"R": EXPONENTIAL / EXPONENTIAL.subs(theta, theta0)})
+
+
+LOGLIK = sp.expand(n * log(EXPONENTIAL).subs(x, S / n))
+SCORE = sp.Lambda(theta, LOGLIK.diff(theta))
+(ESTIMATE,) = sp.solve(SCORE(theta), theta)
+
+
+def large_sample_moments(statistic):
+    """The mean and variance of the tangent to a function of the exponential sample's sum."""
+    centre = {S: n * exponential_mean(x, theta0)}
+    variance = n * exponential_mean((x - 1 / theta0) ** 2, theta0)
+    return statistic.subs(centre), statistic.diff(S).subs(centre) ** 2 * variance
+
+
+def standard_error(statistic):
+    return sp.sqrt(large_sample_moments(statistic)[1].subs(theta0, ESTIMATE))
+
+
+fitted = book.where(
+    {r"\hat\theta": ESTIMATE, r"se(\hat\theta)": standard_error(ESTIMATE), "g": SCORE},
+    {r"\ell": sp.Lambda(theta, LOGLIK), "H": sp.Lambda(theta, LOGLIK.diff(theta, 2))},
+)
+
+
+def test_expansion_and_normal_limit():
+    def tends_to(statistic, moments):
+        return same(large_sample_moments(statistic), moments)
+
+    mean_slope = (SCORE(ESTIMATE) - SCORE(theta0)) / (ESTIMATE - theta0)
+    information = sp.Lambda(theta, -LOGLIK.diff(theta, 2) / n)
+    fitted.confirm("eq-large-expansion", {r"H(\xi)": mean_slope})
+    fitted.confirm("eq-large-normal", {"I_1": information, "N": sp.Tuple, r"\sim": tends_to})
+
 
 def test_parabola_and_delta_method_for_the_exponential():
-    loglik, estimate = n * sp.log(theta) - theta * S, n / S
-    se = 1 / sp.sqrt(-loglik.diff(theta, 2).subs(theta, estimate))
-    drop = loglik.subs(theta, estimate + t * se) - loglik.subs(theta, estimate)
-    assert [sp.simplify(drop.diff(t, order).subs(t, 0)) for order in (1, 2)] == [0, -1]
-    assert same(abs((1 / theta).diff(theta)).subs(theta, estimate) * se, S / n / sp.sqrt(n))
-    assert same(sp.exp(-theta * t).diff(theta), -t * sp.exp(-theta * t))
+    def agree_to_second_order(left, right):
+        gaps = ((left - right).diff(theta, order).subs(theta, ESTIMATE) for order in range(3))
+        return all(same(gap, 0) for gap in gaps)
+
+    fitted.confirm("eq-large-se")
+    fitted.confirm("eq-large-parabola", {r"\approx": agree_to_second_order})
+    upper = fitted.read("eq-large-wald", {r"z_{1-\gamma/2}": t})
+    assert same((upper - ESTIMATE) / standard_error(ESTIMATE), t)
+    mean = {"h": sp.Lambda(theta, 1 / theta), r"se(h(\hat\theta))": standard_error(1 / ESTIMATE)}
+    fitted.confirm("eq-large-delta", mean)
+    assert same(standard_error(1 / ESTIMATE), S / n / sp.sqrt(n))
 
 
 def test_cauchy_observed_and_expected_information():
@@ -120,8 +195,29 @@ def test_regression_information():
         return sp.expand(entry)
 
     information = observed.applyfunc(normal_mean)
-    assert same(information, sp.diag(X.T * X / v, 3 / (2 * v**2)))
-    assert same(information.inv(), sp.diag(v * (X.T * X).inv(), 2 * v**2 / 3))
+    regression = Notation({"n": 3, "X": X, r"\sigma": sp.sqrt(v), "I": information})
+    regression.confirm("eq-large-regression")
+    regression.confirm(
+        "eq-large-matrix",
+        {r"I(\theta)": information, "g": score, "H": -observed},
+        {"E": lambda matrix: matrix.applyfunc(normal_mean)},
+    )
+
+    def covariance(linear):
+        return v * linear.jacobian(y) * linear.jacobian(y).T
+
+    def has_these_moments(linear, moments):
+        return same((linear.applyfunc(normal_mean), covariance(linear)), moments)
+
+    estimate, d = X.solve_least_squares(y), sp.Matrix([a, r])
+    regression.confirm(
+        "eq-large-vector-normal",
+        {r"\hat\theta": estimate, r"\theta_0": beta, r"I(\theta_0)": information[:2, :2]},
+        {"N": sp.Tuple, r"\sim": has_these_moments},
+    )
+    se = sp.sqrt(covariance(d.T * estimate)[0])
+    delta = {"d": d, r"\hat V": covariance(estimate), r"se(h(\hat\theta))": se}
+    regression.confirm("eq-large-vector-delta", delta)
 
 
 def test_slopes_for_the_delta_method():

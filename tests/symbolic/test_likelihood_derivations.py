@@ -1,65 +1,73 @@
-"""The formulas displayed in the likelihood chapter, derived again from its densities."""
+"""The likelihood chapter's equations, held against what follows from its densities."""
 
 from itertools import product
 
 import sympy as sp
+from equations import Notation, same
 
 p, mu, theta, c, n, S, T = sp.symbols("p mu theta c n S T", positive=True)
 x = sp.Symbol("x", integer=True, nonnegative=True)
-COUNTS = sp.symbols("x1:4", integer=True, nonnegative=True)
+COUNTS = sp.symbols("x1:5", integer=True, nonnegative=True)
 SAMPLE = {n: len(COUNTS), S: sum(COUNTS)}
 
 BERNOULLI = p**x * (1 - p) ** (1 - x)
-BERNOULLI_LOGLIK = S * sp.log(p) + (n - S) * sp.log(1 - p)
+# The log density is linear in x, so n observations act as n copies of their mean.
+BERNOULLI_LOGLIK = sp.expand(n * sp.expand_log(sp.log(BERNOULLI), force=True).subs(x, S / n))
 POISSON = sp.exp(-mu) * mu**x / sp.factorial(x)
-POISSON_LOGLIK = -n * mu + S * sp.log(mu)  # without the factorials
+POISSON_LOGLIK = sp.expand(n * sp.expand_log(sp.log(POISSON * sp.factorial(x))).subs(x, S / n))
 FACTORIALS = sp.prod(sp.factorial(count) for count in COUNTS)
 
-
-def same(left, right):
-    return sp.simplify(left - right) == 0
+book = Notation(p, mu, x, n, S, {r"\bar x": S / n})
+bernoulli = book.where({r"\ell": sp.Lambda(p, BERNOULLI_LOGLIK)})
+poisson = book.where({r"\ell": sp.Lambda(mu, POISSON_LOGLIK)})  # without the factorials
+sample = book.where({"x_": COUNTS, "n": len(COUNTS), "S": sum(COUNTS)})
 
 
 def likelihood(density, sample=COUNTS):
     return sp.prod(density.subs(x, value) for value in sample)
 
 
+def standard_error(loglik, parameter):
+    return 1 / sp.sqrt(-loglik.diff(parameter, 2).subs(parameter, S / n))
+
+
 def test_bernoulli_density_and_variance():
+    book.confirm("eq-likelihood-bernoulli-density", {"f(x;p)": BERNOULLI})
     no, yes = BERNOULLI.subs(x, 0), BERNOULLI.subs(x, 1)
     assert (no, yes) == (1 - p, p)
     assert same(no * (0 - p) ** 2 + yes * (1 - p) ** 2, p * (1 - p))
 
 
 def test_likelihood_of_the_ten_women():
-    assert likelihood(BERNOULLI, [1, 1, 0, 1, 0, 1, 1, 1, 0, 1]) == p**7 * (1 - p) ** 3
+    answers = [1, 1, 0, 1, 0, 1, 1, 1, 0, 1]
+    book.confirm("eq-likelihood-ten", {"L(p)": likelihood(BERNOULLI, answers)})
 
 
 def test_lists_with_the_same_total_add_up_to_the_binomial():
-    for s in range(5):
-        lists = (answers for answers in product([0, 1], repeat=4) if sum(answers) == s)
+    for s in (0, 2, 9):
+        lists = (answers for answers in product([0, 1], repeat=10) if sum(answers) == s)
         total = sum(likelihood(BERNOULLI, answers) for answers in lists)
-        assert sp.expand(total - sp.binomial(4, s) * p**s * (1 - p) ** (4 - s)) == 0
+        book.confirm("eq-likelihood-binomial", {"s": s, r"\Pr(S = s)": total})
 
 
 def test_bernoulli_likelihood_and_its_logarithm():
-    assert same(likelihood(BERNOULLI), (p**S * (1 - p) ** (n - S)).subs(SAMPLE))
-    # SymPy cannot assume that 1 - p is positive, so the logarithm is split by force.
-    logarithm = sp.expand_log(sp.log(likelihood(BERNOULLI)), force=True)
-    assert same(logarithm, BERNOULLI_LOGLIK.subs(SAMPLE))
+    sample.confirm("eq-likelihood-bernoulli", {"L(p)": likelihood(BERNOULLI)})
+    bernoulli.confirm("eq-likelihood-bernoulli-loglik")
+    assert same(sp.log(likelihood(BERNOULLI)), BERNOULLI_LOGLIK.subs(SAMPLE))
 
 
 def test_bernoulli_score_has_one_root():
-    score = BERNOULLI_LOGLIK.diff(p)
-    assert same(score, S / p - (n - S) / (1 - p))
-    assert sp.solve(score, p) == [S / n]
+    (root,) = sp.solve(BERNOULLI_LOGLIK.diff(p), p)
+    bernoulli.confirm("eq-likelihood-bernoulli-score")
+    bernoulli.confirm("eq-likelihood-bernoulli-mle", {r"\hat p": root})
 
 
 def test_bernoulli_curvature_and_standard_error():
-    second = BERNOULLI_LOGLIK.diff(p, 2)
-    assert same(second, -S / p**2 - (n - S) / (1 - p) ** 2)
-    curvature = -second.subs(S, n * p)
-    assert same(curvature, n / p + n / (1 - p))
-    assert same(1 / curvature, p * (1 - p) / n)
+    loglik = sp.Lambda(p, BERNOULLI_LOGLIK.subs(n, S + T))  # T failures
+    se = standard_error(BERNOULLI_LOGLIK, p).subs(S, n * p)
+    book.confirm("eq-likelihood-bernoulli-curvature", {r"\ell": loglik, "n": S + T})
+    book.confirm("eq-likelihood-bernoulli-se", {r"\hat p": p, r"se(\hat p)": se})
+    assert same(se**-2, n / p + n / (1 - p))
 
 
 def test_unanimous_samples_have_no_stationary_point():
@@ -69,12 +77,9 @@ def test_unanimous_samples_have_no_stationary_point():
 
 
 def test_parabola_drops_by_a_half_at_one_standard_error():
-    step = sp.Symbol("step")
-    drop = POISSON_LOGLIK.subs(mu, S / n + step) - POISSON_LOGLIK.subs(mu, S / n)
-    parabola = drop.series(step, 0, 3).removeO()
-    se = 1 / sp.sqrt(-POISSON_LOGLIK.diff(mu, 2).subs(mu, S / n))
-    assert same(parabola.subs(step, se), -sp.S.Half)
-    assert same(parabola.subs(step, -se), -sp.S.Half)
+    drop = POISSON_LOGLIK.subs(mu, S / n + c) - POISSON_LOGLIK.subs(mu, S / n)
+    (step,) = sp.solve(drop.series(c, 0, 3).removeO() + sp.S.Half, c)
+    poisson.confirm("eq-likelihood-se", {r"\hat\theta": S / n, r"se(\hat\theta)": step})
 
 
 def test_poisson_mean_and_variance_are_both_mu():
@@ -87,16 +92,19 @@ def test_poisson_mean_and_variance_are_both_mu():
 
 
 def test_poisson_likelihood_and_its_logarithm():
-    assert same(likelihood(POISSON), (sp.exp(-n * mu) * mu**S / FACTORIALS).subs(SAMPLE))
-    assert same(likelihood(POISSON), sp.exp(POISSON_LOGLIK.subs(SAMPLE) - sp.log(FACTORIALS)))
+    joint = likelihood(POISSON)
+    book.confirm("eq-likelihood-poisson-density", {r"f(x;\mu)": POISSON})
+    sample.confirm("eq-likelihood-poisson", {r"L(\mu)": joint, r"\cdots": sp.factorial(COUNTS[2])})
+    sample.confirm("eq-likelihood-poisson-loglik", {r"\ell(\mu)": sp.log(joint)})
 
 
 def test_poisson_score_curvature_and_standard_error():
-    score, second = POISSON_LOGLIK.diff(mu), POISSON_LOGLIK.diff(mu, 2)
-    assert same(score, -n + S / mu)
-    assert sp.solve(score, mu) == [S / n]
-    assert same(second, -S / mu**2)
-    assert same(1 / sp.sqrt(-second.subs(S, n * mu)), sp.sqrt(mu / n))
+    (root,) = sp.solve(POISSON_LOGLIK.diff(mu), mu)
+    at_peak = poisson.where({r"\hat\mu": root, r"se(\hat\mu)": standard_error(POISSON_LOGLIK, mu)})
+    poisson.confirm("eq-likelihood-poisson-score")
+    poisson.confirm("eq-likelihood-poisson-curvature")
+    at_peak.confirm("eq-likelihood-poisson-mle")
+    at_peak.confirm("eq-likelihood-poisson-se")
 
 
 def test_poisson_likelihood_of_zeros_only_falls():
@@ -122,7 +130,7 @@ def test_town_totals_change_the_likelihood_only_by_a_constant():
 
 
 def test_unequal_exposures():
-    years = sp.symbols("t1:4", positive=True)
+    years = sp.symbols("t1:5", positive=True)
     drivers = list(zip(COUNTS, years, strict=True))
     joint = sp.prod(POISSON.subs({x: count, mu: theta * t}) for count, t in drivers)
     constant = sum(count * sp.log(t) for count, t in drivers) - sp.log(FACTORIALS)

@@ -1,4 +1,4 @@
-"""The formulas displayed in the multiple-regression chapter, derived again from its density.
+"""The multiple regression chapter's equations, held against what follows from its density.
 
 The design is a fixed matrix of integers. The outcomes, errors and parameters are symbols.
 """
@@ -6,6 +6,7 @@ The design is a fixed matrix of integers. The outcomes, errors and parameters ar
 from pathlib import Path
 
 import sympy as sp
+from equations import Notation, same
 
 from mlecourse import datasets
 
@@ -23,11 +24,6 @@ RESIDUALS = y - X * BETA_HAT
 Q1, R = X.QRdecomposition()
 Q2 = sp.Matrix.hstack(*sp.GramSchmidt(X.T.nullspace(), orthonormal=True))
 Q = Q1.row_join(Q2)
-
-
-def same(left, right):
-    difference = sp.Matrix([left - right])
-    return difference.expand().applyfunc(sp.cancel).is_zero_matrix
 
 
 def squared(vector):
@@ -54,11 +50,22 @@ def at(expression, variables, values):
 SSR = squared(y - X * beta)
 LOGLIK = sum(log_density(y[i], X.row(i).dot(beta), sigma2) for i in range(n))
 
+book = Notation(
+    {"n": n, "k": k, "X": X, "y": y, r"\beta": beta, r"\sigma": sp.sqrt(sigma2), "S_": INVERSE},
+    {r"\hat\beta": BETA_HAT, "e": RESIDUALS, r"SSR(\beta)": SSR, "Q_1": Q1, "Q_2": Q2, "R": R},
+    {r"\ell": sp.Lambda((*beta, sigma2), LOGLIK)},
+)
+
+
+def variance(linear):
+    return sigma2 * squared(gradient(linear, y))
+
 
 def test_loglikelihood_and_its_derivatives():
+    book.confirm("eq-multiple-loglik")
+    book.confirm("eq-multiple-score")
+    book.confirm("eq-multiple-definite", {"v": c})
     assert same(LOGLIK, displayed_loglik(SSR))
-    assert same(gradient(LOGLIK), X.T * (y - X * beta) / sigma2)
-    assert same(LOGLIK.diff(sigma2), -n / (2 * sigma2) + SSR / (2 * sigma2**2))
     assert same(LOGLIK.diff(sigma2), n / (2 * sigma2**2) * (SSR / n - sigma2))
     assert same(gradient(LOGLIK).jacobian(beta), -X.T * X / sigma2)
     assert (X.T * X).is_positive_definite
@@ -68,9 +75,10 @@ def test_loglikelihood_and_its_derivatives():
 
 def test_first_order_conditions():
     (root,) = sp.linsolve(list((sigma2 * gradient(LOGLIK)).expand()), list(beta))
-    assert same(sp.Matrix(root), BETA_HAT)
-    assert same(X.T * RESIDUALS, sp.zeros(k, 1))
-    assert sp.solve(displayed_loglik(ssr).diff(sigma2), sigma2) == [ssr / n]
+    (best,) = sp.solve(displayed_loglik(ssr).diff(sigma2), sigma2)
+    book.confirm("eq-multiple-normal", {r"\hat\beta": sp.Matrix(root)})
+    book.confirm("eq-multiple-beta", {r"\hat\beta": sp.Matrix(root)})
+    book.confirm("eq-multiple-sigma", {r"\hat\sigma^2": best.subs(ssr, at(SSR, beta, root))})
 
 
 def test_normal_equations_of_a_line():
@@ -80,12 +88,12 @@ def test_normal_equations_of_a_line():
 
 
 def test_pythagoras():
-    assert same(SSR, squared(RESIDUALS) + squared(X * (BETA_HAT - beta)))
+    book.confirm("eq-multiple-pythagoras", {"v": BETA_HAT - beta})
 
 
 def test_concentrated_loglikelihood():
     concentrated = displayed_loglik(ssr).subs(sigma2, ssr / n)
-    assert same(concentrated, -n * (sp.log(2 * sp.pi) + 1 + sp.log(ssr / n)) / 2)
+    book.confirm("eq-multiple-concentrated", {r"\ell_c(\beta)": concentrated.subs(ssr, SSR)})
     assert concentrated.diff(ssr).is_negative
 
 
@@ -93,6 +101,8 @@ def test_mean_and_variance_of_a_squared_normal():
     t = sp.Symbol("t", real=True)
     density = sp.exp(-(t**2) / 2) / sp.sqrt(2 * sp.pi)
     assert [sp.integrate(t**power * density, (t, -sp.oo, sp.oo)) for power in (2, 4)] == [1, 3]
+    terms = {"z_": z, r"\nu": n, r"\cdots": squared(z[2:-1, :])}
+    assert same(book.read("eq-multiple-chi-squared", terms), squared(z))
 
 
 def test_new_coordinates_are_independent_standard_normals():
@@ -105,12 +115,27 @@ def test_new_coordinates_are_independent_standard_normals():
 
 
 def test_estimate_and_residuals_use_different_coordinates():
-    outcome = X * beta + sigma * Q * z
+    outcome = X * beta + sp.sqrt(sigma2) * Q * z
     u, w = z[:k, :], z[k:, :]
-    residuals = at(RESIDUALS, y, outcome).expand()
-    assert same(at(BETA_HAT, y, outcome), beta + sigma * R.inv() * u)
-    assert same(residuals, sigma * Q2 * w)
-    assert same(squared(residuals), sigma**2 * squared(w))
+    residuals = at(RESIDUALS, y, outcome)
+    drawn = book.where({r"\hat\beta": at(BETA_HAT, y, outcome), "e": residuals, "u": u, "w": w})
+    drawn.confirm("eq-multiple-split")
+
+    def sum_of_squared_normals(count):
+        return squared(z[n - count :, :])
+
+    law = {r"\chi^2": sum_of_squared_normals, r"\sim": same}
+    drawn.confirm("eq-multiple-s2-law", law, {"s^2": sigma2 * squared(w) / len(w)})
+
+
+def test_distribution_and_standard_error_of_a_coefficient():
+    def has_these_moments(estimate, moments):
+        return same((at(estimate, y, X * beta), variance(estimate)), moments)
+
+    law = {r"\hat\beta_j \mid X": BETA_HAT[1], "N": sp.Tuple, r"\sim": has_these_moments}
+    se = {"s^2": sigma2, r"se(\hat\beta_j)": sp.sqrt(variance(BETA_HAT[1]))}
+    book.confirm("eq-multiple-beta-law", {"j": 2}, law)
+    book.confirm("eq-multiple-se", {"j": 2}, se)
 
 
 def test_variance_of_a_combination():
@@ -130,13 +155,16 @@ def test_partialling_out_and_variance_inflation():
         r = column - others * others.solve_least_squares(column)
         variation = squared(column - sp.ones(n, 1) * sum(column) / n)
         r_squared = 1 - squared(r) / variation
-        assert same(BETA_HAT[j], r.dot(y) / squared(r))
-        assert INVERSE[j, j] == 1 / squared(r) == 1 / (variation * (1 - r_squared))
+        named = book.where({"j": j + 1, "r": r, "x_": X, r"\bar x_j": sum(column) / n})
+        named.confirm("eq-multiple-partial")
+        named.confirm("eq-multiple-inflation", {"Var": variance, "R_j^2": r_squared})
+        assert INVERSE[j, j] == 1 / squared(r)
 
 
 def test_qr_solves_the_normal_equations():
-    assert R.is_upper and same(Q1 * R, X)
-    assert same(R * BETA_HAT, Q1.T * y)
+    assert R.is_upper
+    book.confirm("eq-multiple-qr")
+    book.confirm("eq-multiple-qr-solve")
 
 
 def test_exact_longley_coefficient_is_the_one_quoted():

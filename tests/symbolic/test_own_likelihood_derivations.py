@@ -1,6 +1,7 @@
-"""The formulas displayed in chapter 9, derived again from the survival function."""
+"""The equations of chapter 9, held against what follows from the survival function."""
 
 import sympy as sp
+from equations import Notation, same
 
 lam, a, x, t, b, delta, D, S = sp.symbols("lambda a x t b delta D S", positive=True)
 theta = sp.Symbol("theta", real=True)
@@ -20,52 +21,46 @@ def total(term):
     return sum(term.subs(x, value) for value in SAMPLE)
 
 
-def same(left, right):
-    difference = sp.expand(left - right)
-    return difference == 0 or sp.simplify(difference) == 0
-
-
 u, z = sp.log(lam * x), (lam * x) ** a
 LOGLIK = total(log(DENSITY))
-PROFILE = n * sp.log(a) - n * sp.log(total(x**a) / n) + (a - 1) * total(sp.log(x)) - n
+
+book = Notation(lam, a, x, delta, D, S, theta)
+sample = book.where(
+    {"n": n, "x_": SAMPLE, r"\ell": sp.Lambda((lam, a), LOGLIK)},
+    {"u_": [u.subs(x, value) for value in SAMPLE], "z_": [z.subs(x, value) for value in SAMPLE]},
+)
 
 
 def test_density_and_hazard():
-    assert same(DENSITY, a * lam * (lam * x) ** (a - 1) * SURVIVAL)
-    assert same(HAZARD, a * lam * (lam * x) ** (a - 1))
+    book.confirm("eq-own-survival", {r"\Pr(X > x)": SURVIVAL})
+    book.confirm("eq-own-density", {r"f(x;\lambda,a)": DENSITY})
+    book.confirm("eq-own-hazard", {"h(x)": HAZARD})
     assert same(HAZARD.subs(a, 1), lam)
     assert same(HAZARD.subs(x, 2 * x) / HAZARD, 2 ** (a - 1))
     assert same(SURVIVAL.subs(x, t ** (1 / a) / lam), sp.exp(-t))
 
 
-def test_loglikelihood_and_score():
-    assert same(LOGLIK, n * sp.log(a) + n * sp.log(lam) + (a - 1) * total(u) - total(z))
-    assert same(LOGLIK.diff(lam), a / lam * (n - total(z)))
-    assert same(LOGLIK.diff(a), n / a + total(u) - total(u * z))
-
-
-def test_hessian():
-    gap = n - total(z)
-    assert same(LOGLIK.diff(lam, 2), -a / lam**2 * gap - a**2 / lam**2 * total(z))
-    assert same(LOGLIK.diff(lam, a), gap / lam - a / lam * total(u * z))
-    assert same(LOGLIK.diff(a, 2), -n / a**2 - total(u**2 * z))
+def test_loglikelihood_score_and_hessian():
+    sample.confirm("eq-own-loglik")
+    sample.confirm("eq-own-score")
+    sample.confirm("eq-own-hessian")
 
 
 def test_best_rate_and_profile():
-    best = (S / n) ** (-1 / a)  # S stands for the sum of the powers
-    loglik = LOGLIK + sp.expand(total(z)) - lam**a * S
-    assert same(loglik.diff(lam).subs(lam, best), 0)
-    assert same(loglik.subs(lam, best), PROFILE.subs(total(x**a) / n, S / n))
+    best = sample.read("eq-own-rate")
+    sample.confirm("eq-own-rate", {r"\tilde\lambda(a)": best})
+    assert same(LOGLIK.diff(lam).subs(lam, best), 0)
 
-
-def test_profile_slope_and_curvature():
-    m = total(x**a * sp.log(x)) / total(x**a)
-    v = total(x**a * sp.log(x) ** 2) / total(x**a) - m**2
-    slope = n / a + total(sp.log(x)) - n * m
-    assert sp.cancel(PROFILE.diff(a) - slope) == 0
-    assert sp.cancel(m.diff(a) - v) == 0
-    assert sp.cancel(slope.diff(a) + n / a**2 + n * v) == 0
-    assert same(slope.subs(dict.fromkeys(SAMPLE, x)), n / a)
+    profile = LOGLIK.subs(lam, best)
+    weights = [value**a / total(x**a) for value in SAMPLE]
+    logs = [sp.log(value) for value in SAMPLE]
+    m = sp.Matrix(weights).dot(logs)
+    v = sp.Matrix(weights).dot([(value - m) ** 2 for value in logs])
+    profiled = sample.where({r"\ell_p": sp.Lambda(a, profile), "m(a)": m, "v(a)": v})
+    profiled.confirm("eq-own-profile")
+    profiled.confirm("eq-own-profile-score")
+    profiled.confirm("eq-own-profile-curvature")
+    assert same(profile.diff(a).subs(dict.fromkeys(SAMPLE, x)), n / a)
 
 
 def test_newton_step_and_its_gain():
@@ -74,43 +69,57 @@ def test_newton_step_and_its_gain():
     H = sp.Matrix([[first, cross], [cross, second]])
     gain = g.dot(s) + s.dot(H * s) / 2
     top = sp.solve(gain.diff(s), list(s))
-    step = -H.inv() * g
-    assert (s.subs(top) - step).applyfunc(sp.cancel).is_zero_matrix
-    assert sp.cancel(gain.subs(top) - g.dot(step) / 2) == 0
+    assert same(gain.subs(top), g.dot(s.subs(top)) / 2)
+
+    def step(start, to, score, hessian):
+        here = {r"\theta_r": start, r"g(\theta_r)": score, r"H(\theta_r)": hessian}
+        return here | {r"\theta_{r+1}": start + to}
+
+    (along,) = sp.solve(gain.subs(s[1], 0).diff(s[0]), s[0])
+    book.confirm("eq-own-newton", step(theta, along, g[0], first))
+    book.confirm("eq-own-newton-vector", step(sp.Matrix([lam, a]), s.subs(top), g, H))
 
 
 def test_central_differences():
     quartic = sum(c * theta**power for power, c in enumerate(sp.symbols("c0:5")))
-    above, below = quartic.subs(theta, theta + delta), quartic.subs(theta, theta - delta)
-    displayed = quartic.diff(theta, 2) + delta**2 / 12 * quartic.diff(theta, 4)
-    assert same((above - 2 * quartic + below) / delta**2, displayed)
+    book.confirm("eq-own-difference", {r"\ell": sp.Lambda(theta, quartic), r"\approx": same})
 
-    surface = x**2 * t**2 + 3 * x * t + x**3
+    surface = sp.Lambda((x, t), x**2 * t**2 + 3 * x * t + x**3)
+    signs = {"+": 1, "-": -1}
+    corners = {
+        rf"\ell_{{{one}{other}}}": surface(x + signs[one] * delta, t + signs[other] * b)
+        for one in signs
+        for other in signs
+    }
+    steps = {r"\delta_j": delta, r"\delta_l": b, r"\approx": same}
+    book.confirm("eq-own-cross", {"H_{jl}": surface(x, t).diff(x, t)}, corners, steps)
 
-    def slope(side):
-        moved = surface.subs(x, x + side * delta)
-        return (moved.subs(t, t + b) - moved.subs(t, t - b)) / (2 * b)
 
-    assert same((slope(1) - slope(-1)) / (2 * delta), surface.diff(x, t))
+# The second spell is censored.
+CENSORED = sp.prod(f.subs(x, v) for f, v in zip((DENSITY, SURVIVAL, DENSITY), SAMPLE, strict=True))
 
 
-def test_censored_contribution():
+def test_censored_likelihood():
+    spells = sample.where(
+        {"t_": SAMPLE, "d_": (1, 0, 1), r"L(\theta)": CENSORED, r"\ell(\theta)": log(CENSORED)},
+        {"f": sp.Lambda((x, theta), DENSITY), "h": sp.Lambda((x, theta), HAZARD)},
+        {"X": x, r"\Pr": lambda event, _: SURVIVAL.subs(x, event.lts) if event.gts == x else 0},
+    )
+    spells.confirm("eq-own-censored")
+    spells.confirm("eq-own-censored-loglik")
     for d in (0, 1):
         contribution = log(DENSITY**d * SURVIVAL ** (1 - d))
-        assert same(contribution, d * log(HAZARD) + log(SURVIVAL))
         assert same(contribution, d * (sp.log(a * lam) + (a - 1) * u) - z)
 
 
 def test_censored_exponential():
     loglik = D * sp.log(lam) - lam * S
-    product = sp.prod(
-        f.subs(x, v) for f, v in zip((DENSITY, SURVIVAL, DENSITY), SAMPLE, strict=True)
-    )
-    assert same(log(product.subs(a, 1)), loglik.subs({D: 2, S: sum(SAMPLE)}))
+    assert same(log(CENSORED.subs(a, 1)), loglik.subs({D: 2, S: sum(SAMPLE)}))
     assert same(loglik.diff(lam), D / lam - S)
     assert same(loglik.diff(lam, 2), -D / lam**2)
-    assert sp.solve(loglik.diff(lam), lam) == [D / S]
-    assert same(1 / sp.sqrt(-loglik.diff(lam, 2)), lam / sp.sqrt(D))
+    (root,) = sp.solve(loglik.diff(lam), lam)
+    se = 1 / sp.sqrt(-loglik.diff(lam, 2).subs(lam, root))
+    book.confirm("eq-own-censored-mle", {r"\hat\lambda": root, r"se(\hat\lambda)": se})
     assert same(loglik.subs(lam, D / S), D * sp.log(D / S) - D)
 
 

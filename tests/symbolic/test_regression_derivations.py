@@ -1,7 +1,8 @@
-"""The formulas displayed in the simple regression chapter, derived again from its density."""
+"""The simple regression chapter's equations, held against what follows from its density."""
 
 import pytest
 import sympy as sp
+from equations import Notation, same
 
 alpha, beta, c, x, y, z = sp.symbols("alpha beta c x y z", real=True)
 sigma, v, v_hat, tau, n, ssr = sp.symbols("sigma v v_hat tau n ssr", positive=True)
@@ -17,10 +18,9 @@ PHI = sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi)
 DENSITY = sp.exp(-((y - alpha - beta * x) ** 2) / (2 * v)) / sp.sqrt(2 * sp.pi * v)
 AT_BEST_LINE = -n / 2 * sp.log(2 * sp.pi) - n / 2 * sp.log(v) - ssr / (2 * v)
 
-
-def same(left, right):
-    difference = sp.expand(left - right)
-    return difference == 0 or sp.simplify(difference) == 0
+book = Notation(
+    alpha, beta, c, n, {r"\sigma": sp.sqrt(v), r"\sigma_0": sp.sqrt(v), r"\beta_0": beta}
+)
 
 
 def mean(values):
@@ -68,28 +68,56 @@ def outcomes(xs):
     return [alpha + beta * xi + error for xi, error in zip(xs, ERRORS, strict=True)]
 
 
+def sample(xs=XS, ys=YS):
+    """The chapter's names, for a sample of four."""
+    intercept, slope = estimates(xs, ys)
+    least = squares(intercept, slope, xs, ys)
+    data = {"n": N, "x_": xs, "y_": ys, r"\varepsilon_": ERRORS, r"\bar\varepsilon": mean(ERRORS)}
+    means = {r"\bar x": mean(xs), r"\bar y": mean(ys), r"\overline{x^2}": mean(products(xs, xs))}
+    sums = {"S_{xx}": centred_sum(xs, xs), "S_{xy}": centred_sum(xs, ys), "SSR": least}
+    fit = {r"\hat\alpha": intercept, r"\hat\beta": slope, r"\hat\sigma": sp.sqrt(least / N)}
+    functions = {
+        r"\overline{xy}": mean(products(xs, ys)),
+        "e_": gaps(intercept, slope, xs, ys),
+        "Q": sp.Lambda((alpha, beta), squares(alpha, beta, xs, ys)),
+        r"\ell": sp.Lambda((alpha, beta, v), loglik(DENSITY, xs, ys)),
+    }
+    return book.where(data, means, sums, fit, functions)
+
+
 def test_density_is_the_derivative_of_the_distribution_function():
-    standardised = (y - alpha - beta * x) / sigma
-    density = normal_cdf(standardised).diff(y)
-    assert same(density, PHI.subs(z, standardised) / sigma)
-    assert same(density, DENSITY.subs(v, sigma**2))
+    def probability(event):
+        excess = event.lts - event.gts
+        assert excess.diff(z).is_positive
+        return normal_cdf(*sp.solve(excess, z))
+
+    error = sp.sqrt(v) * z
+    one = book.where({"x_i": x, "y_i": alpha + beta * x + error, "z_i": z, r"\Pr": probability})
+    one.confirm("eq-regression-model", {r"\varepsilon_i": error})
+    one.confirm("eq-regression-cdf")
+    density = one.read("eq-regression-cdf").diff(c).subs(c, y)
+    one.confirm("eq-regression-density", {"y_i": y, r"f(y_i;\alpha,\beta,\sigma^2)": density})
+    assert same(density, DENSITY)
 
 
 def test_likelihood_and_its_logarithm():
-    Q = squares(alpha, beta)
     product = sp.prod(DENSITY.subs({x: xi, y: yi}) for xi, yi in zip(XS, YS, strict=True))
-    assert same(product, (2 * sp.pi * v) ** (-sp.S(N) / 2) * sp.exp(-Q / (2 * v)))
-    assert same(loglik(DENSITY), AT_BEST_LINE.subs({n: N, ssr: Q}))
+    sample().confirm("eq-regression-likelihood", {r"L(\alpha,\beta,\sigma^2)": product})
+    sample().confirm("eq-regression-loglik")
+    sample().confirm("eq-regression-squares")
+    assert same(loglik(DENSITY), AT_BEST_LINE.subs({n: N, ssr: squares(alpha, beta)}))
 
 
 def test_score_and_its_sample_mean_form():
-    by_alpha, by_beta, by_v = (loglik(DENSITY).diff(p) for p in (alpha, beta, v))
-    mean_xy, mean_xx = mean(products(XS, YS)), mean(products(XS, XS))
-    assert same(by_alpha, sum(gaps(alpha, beta)) / v)
-    assert same(by_beta, sum(products(XS, gaps(alpha, beta))) / v)
-    assert same(by_v, -N / (2 * v) + squares(alpha, beta) / (2 * v**2))
-    assert same(by_alpha, N / v * (mean(YS) - alpha - beta * mean(XS)))
-    assert same(by_beta, N / v * (mean_xy - alpha * mean(XS) - beta * mean_xx))
+    sample().confirm("eq-regression-score")
+    sample().confirm("eq-regression-conditions")
+    sample().confirm("eq-regression-mle")
+    # Away from the peak, each condition's left side is still an entry of the score.
+    anywhere = {r"\hat\alpha": alpha, r"\hat\beta": beta, r"\hat\sigma": sp.sqrt(v)}
+    elsewhere = sample().where(anywhere, {"SSR": squares(alpha, beta)})
+    for row, parameter in enumerate((alpha, beta, v)):
+        left = elsewhere.read("eq-regression-conditions", statement=row, member=0)
+        assert same(left, loglik(DENSITY).diff(parameter))
 
 
 def test_conditions_have_one_solution_in_the_five_means():
@@ -113,23 +141,19 @@ def test_centred_sums_in_terms_of_means():
 @pytest.mark.parametrize("xs", DESIGNS)
 def test_normal_equations_and_the_completed_square(xs):
     intercept, slope = estimates(xs, YS)
-    residuals, least = gaps(intercept, slope, xs), squares(intercept, slope, xs)
-    shift = mean(YS) - alpha - beta * mean(xs)
-    turn = centred_sum(xs, xs) * (slope - beta) ** 2
-    assert same(sum(residuals), 0)
-    assert same(sum(products(xs, residuals)), 0)
-    assert same(squares(alpha, beta, xs), least + N * shift**2 + turn)
-    assert same(least, centred_sum(YS, YS) - slope * centred_sum(xs, YS))
+    sample(xs).confirm("eq-regression-normal-equations")
+    sample(xs).confirm("eq-regression-square")
+    assert same(squares(intercept, slope, xs), centred_sum(YS, YS) - slope * centred_sum(xs, YS))
 
 
 def test_variance_has_one_peak_but_is_not_concave():
     assert sp.solve(AT_BEST_LINE.diff(v), v) == [ssr / n]
-    assert same(AT_BEST_LINE.diff(v, 2), n / (2 * v**2) - ssr / v**3)
     ell = AT_BEST_LINE.subs(ssr, n * v_hat)
-    assert same(ell.diff(v), n / (2 * v**2) * (v_hat - v))
-    assert same(ell.diff(v, 2), n / (2 * v**3) * (v - 2 * v_hat))
+    best_line = book.where({r"\ell": ell, r"\hat\sigma": sp.sqrt(v_hat), "SSR": n * v_hat})
+    best_line.confirm("eq-regression-variance-score")
+    best_line.confirm("eq-regression-curvature")
+    sample().confirm("eq-regression-maximum")
     assert same(ell.diff(v, 2).subs(v, v_hat), -n / (2 * v_hat**2))
-    assert same(ell.subs(v, v_hat), -n / 2 * (sp.log(2 * sp.pi) + sp.log(v_hat) + 1))
 
 
 def test_standard_errors_from_the_curvature():
@@ -158,19 +182,22 @@ def test_perfect_fit_is_unbounded():
 @pytest.mark.parametrize("xs", DESIGNS)
 def test_mean_and_variance_of_the_slope(xs):
     _, slope = estimates(xs, outcomes(xs))
-    weights = [(xi - mean(xs)) / centred_sum(xs, xs) for xi in xs]
-    assert same(slope, beta + sum(products(weights, ERRORS)))
+    weights, variance = [slope.diff(error) for error in ERRORS], expectation((slope - beta) ** 2)
+    drawn = sample(xs, outcomes(xs)).where({"w_": weights, r"Var\hat\beta": variance})
+    drawn.confirm("eq-regression-weights", {"i": 4})
+    drawn.confirm("eq-regression-slope-variance", {r"Var\varepsilon_i": v})
+    drawn.confirm("eq-regression-se", {"s^2": v, r"se(\hat\beta)": sp.sqrt(variance)})
     assert same(expectation(slope), beta)
-    assert same(expectation((slope - beta) ** 2), v / centred_sum(xs, xs))
 
 
 @pytest.mark.parametrize("xs", DESIGNS)
 def test_expected_squares_on_the_sample_and_on_fresh_data(xs):
     intercept, slope = estimates(xs, outcomes(xs))
     least = squares(intercept, slope, xs, outcomes(xs))
-    absorbed = N * mean(ERRORS) ** 2 + centred_sum(xs, xs) * (slope - beta) ** 2
-    assert same(least, sum(products(ERRORS, ERRORS)) - absorbed)
-    assert same(expectation(least / N), (N - 2) * v / N)
+    drawn = sample(xs, outcomes(xs)).where({"E": expectation})
+    drawn.confirm("eq-regression-ssr")
+    drawn.confirm("eq-regression-bias")
+    drawn.confirm("eq-regression-s2", {"s^2": least * v / expectation(least)})
 
     fresh = sp.symbols("fresh1:5", real=True)
     new = [outcome.subs(zip(ERRORS, fresh, strict=True)) for outcome in outcomes(xs)]
@@ -183,6 +210,9 @@ def test_log_model_in_francs():
     assert same(density, DENSITY.subs({x: sp.log(income), y: sp.log(food), v: sigma**2}) / food)
     median = sp.exp(alpha) * income**beta
     assert same(median.diff(income), beta * median / income)
+    book.confirm(
+        "eq-regression-logs", {"x_i": income, "y_i": median * sp.exp(z), r"\varepsilon_i": z}
+    )
 
 
 def test_errors_proportional_to_the_regressor():

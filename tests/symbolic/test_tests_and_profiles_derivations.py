@@ -1,14 +1,10 @@
-"""The formulas displayed in the chapter on tests and profiles, derived again from the densities."""
+"""The equations of the chapter on tests and profiles, held against the densities."""
 
-import pytest
 import sympy as sp
+from equations import Notation, same
 
-mu, null, xbar, n, r, rho, u, z = sp.symbols("mu null xbar n r rho u z", positive=True)
+mu, null, xbar, n, rho, u, z = sp.symbols("mu null xbar n rho u z", positive=True)
 n9, n7, S9, S7, S, x, a, theta, p = sp.symbols("n9 n7 S9 S7 S x a theta p", positive=True)
-
-
-def same(left, right):
-    return sp.simplify(sp.expand_log(left - right, force=True)) == 0
 
 
 def sample_loglik(density):
@@ -32,29 +28,53 @@ TWO_AIRCRAFT = EXPONENTIAL.subs({n: n9, xbar: S9 / n9}).subs(mu, rho * mu) + EXP
     {n: n7, xbar: S7 / n7}
 )
 
+book = Notation(mu, n, rho, n9, n7, S9, S7, {r"\bar x": xbar, r"\tilde\mu": null, "r": xbar / null})
+
+
+def named(statistics):
+    return dict(zip(("W", "LR", "LM"), statistics, strict=True))
+
 
 def test_exponential_score_and_information():
     hessian = EXPONENTIAL.diff(mu, 2)
-    assert same(EXPONENTIAL, -n * sp.log(mu) - n * xbar / mu)
+    book.confirm("eq-tests-loglik", {r"\ell(\mu)": EXPONENTIAL})
     assert same(EXPONENTIAL.diff(mu), n * (xbar - mu) / mu**2)
     assert same(hessian, n / mu**2 - 2 * n * xbar / mu**3)
     assert same(-hessian.subs(mu, xbar), n / xbar**2)
     assert same(-hessian.subs(xbar, mu), n / mu**2)
 
 
-@pytest.mark.parametrize(
-    ("mean", "scale", "wald"),
-    [
-        (theta, lambda value: value, n * (1 - 1 / r) ** 2),
-        (sp.exp(theta), sp.log, n * sp.log(r) ** 2),
-        (1 / theta, lambda value: 1 / value, n * (r - 1) ** 2),
-    ],
-)
-def test_only_wald_depends_on_the_scale(mean, scale, wald):
-    found = three_statistics(EXPONENTIAL.subs(mu, mean), theta, scale(xbar), scale(null))
-    displayed = wald, 2 * n * (r - 1 - sp.log(r)), n * (r - 1) ** 2
-    for statistic, formula in zip(found, displayed, strict=True):
-        assert same(statistic.subs(xbar, r * null), formula)
+def test_the_three_statistics():
+    hessian = sp.Lambda(mu, EXPONENTIAL.diff(mu, 2))
+    statistics = named(three_statistics(EXPONENTIAL, mu, xbar, null))
+    one = book.where(
+        statistics,
+        {r"\hat\theta": xbar, r"\tilde\theta": null, r"se(\hat\theta)": xbar / sp.sqrt(n)},
+        {r"\ell": sp.Lambda(mu, EXPONENTIAL), "g": sp.Lambda(mu, EXPONENTIAL.diff(mu))},
+        {"H": hessian, "I": sp.Lambda(mu, -hessian(mu).subs(xbar, mu))},
+    )
+    one.confirm("eq-tests-wald")
+    one.confirm("eq-tests-lr")
+    one.confirm("eq-tests-score")
+    one.confirm("eq-tests-exponential")
+    # Taylor's remainder is an average of the curvature between the estimate and the null.
+    between = sp.Integral(2 * (1 - u) * hessian(xbar + u * (null - xbar)), (u, 0, 1))
+    one.confirm("eq-tests-wilks", {r"H(\xi)": between})
+
+
+def test_only_wald_depends_on_the_scale():
+    _, *invariant = three_statistics(EXPONENTIAL, mu, xbar, null)
+    log = three_statistics(EXPONENTIAL.subs(mu, sp.exp(theta)), theta, sp.log(xbar), sp.log(null))
+    rate = three_statistics(EXPONENTIAL.subs(mu, 1 / theta), theta, 1 / xbar, 1 / null)
+    book.confirm("eq-tests-scales", {r"W_{\text{log}}": log[0], r"W_{\text{rate}}": rate[0]})
+    assert same(log[1:], tuple(invariant)) and same(rate[1:], tuple(invariant))
+
+
+def test_the_interval_holds_the_values_that_the_likelihood_ratio_accepts():
+    meanings = {r"\theta :": 1, r"\theta": null, r"\hat\theta": xbar, r"\chi^2_{1-\gamma}(1)": z}
+    kept = book.read("eq-tests-interval", meanings, {r"\ell": sp.Lambda(mu, EXPONENTIAL)})
+    _, lr, _ = three_statistics(EXPONENTIAL, mu, xbar, null)
+    assert same(2 * (kept.gts - kept.lts), z - lr)
 
 
 def test_the_statistics_agree_to_second_order():
@@ -69,20 +89,28 @@ def test_the_statistics_are_equal_for_a_quadratic():
     loglik = -(step.T * covariance.inv() * step) / 2
     best = sp.solve(loglik[0].diff(nuisance), nuisance, dict=True)[0]
     score = loglik.jacobian(step).T.subs(best)
-    wald = (gap.T * covariance[:2, :2].inv() * gap)[0]
-    assert (gap + covariance[:2, :2] * score[:2, :]).applyfunc(sp.cancel).is_zero_matrix
-    assert sp.cancel(-2 * loglik[0].subs(best) - wald) == 0
-    assert sp.cancel((score.T * covariance * score)[0] - wald) == 0
+    peak = sp.Matrix(sp.symbols("p1:3"))
+    quadratic = Notation(
+        named([-2 * loglik[0].subs(best)] * 3),
+        {r"\hat V": covariance, r"\hat V_\psi": covariance[:2, :2], "g": score},
+        {r"\hat\psi": peak, r"\tilde\psi": peak + gap, r"\delta": gap, "v": step.subs(best)},
+        {r"\ell(\hat\theta)": a, r"\ell(\tilde\theta)": a + loglik[0].subs(best)},
+        {r"g(\tilde\theta)": score, r"g_\psi": score[:2, :], r"I(\tilde\theta)": covariance.inv()},
+    )
+    quadratic.confirm("eq-tests-general")
+    quadratic.confirm("eq-tests-quadratic")
 
 
 def test_profile_for_the_ratio():
     total, weighted = n9 + n7, S9 / rho + S7
-    assert same(TWO_AIRCRAFT, -total * sp.log(mu) - n9 * sp.log(rho) - weighted / mu)
+    book.confirm("eq-tests-two", {"n": total, r"\ell(\rho,\mu)": TWO_AIRCRAFT})
     assert same(TWO_AIRCRAFT.diff(mu), -total / mu + weighted / mu**2)
     (best,) = sp.solve(TWO_AIRCRAFT.diff(mu), mu)
     assert same(best, weighted / total)
-    profile = -total * sp.log(best) - n9 * sp.log(rho) - total
-    assert same(TWO_AIRCRAFT.subs(mu, best), profile)
+    profile = TWO_AIRCRAFT.subs(mu, best)
+    book.confirm(
+        "eq-tests-profile", {"n": total, r"\tilde\mu(\rho)": best, r"\ell_p(\rho)": profile}
+    )
     assert sp.solve(profile.diff(rho), rho) == [(S9 / n9) / (S7 / n7)]
 
 
@@ -109,9 +137,21 @@ def test_linear_statistics_on_an_exact_example():
     tested = beta[1:, :].subs(full)
     score = sp.Matrix([loglik]).jacobian(parameters).subs(restricted)
     information = sp.diag(X.T * X / theta, 3 / theta**2).subs(restricted)
-    assert (tested.T * covariance[1:3, 1:3].inv() * tested)[0] == 6 * rise
-    assert same(sp.exp((loglik.subs(full) - loglik.subs(restricted)) / 3), 1 + rise)
-    assert (score * information.inv() * score.T)[0] == 6 * rise / (1 + rise)
+    wald = (tested.T * covariance[1:3, 1:3].inv() * tested)[0]
+    lr = 2 * (loglik.subs(full) - loglik.subs(restricted))
+    linear = Notation(
+        named([wald, lr, (score * information.inv() * score.T)[0]]),
+        {"n": 6, "k": 3, "q": 2, "u": rise, "SSR": 6 * full[theta], "SSR_0": 6 * restricted[theta]},
+    )
+    linear.confirm("eq-tests-linear")
+    linear.confirm("eq-tests-order")
+
+    def is_a_ratio_of_mean_squares(statistic, df):
+        return same(statistic, (restricted[theta] - full[theta]) / df[0] / (full[theta] / df[1]))
+
+    # F is the Wald statistic for each restriction, with s² in place of the variance's estimate.
+    law = {"F(q, n-k)": (2, 3), r"\sim": is_a_ratio_of_mean_squares}
+    linear.confirm("eq-tests-f", {"F": wald * (6 - 3) / 6 / 2}, law)
 
 
 def test_linear_statistics_are_ordered():
@@ -130,8 +170,7 @@ def test_bernoulli_statistics():
     loglik = sample_loglik(p**x * (1 - p) ** (1 - x))
     wald, _, score = three_statistics(loglik, p, xbar, null)
     assert same(loglik.diff(p), n * (xbar - p) / (p * (1 - p)))
-    assert same(wald, n * (xbar - null) ** 2 / (xbar * (1 - xbar)))
-    assert same(score, n * (xbar - null) ** 2 / (null * (1 - null)))
+    book.confirm("eq-tests-bernoulli", {"W": wald, "LM": score, r"\hat p": xbar, r"\tilde p": null})
 
 
 def test_wilson_limits():

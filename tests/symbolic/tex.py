@@ -202,7 +202,9 @@ class Reader:
         if isinstance(value, sp.Lambda):
             while self.accept("'"):
                 value = sp.Lambda(value.variables, value.expr.diff(value.variables[0]))
-            return value(*sp.flatten(self.arguments())) if self.peek() == "(" else value.expr
+            if self.peek() != "(":
+                return value.expr
+            return value(*(number for vector in self.arguments() for number in sp.Matrix([vector])))
         if callable(value) and not isinstance(value, sp.Basic):
             return value(*self.arguments())
         return sp.sympify(value, strict=not isinstance(value, sp.MatrixBase | tuple))
