@@ -18,6 +18,11 @@ parts:
       - file: chapters/09-own-likelihood
       - file: chapters/10-binary-and-counts
       - file: chapters/11-wrong-models
+  - caption: "Part III. The models that economists use"
+    numbered: 2
+    chapters:
+      - file: chapters/12-censoring-and-selection
+      - file: chapters/13-ordered-and-multinomial
   - caption: To keep at hand
     chapters:
       - file: chapters/your-own-data
