@@ -46,9 +46,11 @@ __all__ = [
     "check",
     "compare",
     "datasets",
+    "derive",
     "exercises",
     "hint",
     "plots",
+    "practice",
 ]
 
 
@@ -58,4 +60,8 @@ def __getattr__(name: str) -> Any:
         return import_module(f"mlecourse.{name}")
     if name in ("check", "hint"):
         return getattr(import_module("mlecourse.exercises"), name)
+    if name == "derive":
+        return import_module("mlecourse.checking.derivations").derive
+    if name == "practice":
+        return import_module("mlecourse.exercises.problems").practice
     raise AttributeError(f"module 'mlecourse' has no attribute {name!r}")

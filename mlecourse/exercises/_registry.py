@@ -13,7 +13,7 @@ PACKAGE = "mlecourse.exercises"
 
 def _module_names() -> list[str]:
     modules = pkgutil.iter_modules(import_module(PACKAGE).__path__)
-    return [module.name for module in modules if not module.name.startswith("_")]
+    return [module.name for module in modules if not (module.ispkg or module.name.startswith("_"))]
 
 
 def _load(module_name: str) -> Chapter:

@@ -1,0 +1,62 @@
+"""What an author writes to add a problem: a density, its ranges and a sentence."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+End = float | str | None  # a number, a formula, or no limit
+Draw = Callable[[dict[str, float], int, np.random.RandomState], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An unknown of a problem.
+
+    Attributes
+    ----------
+    letters : str
+        The names that it may go by, with spaces between. The density is written in the first.
+    range : tuple
+        Its lowest and highest values. None leaves a side open.
+    typical : tuple, optional
+        The part of that range in which samples are drawn.
+    role : str
+        A word that tells it from other parameters in the names of steps, such as ``"slope"``.
+    """
+
+    letters: str
+    range: tuple[float | None, float | None]
+    typical: tuple[float, float] | None = None
+    role: str = ""
+
+    @property
+    def name(self) -> str:
+        """The name that the density is written in."""
+        return self.letters.split()[0]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A problem of the bank. docs/derivations.md explains each field, with examples."""
+
+    name: str
+    title: str
+    story: str
+    density: str
+    support: tuple[End, End]
+    parameters: Sequence[Parameter]
+    topic: str = ""
+    difficulty: int = 1
+    chapter: int = 1
+    discrete: bool = False
+    constants: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    outcome: str = "x"
+    given: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    categories: Sequence[str] = ()
+    caveat: str = ""
+    # For observations that are not plain independent draws of one column.
+    draw: Draw | None = None
+    columns: Sequence[str] = ()
+    why_multiply: str = "The observations are independent, so we multiply."

@@ -1,0 +1,176 @@
+"""Maxima that are not where the score is zero: at an edge of the support, or at a corner."""
+
+import math
+
+import numpy as np
+import sympy as sp
+
+from mlecourse.checking.derivations._symbolic import calculator, mistakes
+from mlecourse.checking.derivations._symbolic.estimator import is_the_peak
+from mlecourse.checking.derivations._symbolic.layout import boxed, figures, listing, paragraphs
+from mlecourse.checking.derivations._symbolic.likelihood import add_loglik, add_score
+from mlecourse.checking.derivations._symbolic.notation import letter, typed
+from mlecourse.checking.derivations._symbolic.solving import solve
+from mlecourse.checking.derivations._symbolic.sums import (
+    Expr,
+    Largest,
+    Smallest,
+    derivative,
+    number,
+    totals,
+    value,
+)
+from mlecourse.checking.derivations._symbolic.work import Sample, Slip, Work
+
+NO_WALD = (
+    "The peak is not rounded, so the second derivative and the information say nothing about "
+    "precision, and the usual standard error does not apply."
+)
+
+
+def _limits(work: Work) -> list[tuple[Expr, bool]]:
+    """Each limit that the data put on the parameter, and whether it is a least value."""
+    density, p = work.density, work.focus.symbol
+    x, (low, high) = density.outcome, density.support
+    ends = [(low, Smallest(x), -1), (high, Largest(x), 1)]
+    if sp.expand(low + high) == 0:
+        ends = [(high, Largest(sp.Abs(x)), 1)]
+    limits = []
+    for end, extreme, side in ends:
+        if end.has(p):
+            roots = solve([end, -extreme], p).roots
+            if len(roots) != 1:
+                raise ValueError(
+                    f"The end of the support, {typed(end)}, must rise or fall with {p}."
+                )
+            limits.append((roots[0], side * number(end.diff(p), work.samples[0].at({})) > 0))
+    return limits
+
+
+def derive_moving(work: Work, small: Sample | None) -> None:
+    """Add the steps for a support that moves with the parameter."""
+    unknown, tex, limits = work.focus, work.tex, _limits(work)
+    name, hat = letter(unknown.name), letter(unknown.name, hat=True)
+    signs = {True: r"\ge", False: r"\le"}
+    needs = listing([f"${name} {signs[least]} {tex.inline(limit)}$" for limit, least in limits])
+    add_loglik(
+        work,
+        "One observation outside the support would make the whole product zero. To keep them all "
+        f"inside we need {needs}, and then:",
+    )
+    score = totals(derivative(work.density.logs, unknown.symbol))
+    opening = "**Step 5. The boundary.**"
+    if not score:
+        work.steps[-1]["solution"] += (
+            f"\n\n**Steps 4 and 5. The maximum.** This does not depend on ${name}$. So every value "
+            f"with {needs} is a maximum, and the estimator is not unique."
+        )
+        return
+    slopes = np.concatenate([_slopes(work, sample, score) for sample in work.samples])
+    falls = bool(np.all(slopes < 0))
+    roots = [limit for limit, least in limits if least == falls]
+    roots = [root for root in roots if is_the_peak(root, unknown, work.samples)]
+    if not roots or not (falls or np.all(slopes > 0)):
+        closing = (
+            f"{opening} The score does not keep one sign, or more than one edge can bind. So the "
+            r"maximum may be where the score is zero or on an edge. Compare $\ell$ at both, among "
+            f"the values with {needs}. No one formula was found to give it for every sample."
+        )
+        add_score(work, unknown, closing)
+        return
+    sign, way, best = (
+        ("negative", "falls", "smallest") if falls else ("positive", "rises", "largest")
+    )
+    root = roots[0]
+    for sample in [*work.samples, *filter(None, [small])]:
+        sample.estimate[unknown.name] = number(root, sample.at({}))
+    add_score(work, unknown, f"This is {sign} throughout, so the condition has no solution.")
+    work.add(
+        "estimator",
+        "estimator",
+        "Estimator",
+        prompt=f"Find the estimator ${hat}$.",
+        hint=f"Can the score be zero? Look at its sign, and ask which values of ${name}$ the "
+        "sample rules out.",
+        solution=paragraphs(
+            f"{opening} The likelihood {way} as ${name}$ grows, so we want the {best} ${name}$ "
+            f"that the data allow. They require {needs}; beyond that the likelihood is zero. So",
+            boxed(hat, tex(root)),
+            NO_WALD,
+        ),
+        answer=root,
+        slips=mistakes.in_estimator(work, unknown, root),
+        lines=[f"{unknown.name} = {typed(root)}"],
+        unknown=unknown,
+    )
+    if small:
+        calculator.add_estimate(work, small, root)
+        _add_exact_interval(work, small)
+
+
+def _slopes(work: Work, sample: Sample, score: list[Expr]) -> np.ndarray:
+    """The score, at values of the parameter that the sample allows."""
+    unknown = work.focus
+    tried = np.vstack([unknown.across(161), [[sample.away[unknown.name]]]])
+    values = sample.at({unknown.name: tried})
+    is_allowed = np.isfinite(work.density.log(values).sum(axis=-1, keepdims=True))
+    return (sum(value(term, values) for term in score) + 0 * tried)[is_allowed]
+
+
+def _add_exact_interval(work: Work, sample: Sample) -> None:
+    """With one moving edge and a density g(x)h(θ), L(θ)/L(θ̂) is uniform between 0 and 1."""
+    unknown = work.focus
+    p, estimate = unknown.symbol, sample.estimate[unknown.name]
+    (term,) = [term for term in totals(work.density.logs) if term.has(p)]
+    name, hat = letter(unknown.name), letter(unknown.name, hat=True)
+    rate = number(term.diff(p), sample.at({}))
+    if term.has(sp.log):
+        power = round(rate * estimate, 9)
+        end = estimate * 0.05 ** (1 / power)
+        ratio = rf"({name}/{hat})^{{{figures(power)}}}"
+    else:
+        end = estimate + math.log(0.05) / rate
+        ratio = rf"e^{{{figures(rate)}({name} - {hat})}}"
+    low, high = sorted([estimate, end])
+    work.add(
+        "interval",
+        "interval",
+        "95% interval",
+        prompt=f"The usual standard error does not apply. Here the values of ${name}$ whose "
+        "likelihood is at least 5% of the maximum form an exact 95% interval. Give it, as "
+        "`low to high`.",
+        hint=rf"One end is ${hat}$. At the other, $L({name})/L({hat}) = 0.05$.",
+        solution=f"On one side of ${hat}$ the likelihood is zero. On the other, "
+        f"$L({name})/L({hat}) = {ratio}$, which is 0.05 at ${name} = {figures(end)}$. The interval "
+        f"runs from ${figures(low, 3)}$ to ${figures(high, 3)}$.",
+        answer=(low, high),
+        slips=[
+            Slip(
+                "the wrong side",
+                "The sample rules out every value on that side of the estimate.",
+                sorted([estimate, estimate**2 / end if term.has(sp.log) else 2 * estimate - end]),
+            )
+        ],
+    )
+
+
+def derive_cornered(work: Work) -> None:
+    """Add the steps for a log-likelihood with a corner at each observation."""
+    unknown, x = work.focus, work.density.outcome
+    name = letter(unknown.name)
+    add_loglik(work)
+    odd = [sample for sample in work.samples if sample.size % 2]
+    medians = [np.median(sample.columns[x.name]) for sample in odd]
+    if np.allclose(medians, [sample.estimate[unknown.name] for sample in odd], atol=1e-5):
+        ending = paragraphs(
+            f"Raising ${name}$ brings it nearer to the observations above it, and takes it as far "
+            r"from those below. So $\ell$ rises while more lie above than below, and falls after:",
+            boxed(letter(unknown.name, hat=True), r"\text{the sample median}"),
+            f"If $n$ is even, any value between the middle two is a maximum. {NO_WALD}",
+        )
+    else:
+        ending = r"Compare $\ell$ at each corner, and wherever the score is zero between them."
+    work.steps[-1]["solution"] += (
+        "\n\n**Steps 4 and 5. The maximum.** An absolute value has a corner, where it has no "
+        f"derivative, so we cannot simply set the score to zero. {ending}"
+    )

@@ -1,0 +1,355 @@
+"""The wrong answers that students give, made by applying their slips to the right working.
+
+Where two slips give the same formula the first is named, so the likelier comes first.
+"""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from mlecourse.checking.derivations._symbolic.density import Unknown
+from mlecourse.checking.derivations._symbolic.recognising import expectation
+from mlecourse.checking.derivations._symbolic.solving import solve
+from mlecourse.checking.derivations._symbolic.sums import (
+    Column,
+    Expr,
+    Largest,
+    Mean,
+    Product,
+    Rule,
+    Smallest,
+    Terms,
+    Total,
+    chain_rule,
+    derivative,
+    in_means,
+    is_negative,
+    n,
+    negated,
+    product,
+    separate,
+    statistics,
+    totals,
+)
+from mlecourse.checking.derivations._symbolic.work import Slip, Work
+
+LOST_N = "A term that is the same for every observation is added n times. A factor n is missing."
+ONE = "This is the average for one observation. The sample has n of them."
+
+
+def _changed(terms: Terms, place: int, *new: Expr) -> Terms:
+    return [*terms[:place], *new, *terms[place + 1 :]]
+
+
+def _replaced(terms: Terms, old: Expr, new: Expr) -> Terms:
+    return [term.xreplace({old: new}) for term in terms]
+
+
+def _in_sums(work: Work, terms: Terms) -> Iterator[Slip]:
+    """Slips in adding over the sample."""
+    if any(term.has(n) for term in terms):
+        yield Slip("the lost n", LOST_N, _replaced(terms, n, sp.S.One))
+    for found in statistics(*terms):
+        if not isinstance(found, Total):
+            continue
+        inner = found.args[0]
+        for name, message, wrong in _outside_the_sum(work, inner):
+            yield Slip(name, message, _replaced(terms, found, wrong))
+        message = "A mean stands where a sum belongs. The sum is n times the mean."
+        yield Slip("a mean for a sum", message, _replaced(terms, found, found / n))
+        message = "A sum already adds all n observations, so it is not multiplied by n again."
+        yield Slip("an extra n", message, _replaced(terms, found, n * found))
+
+
+def _outside_the_sum(work: Work, inner: Expr) -> Iterator[tuple[str, str, Expr]]:
+    """The sum of a function, taken for that function of the sum or of the mean."""
+    columns = sorted(inner.atoms(Column), key=str)
+    if inner.is_Symbol:
+        return
+    shown = work.plain(inner)
+    if isinstance(inner, sp.log):
+        name = "the log of a sum"
+        message = f"The sum of {shown} is not the log of a sum or a mean. Take logs, then add."
+    elif inner.is_Pow and inner.exp == 2:
+        name = "the square of a sum"
+        message = f"The sum of {shown} is not the square of a sum or a mean. Square, then add."
+    else:
+        name = "a function of the sum"
+        message = f"Work out {shown} for each observation, and then add. You added first."
+    for statistic, times in ((Total, 1), (Mean, n), (Mean, 1)):
+        yield name, message, times * inner.xreplace({a: statistic(a) for a in columns})
+    if inner.is_Pow and inner.base.is_Add:
+        yield name, message, Total(inner.base) ** inner.exp
+    if len(columns) == 1 and len(inner.free_symbols) == 1:
+        message = f"The sum should be of {shown}, and yours is of {columns[0]} itself."
+        yield "the wrong sum", message, Total(columns[0])
+
+
+def _in_terms(work: Work, terms: Terms, sources: list[str]) -> Iterator[Slip]:
+    """Slips in one term. `sources` says where each term comes from."""
+    for place, (term, source) in enumerate(zip(terms, sources, strict=True)):
+        if term.has(n):
+            lost = term.xreplace({n: sp.S.One})
+            yield Slip("the lost n", LOST_N, _changed(terms, place, lost))
+        if len(terms) > 1:
+            message = f"The term that comes from {source} has the wrong sign."
+            yield Slip("the sign", message, _changed(terms, place, product(-1, term)))
+            message = f"The term that comes from {source} is missing."
+            yield Slip("a dropped term", message, _changed(terms, place))
+        size = abs(term.as_coeff_Mul()[0])
+        for factor in dict.fromkeys([size, size.p, sp.Rational(1, size.q)]) if size != 1 else ():
+            message = f"The term that comes from {source} has lost a constant factor."
+            yield Slip(
+                "a wrong factor", message, _changed(terms, place, product(term, 1 / sp.S(factor)))
+            )
+
+
+def in_loglik(work: Work) -> list[Slip]:
+    """Slips on the way from the density to the log-likelihood."""
+    density = work.density
+    terms, sources = [], []
+    for base, exponent in density.factors:
+        for term in totals(density.log_of(base, exponent)):
+            if term.has(*density.symbols):
+                terms.append(term)
+                source = f"the factor with {work.plain(base)}"
+                sources.append("the exponential" if base is sp.E else source)
+    one = sp.Mul(*[base**exponent for base, exponent in density.factors])
+    no_log = "No logarithm has been taken. The log-likelihood adds up the log of each density."
+    slips = [
+        *_in_sums(work, terms),
+        Slip("one observation for the sample", ONE, [term / n for term in terms]),
+        Slip("the sign", "This is minus the log-likelihood.", negated(terms)),
+        *_in_terms(work, terms, sources),
+        Slip("no logarithm", no_log, Product(one)),
+        Slip("no logarithm", no_log, Total(one)),
+        Slip("the log of a sum", "The densities are multiplied, not added.", sp.log(Total(one))),
+    ]
+    for place, term in enumerate(terms):
+        for log in sorted(term.atoms(sp.log), key=str):
+            inside = log.args[0]
+            message = f"The logarithm of {work.plain(inside)} has not been taken."
+            slips.append(
+                Slip("no logarithm", message, _changed(terms, place, term.xreplace({log: inside})))
+            )
+            if inside.is_Add:
+                split = sp.Add(*[-sp.log(-a) if is_negative(a) else sp.log(a) for a in inside.args])
+                message = f"{work.plain(log)} cannot be split. Only a product's logarithm can."
+                slips.append(Slip("the log of a sum", message, _replaced(terms, log, split)))
+            if log in sp.Mul.make_args(term) and (term / log).has(Total):
+                message = f"The exponent of {work.plain(inside)} comes down in front of its log."
+                slips.append(Slip("a lost exponent", message, _changed(terms, place, n * log)))
+    return slips
+
+
+def _faulty_rules(work: Work, factor: Expr, p: Expr) -> Iterator[tuple[str, str, Expr]]:
+    """Wrong derivatives of one factor."""
+    outer, inner = chain_rule(factor, p)
+    shown, name = work.plain(factor), work.plain(p)
+    if inner != 1:
+        chain = f"The derivative of {shown} needs the chain rule: multiply by the derivative of "
+        chain += "what is inside"
+        if is_negative(inner):
+            message = f"{chain}, which brings a minus sign."
+            yield "the chain rule's sign", message, product(-1, outer, inner)
+        yield "the chain rule's factor", f"{chain}.", outer
+        yield "the chain rule's factor", f"{chain}.", product(outer, inner.as_coeff_Mul()[0])
+    if factor.is_Pow and factor.exp.is_Number:
+        base, power = factor.args
+        rule = f"Check the derivative of {shown}: multiply by the power, then lower it by one."
+        title = "the power rule"
+        if power < 0:
+            title = "the derivative of a reciprocal"
+            rule = f"Check the derivative of {shown}. Write it with a negative power, multiply by "
+            rule += "that power, and lower it by one."
+        yield title, rule, product(-1, outer, inner) if power < 0 else product(outer, inner)
+        yield title, rule, product(outer, inner, 1 / abs(power))
+        yield title, rule, product(power, base ** (power + 1), inner)
+        yield title, rule, product(power, factor, inner)
+        if power == -1:
+            yield title, rule, product(sp.log(base), inner)
+    if isinstance(factor, sp.log):
+        message = (
+            f"Check the derivative of {shown}. That of ln u is 1/u, times the derivative of u."
+        )
+        yield "the derivative of a logarithm", message, product(factor.args[0], inner)
+        yield "the derivative of a logarithm", message, inner
+        yield "the derivative of a logarithm", message, product(inner, 1 / factor)
+    yield (
+        "a term not differentiated",
+        f"The term with {shown} is not differentiated by {name}.",
+        factor,
+    )
+
+
+def _rule_giving(wrong: Expr, at: Expr) -> Rule:
+    return lambda factor, p: (wrong, sp.S.One) if factor == at else chain_rule(factor, p)
+
+
+def in_derivative(work: Work, before: Terms, unknown: Unknown, title: str) -> list[Slip]:
+    """Slips in differentiating one observation's terms, `before`, of the step called `title`."""
+    p = unknown.symbol
+    terms, sources = [], []
+    for term in before:
+        for part in totals(derivative([term], p)):
+            terms.append(part)
+            source = separate(term, p)[1]
+            sources.append(f"{work.plain(source)} in the {title}")
+    slips = [
+        Slip("not differentiated", f"This is still the {title}. Differentiate it.", totals(before))
+    ]
+    factors = [f for term in before for f in sp.Mul.make_args(term) if f.has(p)]
+    for factor in dict.fromkeys(factors):
+        for name, message, wrong in _faulty_rules(work, factor, p):
+            slips.append(
+                Slip(name, message, totals(derivative(before, p, _rule_giving(wrong, factor))))
+            )
+    slips += _in_sums(work, terms)
+    slips.append(Slip("one observation for the sample", ONE, [term / n for term in terms]))
+    slips.insert(1, Slip("the sign", "The sign of the whole formula is wrong.", negated(terms)))
+    slips += _in_terms(work, terms, sources)
+    constants = [term for term in totals(before) if not term.has(p)]
+    message = f"A term with no {work.plain(p)} in it is a constant, so its derivative is zero."
+    for kept in [constants, *([term] for term in constants)] if constants else ():
+        slips.append(Slip("a constant kept", message, [*terms, *kept]))
+    if unknown.name == "sigma2":
+        message = "This is the derivative by σ. Treat σ² as a single symbol, and use that."
+        slips.append(Slip("σ for σ²", message, [2 * sp.sqrt(p) * term for term in terms]))
+    return slips
+
+
+def in_estimator(work: Work, unknown: Unknown, root: Expr, power: Expr = sp.S.One) -> list[Slip]:
+    """Slips in solving for one parameter. `power` is the power of it that was found first."""
+    p, name = unknown.symbol, work.plain(unknown.symbol)
+    slips = [
+        Slip("the reciprocal", "This is upside down: it is 1 over the estimator.", 1 / root),
+        Slip("the sign", "The sign is wrong. Check each term that changed sides.", -root),
+    ]
+    if power != 1:
+        message = f"This is {work.plain(p**power)}. One more step gives {name} itself."
+        slips.append(Slip("the square for its root", message, root**power))
+    if unknown.name == "sigma2":
+        slips.append(Slip("σ for σ²", "This estimates σ, and σ² is asked for.", sp.sqrt(root)))
+        message = "This divisor removes the bias, but maximum likelihood does not give it."
+        for lost in (1, 2):
+            slips.append(Slip("the unbiased divisor", message, root.xreplace({n: n - lost})))
+    if (unknown.low, unknown.high) == (0, 1):
+        slips.append(Slip("the complement", f"This estimates 1 − {name}.", 1 - root))
+    summed = root.xreplace({mean: Total(*mean.args) / n for mean in root.atoms(Mean)})
+    for slip in _in_sums(work, [summed]):
+        if slip.name == "the lost n":
+            message = "A factor n is missing, so that a sum stands where a mean belongs."
+            slip = Slip(slip.name, message, slip.answer)
+        slips.append(slip)
+    slips += _from_the_other_end(root) + _by_moments(work, unknown)
+    if not work.density.moves:
+        slips += _from_wrong_scores(work, unknown)
+    return slips + _in_regression(work, unknown)
+
+
+def _from_the_other_end(root: Expr) -> list[Slip]:
+    swap = {a: Smallest(*a.args) for a in root.atoms(Largest)}
+    swap |= {a: Largest(*a.args) for a in root.atoms(Smallest)}
+    message = "At this value some observations lie outside the support, so the likelihood is zero."
+    return [Slip("the wrong extreme", message, root.xreplace(swap))] if swap else []
+
+
+def _by_moments(work: Work, unknown: Unknown) -> list[Slip]:
+    """The value at which the model's mean is the sample's, and the sample mean itself."""
+    density, x = work.density, work.density.outcome
+    slips = []
+    if len(work.samples[0].columns) == len(density.unknowns) == 1:
+        mean = expectation(density, x, exact=False)
+        top, bottom = (mean or sp.S.Zero).as_numer_denom()
+        message = (
+            "This makes the model's mean equal the sample's, which is the method of moments. "
+            "Here the likelihood is highest somewhere else."
+        )
+        for root in solve([top, -bottom * Mean(x)], unknown.symbol).roots[:1]:
+            slips.append(Slip("the moment estimator", message, root))
+    if not density.categories:
+        message = f"This is the sample mean of {x}, which does not solve this problem's condition."
+        slips.append(Slip("the sample mean", message, Mean(x)))
+    return slips
+
+
+def _from_wrong_scores(work: Work, unknown: Unknown) -> list[Slip]:
+    """What a term that is lost, or changes sides with the wrong sign, leads to."""
+    score = totals(derivative(work.density.logs, unknown.symbol))
+    sign = "This solves the condition with one sign wrong. Check each term that changed sides."
+    dropped = "This solves the condition with one of its terms left out."
+    changes = [
+        ("the sign", sign, _changed(score, place, product(-1, term)))
+        for place, term in enumerate(score if len(score) > 2 else score[1:], len(score) <= 2)
+    ]
+    if len(score) > 2:
+        changes += [("a dropped term", dropped, _changed(score, at)) for at in range(len(score))]
+    factor = "This solves the condition with a constant factor lost."
+    for place, term in enumerate(score):
+        if (size := abs(term.as_coeff_Mul()[0])) != 1:
+            changes.append(
+                ("a wrong factor", factor, _changed(score, place, product(term, 1 / size)))
+            )
+    return [
+        Slip(name, message, root)
+        for name, message, terms in changes
+        for root in solve(terms, unknown.symbol).roots[:1]
+    ]
+
+
+def _in_regression(work: Work, unknown: Unknown) -> list[Slip]:
+    """Estimators of a slope that belong to other models."""
+    columns = [column for column in work.samples[0].columns if column != work.density.outcome.name]
+    if len(columns) != 1 or unknown is not work.focus:
+        return []
+    y, symbols = work.density.outcome, sp.Tuple(*work.density.logs).atoms(Column)
+    (x,) = symbols - {y}
+    if y.name == "d":
+        message = "This counts every spell as if it had ended. Only those that did are events."
+        return [Slip("censoring ignored", message, n / Total(x))]
+    centred = in_means(Total(x * y) - Total(x) * Total(y) / n)
+    others = {
+        "least squares through the origin": Total(x * y) / Total(x**2),
+        "the least squares slope of a line with an intercept": centred
+        / in_means(Total(x**2) - Total(x) ** 2 / n),
+        "the slope of the regression the other way round": centred
+        / in_means(Total(y**2) - Total(y) ** 2 / n),
+        "the ratio of the totals": Total(y) / Total(x),
+        "the mean of the ratios": Total(y / x) / n,
+    }
+    return [
+        Slip(
+            "another model's estimator", f"This is {what}, which does not solve this condition.", a
+        )
+        for what, a in others.items()
+    ]
+
+
+def in_information(
+    work: Work, answer: Expr, observed: Terms, means: dict[Expr, Expr]
+) -> list[Slip]:
+    """Slips on the way from the second derivative to the information."""
+    p = work.focus.symbol
+    left = "Observations are still in this. Replace each by its expectation."
+    slips = [
+        Slip("the sign", "The information is minus the second derivative, so it is positive.", -answer),
+        Slip("one observation for the sample", "This is the information in one observation. The sample has n of them.", answer / n),
+        Slip("the reciprocal", "This is 1 over the information, which is the variance.", 1 / answer),
+        Slip("the standard error", "This is the standard error. Give the information.", 1 / sp.sqrt(answer)),
+        Slip("no expectation", left, totals(observed)),
+        Slip("no expectation", f"{left} Then change the sign.", negated(totals(observed))),
+    ]  # fmt: skip
+    if len(means) == 1:
+        ((part, mean),) = means.items()
+        message = f"Check the expectation of {work.plain(part)}, which the question gives."
+        for wrong in (p, 1 / mean, 1 / p):
+            slips.append(
+                Slip("the wrong expectation", message, totals(_replaced(observed, part, wrong)))
+            )
+        message = f"The sum of {work.plain(part)} has n terms, so n times the expectation of one."
+        slips.append(Slip("the lost n", message, totals(_replaced(observed, part, mean / n))))
+    expected = totals([term.xreplace(means) for term in observed])
+    return [
+        *slips,
+        *_in_terms(work, expected, ["one part of the second derivative"] * len(expected)),
+    ]

@@ -1,0 +1,126 @@
+"""Read a typed density as a product of powers, which is the form that a likelihood needs."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import sympy as sp
+
+from mlecourse.checking.algebra import UnreadableError, parse
+from mlecourse.checking.derivations._symbolic.sums import Column, Expr, product, separate
+
+Factors = list[tuple[Expr, Expr]]  # each base and its exponent
+Tree = tuple[Any, ...]
+
+# SymPy works with whole numbers exactly, and cannot be interrupted in the middle of a vast one.
+LARGEST_POWER = 200
+MOST_BITS = 2000
+
+_OPERATIONS: dict[str, Callable[..., Expr]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": product,
+    "/": lambda top, bottom: product(top, 1 / bottom),
+    "^": operator.pow,
+    "neg": lambda a: product(-1, a),
+    "ln": sp.log,
+    "log10": lambda a: sp.log(a) / sp.log(10),
+    "exp": sp.exp,
+    "sqrt": sp.sqrt,
+    "abs": sp.Abs,
+    "factorial": sp.factorial,
+    "gamma": sp.gamma,
+    "lngamma": sp.loggamma,
+    "binom": sp.binomial,
+}
+_GROW_FAST = ("^", "exp", "factorial", "gamma", "lngamma", "binom")
+
+
+class Reader:
+    """Turn text into SymPy's formulas. `symbols` gives each name's symbol, or its known value."""
+
+    def __init__(self, symbols: dict[str, Expr]) -> None:
+        self.symbols = symbols
+
+    def formula(self, text: str) -> Expr:
+        """Read one formula."""
+        return self._expr(self._tree(text))
+
+    def factors(self, text: str) -> Factors:
+        """Read a density. Its factors keep their order, and those with one base are merged."""
+        exponents: dict[Expr, Expr] = {}
+        for base, exponent in self._factors(self._tree(text), sp.S.One):
+            exponents[base] = exponents[base] + exponent if base in exponents else exponent
+        return [(base, power) for base, power in exponents.items() if base != 1 and power != 0]
+
+    def _tree(self, text: str) -> Tree:
+        columns = [name for name, symbol in self.symbols.items() if isinstance(symbol, Column)]
+        try:
+            return parse(text, [name for name in self.symbols if name not in columns], columns)
+        except UnreadableError as error:
+            place = f"    {text[:400]}\n    {' ' * error.position}^"
+            raise ValueError(f"{error.reason}\n{place}") from None
+
+    def _factors(self, tree: Tree, exponent: Expr) -> Factors:
+        if tree[0] in ("*", "/") and exponent.is_Integer and exponent > 0:
+            second = exponent if tree[0] == "*" else -exponent
+            return self._factors(tree[1], exponent) + self._factors(tree[2], second)
+        if tree[0] == "sqrt":
+            return _powers(self._expr(tree[1]), exponent / 2)
+        if tree[0] == "^":
+            self._expr(tree)  # to refuse a vast power
+            return _powers(self._expr(tree[1]), product(exponent, self._expr(tree[2])))
+        if tree[0] in ("*", "/") and any(part[0] in ("sqrt", "^", "*") for part in tree[1:]):
+            second = exponent if tree[0] == "*" else -exponent
+            return self._factors(tree[1], exponent) + self._factors(tree[2], second)
+        return _powers(self._expr(tree), exponent)
+
+    def _expr(self, tree: Tree) -> Expr:
+        operation = tree[0]
+        if operation == "number":
+            if not (float(tree[1]) == 0 or 1e-30 < float(tree[1]) < 1e30):
+                raise ValueError(f"The number {tree[1]} is too far from 1 to work with.")
+            return sp.Rational(repr(float(tree[1])))
+        if operation in ("name", "column"):
+            if tree[1] == "n":
+                raise ValueError(
+                    "n is the sample size, so one observation's density cannot hold it."
+                )
+            return {"pi": sp.pi, "e": sp.E, **self.symbols}[tree[1]]
+        if operation not in _OPERATIONS:
+            raise ValueError(f"The density of one observation cannot hold `{operation}`.")
+        operands = [self._expr(operand) for operand in tree[1:]]
+        growing = operands[operation == "^" :] if operation in _GROW_FAST else []
+        if any(abs(a) > LARGEST_POWER for part in growing for a in _whole_parts(part, operation)):
+            raise ValueError(f"Powers and factorials of numbers stop at {LARGEST_POWER}.")
+        expr = _OPERATIONS[operation](*operands)
+        if expr.has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.I):
+            raise ValueError("Part of this formula has no value: is something divided by zero?")
+        if any(max(abs(a.p), a.q).bit_length() > MOST_BITS for a in expr.atoms(sp.Rational)):
+            raise ValueError("A number in this formula is too large to work with.")
+        return expr
+
+
+def _whole_parts(expr: Expr, operation: str) -> list[Expr]:
+    """The numbers that SymPy might raise something to, or take the factorial of."""
+    if operation == "exp" and not expr.has(sp.log):
+        return []
+    return [term.as_coeff_Mul()[0] for term in sp.Add.make_args(expr)]
+
+
+def _powers(base: Expr, exponent: Expr) -> Factors:
+    """Split a power until each base has a simple logarithm. A constant times θ stays whole."""
+    if isinstance(base, sp.exp):
+        return [(sp.E, product(exponent, base.args[0]))]
+    if base.is_Pow:
+        return _powers(base.base, product(exponent, base.exp))
+    if base.is_Rational and base.p == 1 and base.q > 1:
+        return [(sp.Integer(base.q), -exponent)]
+    if base.is_Mul:
+        constant, rest = separate(base, sp.Symbol)
+        if constant.is_positive and rest != 1:
+            plain = [a for a in sp.Mul.make_args(rest) if a.is_Symbol and not a.has(Column)][:1]
+            others = [a for a in sp.Mul.make_args(rest) if a not in plain]
+            split = [factor for other in others for factor in _powers(other, exponent)]
+            return [(product(constant, *plain), exponent), *split]
+    return [(base, exponent)]

@@ -1,0 +1,213 @@
+"""Formulas over a sample, kept as lists of terms in the order that a hand would write them.
+
+SymPy merges terms and multiplies brackets out as it goes. These few operations do neither.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from scipy import special
+
+Expr = Any
+Terms = list[Expr]
+Values = dict[str, Any]  # a number or an array for each symbol's name
+
+n = sp.Symbol("n", positive=True)
+
+
+class Column(sp.Symbol):
+    """A symbol with one value for each observation."""
+
+
+class Statistic(sp.Function):
+    """One number made from all the observations' values of its argument."""
+
+    is_commutative = True
+
+
+class Total(Statistic):
+    """Σ."""
+
+
+class Mean(Statistic):
+    """Σ over n."""
+
+
+class Product(Statistic):
+    """∏."""
+
+
+class Largest(Statistic):
+    """The sample maximum."""
+
+
+class Smallest(Statistic):
+    """The sample minimum."""
+
+
+def product(*factors: Expr) -> Expr:
+    """Multiply, leaving a number outside a bracket."""
+    parts = [part for factor in factors for part in sp.Mul.make_args(sp.S(factor))]
+    more, rest = sp.Mul(*[part for part in parts if not part.is_Number]).as_coeff_Mul()
+    number = sp.Mul(more, *[part for part in parts if part.is_Number])
+    if rest.is_Add and number not in (0, 1):
+        return sp.Mul(number, rest, evaluate=False)
+    return number * rest
+
+
+def is_negative(term: Expr) -> bool:
+    """Whether a term is written with a minus sign."""
+    return bool(term.as_coeff_Mul()[0] < 0)
+
+
+def negated(terms: Terms) -> Terms:
+    """Change every sign."""
+    return [product(-1, term) for term in terms]
+
+
+def separate(term: Expr, *symbols: Any) -> tuple[Expr, Expr]:
+    """The factors of a term that hold none of `symbols`, and the factors that do."""
+    factors = sp.Mul.make_args(term)
+    free = [factor for factor in factors if not factor.has(*symbols)]
+    return product(*free), product(*[factor for factor in factors if factor.has(*symbols)])
+
+
+def holds_a_parameter(expr: Expr) -> bool:
+    """Whether any symbol is neither a column nor n."""
+    return any(not isinstance(symbol, Column) and symbol != n for symbol in expr.free_symbols)
+
+
+def total(term: Expr) -> Expr:
+    """Add one observation's term over the sample, taking constants outside the sum."""
+    constant, varying = separate(term, Column)
+    if varying == 1:
+        return product(n, constant)
+    if varying.is_Add and not holds_a_parameter(varying):
+        return product(constant, sp.Add(*map(total, varying.args)))
+    return product(constant, Total(varying))
+
+
+def totals(terms: Iterable[Expr]) -> Terms:
+    """Add each term over the sample."""
+    return [total(term) for term in terms]
+
+
+def multiplied_out(expr: Expr) -> Terms:
+    """Multiply out the brackets of one observation's formula, but none in a denominator."""
+    if expr.is_Add:
+        return [term for part in expr.args for term in multiplied_out(part)]
+    if expr.is_Mul:
+        parts = [multiplied_out(factor) for factor in expr.args]
+    elif expr.is_Pow and expr.base.is_Add and expr.exp in (2, 3, 4):
+        parts = [multiplied_out(expr.base)] * int(expr.exp)
+    else:
+        return [expr]
+    terms = reduce(lambda left, right: [a * b for a in left for b in right], parts)
+    return list(sp.Add.make_args(sp.Add(*terms)))
+
+
+def opened(expr: Expr, *parameters: Expr) -> Expr:
+    """Split every sum that holds one of `parameters` into sums of the data alone, if it can be."""
+    sums = [found for found in expr.atoms(Total) if found.has(*parameters)]
+    return expr.xreplace({found: sp.Add(*totals(multiplied_out(found.args[0]))) for found in sums})
+
+
+def statistics(*exprs: Expr) -> Terms:
+    """The sums in some formulas, in an order that is the same in every process."""
+    found = {statistic for expr in exprs for statistic in expr.atoms(Statistic)}
+    return sorted(found, key=sp.default_sort_key)
+
+
+def masked(operation: Callable[[Expr], Expr], expr: Expr) -> Expr:
+    """Apply one of SymPy's operations without letting it see inside the sums."""
+    masks = {found: sp.Symbol(f"_{place}") for place, found in enumerate(statistics(expr))}
+    return operation(expr.xreplace(masks)).xreplace({mask: s for s, mask in masks.items()})
+
+
+def factored(expr: Expr) -> Expr:
+    """One fraction, in its lowest terms."""
+    return masked(sp.factor, expr)
+
+
+def in_means(expr: Expr) -> Expr:
+    """Write each sum as n times a mean."""
+    return expr.xreplace({found: n * Mean(*found.args) for found in expr.atoms(Total)})
+
+
+def chain_rule(factor: Expr, parameter: Expr) -> tuple[Expr, Expr]:
+    """The outer and the inner derivative of one factor."""
+    if factor.is_Pow and not factor.exp.has(parameter):
+        return product(factor.exp, factor.base ** (factor.exp - 1)), factor.base.diff(parameter)
+    if isinstance(factor, sp.log):
+        return 1 / factor.args[0], factor.args[0].diff(parameter)
+    if isinstance(factor, sp.exp):
+        return factor, factor.args[0].diff(parameter)
+    return factor.diff(parameter), sp.S.One
+
+
+Rule = Callable[[Expr, Expr], tuple[Expr, Expr]]
+
+
+def derivative(terms: Terms, parameter: Expr, rule: Rule = chain_rule) -> Terms:
+    """Differentiate one observation's terms. A faulty `rule` makes a student's slip."""
+    found = []
+    for term in terms:
+        factors = sp.Mul.make_args(term)
+        parts = [
+            product(*factors[:place], *rule(factor, parameter), *factors[place + 1 :])
+            for place, factor in enumerate(factors)
+            if factor.has(parameter)
+        ]
+        # The product rule's parts belong together when they could not leave a sum anyway.
+        is_trapped = separate(term, Column)[1].has(parameter)
+        found += [sp.factor(sp.Add(*parts))] if len(parts) > 1 and is_trapped else parts
+    return [term for term in found if term != 0]
+
+
+_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    sp.Add: lambda *terms: reduce(np.add, terms),
+    sp.Mul: lambda *factors: reduce(np.multiply, factors),
+    sp.Pow: np.power,
+    sp.exp: np.exp,
+    sp.log: np.log,
+    sp.Abs: np.abs,
+    sp.sign: np.sign,
+    sp.gamma: special.gamma,
+    sp.loggamma: special.gammaln,
+    sp.polygamma: lambda order, z: special.polygamma(int(order), z) if order else special.psi(z),
+    sp.factorial: lambda z: special.gamma(z + 1),
+    sp.binomial: special.binom,
+}
+_STATISTICS: dict[Any, Callable[..., Any]] = {
+    Total: np.sum,
+    Mean: np.mean,
+    Product: np.prod,
+    Largest: np.max,
+    Smallest: np.min,
+}
+
+
+def value(expr: Expr, values: Values) -> Any:
+    """Work a formula out. Observations lie along the last axis, which a statistic keeps."""
+    if expr.is_Symbol:
+        return values[expr.name]
+    if expr.is_Atom:
+        return float(expr) if expr.is_extended_real else np.nan
+    if isinstance(expr, sp.log) and isinstance(expr.args[0], sp.factorial | sp.gamma):
+        inner = expr.args[0]  # whose own value soon overflows
+        return special.gammaln(value(inner.args[0], values) + isinstance(inner, sp.factorial))
+    arguments = [value(argument, values) for argument in expr.args]
+    if isinstance(expr, Statistic):
+        return _STATISTICS[expr.func](np.atleast_1d(arguments[0]), axis=-1, keepdims=True)
+    if expr.func not in _FUNCTIONS:
+        return np.nan * arguments[0]
+    return _FUNCTIONS[expr.func](*arguments)
+
+
+def number(formula: Expr | Terms, values: Values) -> float:
+    """The one value of a formula about the whole sample."""
+    terms = formula if isinstance(formula, list) else [formula]
+    return float(sum(np.ravel(value(term, values))[0] for term in terms))

@@ -1,0 +1,150 @@
+"""One derivation in progress: its density, its samples, and the steps found so far."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from mlecourse.checking.algebra.key import Follows, Mistake, Step
+from mlecourse.checking.derivations._plain import formula as in_plain_text
+from mlecourse.checking.derivations._recipe import Recipe
+from mlecourse.checking.derivations._symbolic.density import Density, Unknown
+from mlecourse.checking.derivations._symbolic.notation import Notation, letter, typed
+from mlecourse.checking.derivations._symbolic.sums import Expr, Terms, Values, number
+
+
+@dataclass
+class Sample:
+    """Data, the estimates from them, and other values of the parameters."""
+
+    columns: Values
+    estimate: dict[str, float]
+    away: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        """The number of observations."""
+        return len(next(iter(self.columns.values())))
+
+    def at(self, parameters: Values) -> Values:
+        """The data with the estimates, or with these `parameters` in their place."""
+        return {**self.columns, "n": float(self.size), **self.estimate, **parameters}
+
+
+@dataclass(frozen=True)
+class Slip:
+    """A wrong formula or number, with its name and what to tell the student."""
+
+    name: str
+    message: str
+    answer: Any
+
+
+@dataclass
+class Work:
+    """What every stage of a derivation reads, and adds its steps to."""
+
+    recipe: Recipe
+    density: Density
+    tex: Notation
+    samples: list[Sample]
+    defined: dict[str, Expr]
+    steps: list[Step] = field(default_factory=list)
+    lines: dict[str, list[str]] = field(default_factory=dict)  # each step's, as they are typed
+    slips: dict[str, list[Slip]] = field(default_factory=dict)
+
+    @property
+    def arguments(self) -> str:
+        """The parameters, as they stand in ℓ(θ)."""
+        return ",".join(letter(unknown.name) for unknown in self.density.unknowns)
+
+    @property
+    def focus(self) -> Unknown:
+        """The parameter that the later steps ask about: the last before any variance."""
+        unknowns = self.density.unknowns
+        return unknowns[-2] if len(unknowns) > 1 else unknowns[0]
+
+    def named(self, step: str, unknown: Unknown) -> str:
+        """A step's name, which says whose it is if there are several parameters."""
+        return f"{step}_{unknown.role}" if len(self.density.unknowns) > 1 else step
+
+    def plain(self, expr: Expr | Terms) -> str:
+        """A formula as it is quoted in a message."""
+        return in_plain_text(self.tex.bare(expr))
+
+    def add(
+        self,
+        name: str,
+        kind: Any,
+        title: str,
+        *,
+        prompt: str,
+        hint: str,
+        solution: str,
+        answer: Any,
+        slips: list[Slip],
+        lines: list[str] | None = None,
+        unknown: Unknown | None = None,
+        follows: Follows | None = None,
+        may_use: list[str] | None = None,
+    ) -> None:
+        """Add a step. A slip is kept if it differs from the answer and from those before it."""
+        seen, self.slips[name] = [self._trace(answer, kind)], []
+        # A number is marked to 1%, so its slips must lie well apart.
+        tolerance = 0.04 if kind in ("number", "interval") else 1e-5
+        for slip in slips:
+            trace = self._trace(slip.answer, kind)
+            is_new = not any(_near(trace, other, tolerance) for other in seen)
+            if is_new and any(trace) and all(1e-9 < abs(a) < 1e12 or a == 0 for a in trace):
+                seen.append(trace)
+                self.slips[name].append(slip)
+        step = Step(
+            name=name,
+            kind=kind,
+            title=title,
+            prompt=prompt,
+            hint=hint,
+            solution=solution,
+            answer=_as_text(answer, kind),
+            mistakes=[
+                Mistake(name=slip.name, message=slip.message, answer=_as_text(slip.answer, kind))
+                for slip in self.slips[name]
+            ],
+        )
+        if unknown:
+            step["parameter"] = unknown.name
+        if follows:
+            step["follows"] = follows
+        if may_use:
+            step["may_use"] = may_use
+        self.steps.append(step)
+        self.lines[name] = lines or [step["answer"]]
+
+    def _trace(self, answer: Any, kind: str) -> list[float]:
+        """The values by which the marker tells one answer from another."""
+        if kind in ("number", "interval"):
+            return list(np.atleast_1d(answer))
+        if any(
+            term.has(sp.zoo, sp.nan) for term in (answer if isinstance(answer, list) else [answer])
+        ):
+            return [math.nan]
+        trace = []
+        for sample in self.samples:
+            there = number(answer, sample.at({})) if kind != "formula" else 0.0
+            away = number(answer, sample.at(sample.away)) if kind != "estimator" else 0.0
+            trace.append(there - away)
+        return trace
+
+
+def _near(a: list[float], b: list[float], tolerance: float) -> bool:
+    room = tolerance * max(map(abs, b)) if len(b) == 2 else 0
+    pairs = zip(a, b, strict=False)
+    return all(math.isclose(u, v, rel_tol=tolerance, abs_tol=room + 1e-9) for u, v in pairs)
+
+
+def _as_text(answer: Any, kind: str) -> str:
+    if kind in ("number", "interval"):
+        return ", ".join(f"{value:.8g}" for value in np.atleast_1d(answer))
+    return typed(answer)
