@@ -23,6 +23,8 @@ parts:
     chapters:
       - file: chapters/12-censoring-and-selection
       - file: chapters/13-ordered-and-multinomial
+      - file: chapters/14-mixtures
+      - file: chapters/15-time-series
   - caption: To keep at hand
     chapters:
       - file: chapters/your-own-data
