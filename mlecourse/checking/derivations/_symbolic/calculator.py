@@ -56,7 +56,7 @@ def add_estimate(work: Work, sample: Sample, root: Expr) -> None:
         "number",
         "Estimate",
         prompt=paragraphs(_data(work, sample), f"Calculate ${hat}$, to three significant figures."),
-        hint="Work out each part of the estimator for this sample, and keep four figures as you go.",
+        hint="Work out each part of the estimator for this sample. Keep four figures as you go.",
         solution=paragraphs(
             f"**The small sample.** Here {_sums(work, values, root)}. So",
             equation(hat, f"{work.tex(root, hats=True)} = {figures(estimate)}"),
@@ -87,11 +87,11 @@ def add_newton(work: Work, sample: Sample, score: Terms, curvature: Terms) -> No
             f"Take one step of Newton's method from ${first} = {figures(start)}$, and give "
             f"${second}$ to three significant figures. {_tables(work, values, *score, *curvature)}",
         ),
-        hint=f"Work out the score and the second derivative at ${first}$, and subtract their ratio.",
+        hint=f"Find the score and the second derivative at ${first}$, and subtract their ratio.",
         solution=paragraphs(
-            f"**The small sample.** At ${first} = {figures(start)}$ the score is ${figures(slope)}$ "
-            f"and the second derivative is ${figures(bend)}$. Newton's method moves to the point "
-            "where the score's tangent crosses zero:",
+            f"**The small sample.** At ${first} = {figures(start)}$ the score is "
+            f"${figures(slope)}$ and the second derivative is ${figures(bend)}$. Newton's method "
+            "moves to the point where the score's tangent crosses zero:",
             working(
                 [
                     Line(second, rf"{first} - \frac{{\ell'({first})}}{{\ell''({first})}}"),

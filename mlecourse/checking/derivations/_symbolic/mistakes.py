@@ -332,13 +332,27 @@ def in_information(
     p = work.focus.symbol
     left = "Observations are still in this. Replace each by its expectation."
     slips = [
-        Slip("the sign", "The information is minus the second derivative, so it is positive.", -answer),
-        Slip("one observation for the sample", "This is the information in one observation. The sample has n of them.", answer / n),
-        Slip("the reciprocal", "This is 1 over the information, which is the variance.", 1 / answer),
-        Slip("the standard error", "This is the standard error. Give the information.", 1 / sp.sqrt(answer)),
+        Slip(
+            "the sign",
+            "The information is minus the second derivative, so it is positive.",
+            -answer,
+        ),
+        Slip(
+            "one observation for the sample",
+            "This is the information in one observation. The sample has n of them.",
+            answer / n,
+        ),
+        Slip(
+            "the reciprocal", "This is 1 over the information, which is the variance.", 1 / answer
+        ),
+        Slip(
+            "the standard error",
+            "This is the standard error. Give the information.",
+            1 / sp.sqrt(answer),
+        ),
         Slip("no expectation", left, totals(observed)),
         Slip("no expectation", f"{left} Then change the sign.", negated(totals(observed))),
-    ]  # fmt: skip
+    ]
     if len(means) == 1:
         ((part, mean),) = means.items()
         message = f"Check the expectation of {work.plain(part)}, which the question gives."

@@ -160,7 +160,8 @@ def _extreme_samples(work: Work, slopes: Terms, roots: Terms) -> list[str]:
             )
             found.append(
                 f"If every ${work.tex(density.outcome)}$ is {figures(end)}, the score is {sign} "
-                f"throughout, and the condition has no solution. {_edge(unknown, edge, roots, values)}"
+                f"throughout, and the condition has no solution. "
+                + _edge(unknown, edge, roots, values)
             )
     if len(found) == 2:
         found[1] = found[1].replace(" throughout, and the condition has no solution", "")

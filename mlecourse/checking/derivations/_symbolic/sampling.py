@@ -1,7 +1,6 @@
 """The samples on which a problem's formulas are confirmed, compared and worked."""
 
 import numpy as np
-from scipy import optimize
 
 from mlecourse.checking.derivations._recipe import Recipe
 from mlecourse.checking.derivations._symbolic.density import Density, Unknown
@@ -69,31 +68,33 @@ class Sampler:
 
     def _estimate(self, columns: Values, truth: dict[str, float]) -> dict[str, float]:
         """The numerical maximum, or nothing if it is at an end of a range."""
-        density, unknowns = self.density, self.density.unknowns
-        if len(unknowns) == 1:
-            peak = density.peak(columns, unknowns[0])
-            return {} if peak is None else {unknowns[0].name: self._polished(columns, peak)}
+        *line, last = self.density.unknowns
+        sample = Sample(columns, truth.copy())
+        if line:  # a normal log-likelihood is a parabola in these, so one step reaches its top
+            sample.estimate |= self._newton_step(sample, line)
+        peak = self.density.peak(sample.at({}), last)
+        if peak is None:
+            return {}
+        sample.estimate[last.name] = peak
+        # A search by heights finds eight figures, and one Newton step finds the rest.
+        polished = self._newton_step(sample, [last])
+        is_smooth = abs(polished[last.name] - peak) < 1e-5 * (abs(peak) + 1e-3)
+        return sample.estimate | (polished if is_smooth else {})
 
-        def depth(point: np.ndarray) -> float:
-            return -density.log({**columns, **dict(zip(truth, point, strict=True))}).sum()
-
-        bounds = [(a.low + 1e-6, a.high) for a in unknowns]
-        found = optimize.minimize(
-            depth, list(truth.values()), method="SLSQP", bounds=bounds, tol=1e-14, jac="3-point"
-        )
-        return dict(zip(truth, map(float, found.x), strict=True)) if found.success else {}
-
-    def _polished(self, columns: Values, peak: float) -> float:
-        """A search by heights finds eight figures. One Newton step finds the rest."""
-        (unknown,) = self.density.unknowns
-        slopes = derivative(self.density.logs, unknown.symbol)
-        values = Sample(columns, {unknown.name: peak}).at({})
-        bend = number(totals(derivative(slopes, unknown.symbol)), values)
-        step = number(totals(slopes), values) / bend if bend else np.nan
-        return peak - step if abs(step) < 1e-5 * (abs(peak) + 1e-3) else peak
+    def _newton_step(self, sample: Sample, unknowns: list[Unknown]) -> dict[str, float]:
+        values = sample.at({})
+        slopes = [derivative(self.density.logs, a.symbol) for a in unknowns]
+        score = [number(totals(slope), values) for slope in slopes]
+        hessian = [
+            [number(totals(derivative(slope, a.symbol)), values) for a in unknowns]
+            for slope in slopes
+        ]
+        is_curved = np.isfinite(hessian).all() and np.linalg.det(hessian) != 0
+        steps = np.linalg.solve(hessian, score) if is_curved else np.zeros(len(unknowns))
+        return {a.name: values[a.name] - float(b) for a, b in zip(unknowns, steps, strict=True)}
 
     def _is_telling(self, sample: Sample, is_small: bool) -> bool:
-        """Whether slips give other numbers here. Also chooses the values away from the estimates."""
+        """Whether slips give other numbers here. It also chooses `sample.away`."""
         if is_small:
             return all(_is_ordinary(sample.estimate[a.name], a) for a in self.density.unknowns)
         for _ in range(TRIES):
