@@ -4,9 +4,10 @@ This folder also runs in the reader's browser, so it imports nothing outside its
 """
 
 from .marking import Marker, Verdict, mark
+from .spellings import in_letters
 from .syntax import parse
 from .tokens import UnreadableError
 from .typeset import tex
 from .values import Tree, evaluate
 
-__all__ = ["Marker", "Tree", "UnreadableError", "Verdict", "evaluate", "mark", "parse", "tex"]
+__all__ = ["Marker", "Tree", "UnreadableError", "Verdict", "evaluate", "in_letters", "mark", "parse", "tex"]

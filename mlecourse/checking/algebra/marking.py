@@ -203,7 +203,8 @@ class Marker:
             message = "This holds whatever the parameter is, so it has lost the condition."
             return Verdict("wrong", message, sides[-1].line, "a line that holds everywhere")
         if final and not is_solved:
-            message = f"This holds, but it is not solved yet. End with `{in_letters(step['parameter'])} = ...`."
+            letter = in_letters(step["parameter"])
+            message = f"This holds, but it is not solved yet. End with `{letter} = ...`."
             return Verdict("wrong", message, final.line, "not solved yet")
         return None
 
@@ -253,7 +254,7 @@ class Marker:
         if kind == "estimator" and self._holds_parameter(trees[0], step.get("may_use", [])):
             message = (
                 "A parameter is still in the answer. An estimator is worked out from the data "
-                f"alone: gather the terms in {in_letters(step['parameter'])} on one side, and solve."
+                f"alone: gather the terms in {in_letters(step['parameter'])} on one side."
             )
             return Verdict("wrong", message, final.line, "the parameter left in the estimator")
         if not self._is_right(step, trees):

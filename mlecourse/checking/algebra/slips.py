@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 Slip = tuple[str, str]  # its name, and what to tell the student
 
-MOST_GUESSES = 40
+# Guessing costs time in proportion to the text, and a browser must answer in a fifth of a second.
+TOKENS_TO_GUESS_WITH = 360
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 
@@ -156,7 +157,7 @@ def _is_right(trials: Trials, kind: str, tree: Tree, right: list[float]) -> bool
 
 
 def _in_one_place(trials: Trials, kind: str, tree: Tree, right: list[float]) -> Slip | None:
-    for name, mended in _mended(tree)[:MOST_GUESSES]:
+    for name, mended in _mended(tree)[: TOKENS_TO_GUESS_WITH // (2 * len(leaves(tree)))]:
         if _is_right(trials, kind, mended, right):
             return name, _MENDS[name]
     return None
@@ -165,7 +166,7 @@ def _in_one_place(trials: Trials, kind: str, tree: Tree, right: list[float]) -> 
 def _brackets_would_mend(
     trials: Trials, step: Step, tokens: list[Token], right: list[float]
 ) -> bool:
-    for start, end in _spans(tokens)[:MOST_GUESSES]:
+    for start, end in _spans(tokens)[: TOKENS_TO_GUESS_WITH // len(tokens)]:
         left, close = ("open", "(", -2, -1), ("close", ")", -2, -1)
         bracketed = [*tokens[:start], left, *tokens[start:end], close, *tokens[end:]]
         try:
@@ -178,15 +179,15 @@ def _brackets_would_mend(
 
 
 def _spans(tokens: list[Token]) -> list[tuple[int, int]]:
-    """The runs of tokens whose meaning brackets could change, the shortest first."""
+    """The runs of tokens whose meaning brackets could change, the likeliest first."""
     spans = []
     for start, token in enumerate(tokens):
         before = tokens[start - 1] if start else ("", "", 0, 0)
         if token[0] in ("close", "power") or (token[0] == "sign" and token[1] != "-"):
             continue
         # After one of these, even a product needs brackets. Elsewhere only a sum does.
-        matters = before[1] in ("/", "^") or (before[0] == "function" and token[0] != "open")
-        depth = 0
+        is_held = before[1] in ("/", "^") or (before[0] == "function" and token[0] != "open")
+        matters, depth = is_held, 0
         for end in range(start, len(tokens)):
             kind, value = tokens[end][:2]
             depth += (kind == "open") - (kind == "close")
@@ -196,5 +197,6 @@ def _spans(tokens: list[Token]) -> list[tuple[int, int]]:
             after = tokens[end + 1] if end + 1 < len(tokens) else ("", "", 0, 0)
             can_end = depth == 0 and end > start and kind not in ("sign", "function", "total")
             if can_end and (matters or after[1] == "^" or after[0] == "power"):
-                spans.append((start, end + 1))
-    return sorted(spans, key=lambda span: span[1] - span[0])
+                is_likely = is_held or after[1] in ("/", "^") or after[0] == "power"
+                spans.append((not is_likely, end - start, start, end + 1))
+    return [span[2:] for span in sorted(spans)]

@@ -57,22 +57,21 @@ class _Reader:
         self.move_to(0)
         self.depth = self.open_totals = self.open_bars = 0
         # A sum looks ahead to find where it ends. Without these, nested sums would take for ever.
-        self.seen: dict[tuple[int, bool], tuple[Tree, int]] = {}
+        self.seen: dict[int, tuple[Tree, int]] = {}
 
     def move_to(self, index: int) -> None:
-        self.index, self.token = index, self.tokens[index]
+        self.index = index
+        self.token = self.tokens[index]
+        self.sign = self.token[1] if self.token[0] == "sign" else ""
 
     def take(self) -> Token:
         token = self.token
         self.move_to(self.index + 1)
         return token
 
-    def sign(self) -> str:
-        return self.token[1] if self.token[0] == "sign" else ""
-
     def terms(self) -> Tree:
         tree = self.factors()
-        while self.sign() in ("+", "-", "±"):
+        while self.sign in ("+", "-", "±"):
             # Outside an interval, "+-" is a plus and then a minus.
             operation = "-" if self.take()[1] != "+" else "+"
             tree = (operation, tree, self.factors())
@@ -86,7 +85,7 @@ class _Reader:
 
     def next_operation(self) -> str:
         """Take a * or a /, or find the * that is meant between two neighbours."""
-        if self.sign() in ("*", "/"):
+        if self.sign in ("*", "/"):
             return self.take()[1]
         before = self.tokens[self.index - 1]
         if self.token[0] == "number" and (
@@ -99,15 +98,15 @@ class _Reader:
         return self.tokens[self.index - 1][3] == self.token[2]
 
     def at_opening_bar(self) -> bool:
-        return self.sign() == "|" and not self.open_bars
+        return self.sign == "|" and not self.open_bars
 
     def factor(self) -> Tree:
-        place = (self.index, self.open_totals > 0)
+        place = 2 * self.index + (self.open_totals > 0)
         if place not in self.seen:
             self.depth += 1
             if self.depth > DEEPEST:
                 raise UnreadableError(f"This is nested more than {DEEPEST} deep.", self.token[2])
-            if self.sign() in ("+", "-"):
+            if self.sign in ("+", "-"):
                 tree = ("neg", self.factor()) if self.take()[1] == "-" else self.factor()
             else:
                 tree = self.raised(self.atom())
@@ -119,7 +118,7 @@ class _Reader:
 
     def raised(self, tree: Tree) -> Tree:
         """Apply the factorials and powers that follow."""
-        while self.sign() in ("!", "^") or self.token[0] == "power":
+        while self.sign in ("!", "^") or self.token[0] == "power":
             kind, value, at, _ = self.take()
             if value == "!":
                 tree = ("factorial", tree)
@@ -148,7 +147,7 @@ class _Reader:
         kind, value = self.token[:2]
         if kind == "open":
             return self.bracket()
-        if kind not in _STARTS and self.sign() != "|":
+        if kind not in _STARTS and self.sign != "|":
             raise self.unexpected()
         start = self.take()[2]
         if kind in ("mean", "min", "max"):
@@ -163,7 +162,7 @@ class _Reader:
             self.open_bars += 1
             tree = self.terms()
             self.open_bars -= 1
-            if self.sign() != "|":
+            if self.sign != "|":
                 raise UnreadableError("This `|` is never closed.", start)
             self.take()
             return ("abs", tree)
@@ -200,7 +199,7 @@ class _Reader:
             return ("/" if name == "frac" else name, first, self.atom())
         if self.token[0] == "open":
             opener, first = self.take(), self.terms()
-            if self.sign() == ",":
+            if self.sign == ",":
                 self.take()
                 second = self.terms()
                 self.close(opener)
