@@ -34,7 +34,7 @@ def censoring():
 
 @pytest.fixture(scope="module")
 def choice():
-    ordered = ("load-happiness", "package-ordered")
+    ordered = ("load-happiness", "package-ordered", "package-logit")
     travel = ("load-travel", "newton", "package-multinomial", "numpy-conditional")
     return run(13, *ordered, *travel, "package-conditional")
 

@@ -1,6 +1,6 @@
 """Checkers for the chapter on censoring and selection."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -138,15 +138,13 @@ def pension_plans(rng: np.random.Generator) -> Cases:
     yield {"y": np.array([1.0, 11, 1]), "mu": far, "sigma": 0.1, "low": 1, "high": 11}
 
 
-def by_kind(y: np.ndarray, mu: Any, sigma: float, low: float, high: float, **wrong: Any) -> Any:
+def by_kind(*plan: Any, **wrong: Callable[[np.ndarray], Any]) -> np.ndarray:
     """Return the two-limit log densities, with `wrong` functions of s for some kinds of row."""
-    terms = {
-        "floor": log_ndtr,
-        "ceiling": lambda s: log_ndtr(-s),
-        "between": lambda s: log_phi(s) - np.log(sigma),
-    } | wrong
-    floor, ceiling, between = (term((y - mu) / sigma) for term in terms.values())
-    return np.select([y <= low, y >= high], [floor, ceiling], between)
+    y, mu, sigma, low, high = plan
+    s = (y - mu) / sigma
+    terms = {"floor": log_ndtr(s), "ceiling": log_ndtr(-s), "between": log_phi(s) - np.log(sigma)}
+    terms |= {kind: term(s) for kind, term in wrong.items()}
+    return np.select([y <= low, y >= high], [terms["floor"], terms["ceiling"]], terms["between"])
 
 
 chapter.function(

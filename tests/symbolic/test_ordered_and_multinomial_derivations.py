@@ -87,6 +87,7 @@ def shares(utilities):
 
 
 def test_gumbel_errors_give_the_logit():
+    Notation(t, {"F": GUMBEL, "j": 1, "l": 2, "V_": V}).confirm("eq-multinomial-beats")
     total = sum(sp.exp(other - V[0]) for other in V)
     integral = Notation(t, u, S).read("eq-multinomial-integral", member=1)
     assert same(integral.function.subs(S, total), wins(0))
