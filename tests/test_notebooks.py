@@ -48,6 +48,32 @@ def exercise_ids(path):
     return [cell.id.removesuffix("-statement") for cell in statements]
 
 
+def passages(path):
+    """Yield (cell, text, is_optional) up to the review questions, cutting cells at headings."""
+    optional_level = None
+    for cell in cells_of(path):
+        is_text = cell.cell_type == "markdown"
+        for text in re.split(r"(?m)^(?=#{2,} )", cell.source) if is_text else [cell.source]:
+            if is_text and (heading := re.match(r"(#{2,}) (.*)", text)):
+                level, title = len(heading[1]), heading[2]
+                if title == "Review questions":
+                    return
+                if optional_level is None or level <= optional_level:
+                    optional_level = level if title.endswith("(optional)") else None
+            yield cell, text, optional_level is not None
+
+
+def minutes_to_read(cell, text):
+    """The rule that docs/chapters.md states."""
+    if cell.cell_type == "markdown":
+        parts = text.split("$$")
+        words = len(re.sub(r"\$.*?\$", "x", " ".join(parts[::2])).split())
+        lines = sum(1 + display.count("\\\\") for display in parts[1::2])
+        return words / 150 + lines / 2
+    is_shown = not tags(cell) & {"remove-cell", "remove-input"}
+    return is_shown * len(re.findall(r"(?m)^ *\S", text)) / 6 + cell.id.startswith("fig-")
+
+
 def top_level(source):
     """The syntax nodes that run in the notebook's own scope."""
     pending = [ast.parse(source)]
@@ -126,6 +152,34 @@ def test_a_chapter_has_four_figures_and_a_slider(path):
     figures = figure_cells(path)
     assert len(figures) >= 4
     assert any("slider(" in cell.source for cell in figures)
+
+
+@every_chapter
+def test_the_reading_time_follows_the_rule(path):
+    minutes = Counter()
+    for cell, text, is_optional in passages(path):
+        minutes[is_optional] += minutes_to_read(cell, text)
+    main, more = (5 * max(1, round(minutes[is_optional] / 5)) for is_optional in (False, True))
+    optional = f", and {more} more for the optional sections" if True in minutes else ""
+    assert cells_of(path)[0].source.split("\n\n")[1] == f"*About {main} minutes to read{optional}.*"
+
+
+@every_chapter
+def test_a_side_road_opens_with_a_paragraph_and_the_main_line_runs_without_it(path):
+    main_line, side_roads = set(), set()
+    for cell, text, is_optional in passages(path):
+        if cell.cell_type == "markdown":
+            assert not re.match(r"#.*\(optional\)\s*(\Z|\$\$|```|#)", text), cell.id
+        elif is_optional:
+            side_roads |= names_bound(cell)
+        elif "remove-cell" not in tags(cell):
+            nodes = list(ast.walk(ast.parse(text)))
+            names = [node for node in nodes if isinstance(node, ast.Name)]
+            main_line |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+            main_line |= {node.arg for node in nodes if isinstance(node, ast.arg)} | names_bound(
+                cell
+            )
+            assert {name.id for name in names} & side_roads <= main_line, cell.id
 
 
 @every_chapter
