@@ -158,6 +158,7 @@ def test_partialling_out_and_variance_inflation():
         named = book.where({"j": j + 1, "r": r, "x_": X, r"\bar x_j": sum(column) / n})
         named.confirm("eq-multiple-partial")
         named.confirm("eq-multiple-inflation", {"Var": variance, "R_j^2": r_squared})
+        named.confirm("eq-multiple-gauss-markov", {"Var": variance, "d": Q2 * c[: n - k, :]})
         assert INVERSE[j, j] == 1 / squared(r)
 
 
