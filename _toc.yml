@@ -27,6 +27,7 @@ parts:
       - file: chapters/15-time-series
   - caption: To keep at hand
     chapters:
+      - file: chapters/practice
       - file: chapters/your-own-data
       - file: chapters/notation
       - file: chapters/glossary

@@ -3,7 +3,7 @@
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
-EXTENSIONS = ("assets", "binder", "folds", "freshness", "outputs", "punctuation")
+EXTENSIONS = ("assets", "binder", "folds", "freshness", "outputs", "practice", "punctuation")
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:

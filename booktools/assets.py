@@ -8,7 +8,7 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 
 HERE = Path(__file__).parent
-STYLE_SHEETS = ("text.css", "boxes.css", "cells.css", "frame.css", "print.css")
+STYLE_SHEETS = ("text.css", "boxes.css", "cells.css", "frame.css", "practice.css", "print.css")
 SCRIPTS = ("scroll-boxes.js", "formula-headers.js")
 
 # The "full" bundle holds every TeX extension, so it never fetches one.

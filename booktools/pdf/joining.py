@@ -47,6 +47,8 @@ def read_article(page: Path) -> Tag:
     article = parse(page).select("article")[0]
     for unprinted in article.select("script, .toctree-wrapper"):
         unprinted.decompose()
+    for printed in article.select("template.on-paper"):
+        printed.unwrap()
     for fold in article.select("details"):
         fold["open"] = ""
     for image in article.select("img"):

@@ -1,0 +1,196 @@
+// One step of a problem: its box, how the text is read, and the verdict.
+
+const HEADLINES = {
+  passed: "Correct.",
+  wrong: "Not yet.",
+  unreadable: "Not read, and not counted as wrong.",
+  blank: "Not attempted.",
+};
+const KEYS = ["Σ", "ln", "(", ")", "^", "/", "−", "+", "="];
+const PAUSE = 120; // milliseconds without a key, after which the text is read
+
+let lastId = 0;
+
+// Strings among the children become text, never markup.
+function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+function button(label, onclick, className = "") {
+  return make("button", { type: "button", className, onclick }, label);
+}
+
+async function typeset(element) {
+  await MathJax.startup.promise;
+  MathJax.typeset([element]);
+}
+
+function withCode(message) {
+  return message.split("`").map((part, i) => (i % 2 ? make("code", {}, part) : part));
+}
+
+// The line that could not be read, with the place marked.
+function pointAt(text, { line, position }) {
+  const letters = [...text.split("\n")[line - 1]];
+  const before = letters.slice(Math.max(0, position - 60), position).join("");
+  const after = letters.slice(position + 1, position + 30).join("");
+  const place = make("mark", {}, letters[position] ?? "\u00a0");
+  const spoken = make("span", { className: "visually-hidden" }, `At character ${position + 1}: `);
+  return make("code", { className: "practice-place" }, spoken, before, place, after);
+}
+
+class Step {
+  constructor(key, step, answers, onChange) {
+    Object.assign(this, { key, step, answers, onChange });
+    const id = `practice-step-${++lastId}`;
+    const prompt = make("div", { className: "practice-prompt", id, innerHTML: step.prompt });
+    this.box = make("textarea", { rows: 1, spellcheck: false, autocapitalize: "off" });
+    this.box.setAttribute("autocorrect", "off");
+    this.box.setAttribute("autocomplete", "off");
+    this.box.setAttribute("aria-label", step.title);
+    this.box.setAttribute("aria-describedby", id);
+    this.reading = make("div", { className: "practice-reading" });
+    this.actions = make("div", { className: "practice-actions" });
+    this.verdict = make("div", { className: "practice-verdict", role: "status" });
+    const parts = [prompt, this.box, this.keys(), this.reading, this.actions, this.verdict];
+    this.element = make("li", { className: "practice-step" }, ...parts);
+    this.element.dataset.step = step.name;
+    this.box.oninput = () => this.edited();
+    this.box.onfocus = () => {
+      document.querySelector(".practice-step.is-current")?.classList.remove("is-current");
+      this.element.classList.add("is-current");
+    };
+
+    const saved = answers.all()[step.name];
+    if (saved?.text) {
+      this.box.value = saved.text;
+      this.fitBox();
+      this.read();
+    }
+    this.show(saved?.verdict);
+  }
+
+  // A phone's keyboard has no Greek. All of these can be typed, so they are not tab stops.
+  keys() {
+    const keys = [...this.key.letters, ...KEYS].map((symbol) => {
+      const key = button(symbol, () => {
+        const text = symbol === "ln" ? "ln(" : symbol;
+        this.box.setRangeText(text, this.box.selectionStart, this.box.selectionEnd, "end");
+        this.edited();
+      });
+      key.tabIndex = -1;
+      key.onmousedown = (event) => event.preventDefault(); // keeps the keyboard up
+      return key;
+    });
+    return make("div", { className: "practice-keys" }, ...keys);
+  }
+
+  fitBox() {
+    this.box.rows = this.box.value.split("\n").length;
+  }
+
+  edited() {
+    this.fitBox();
+    this.answers.set(this.step.name, { text: this.box.value });
+    this.show(null);
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.read(), PAUSE);
+    this.onChange();
+  }
+
+  async read() {
+    const text = this.box.value;
+    const found = await python.ask(this.key, { step: this.step.name, text }).catch((error) => error);
+    if (text !== this.box.value) return;
+    const lines = (found.lines ?? []).map(([number, tex]) => {
+      const formula = make("div", { className: "math" }, `\\[${tex}\\]`);
+      const label = found.lines.length > 1 ? `Line ${number}` : "Read as";
+      const line = make("div", { className: "practice-line" }, make("span", {}, label), formula);
+      line.dataset.line = number;
+      return line;
+    });
+    if (found.message) {
+      const place = found.line ? [pointAt(text, found)] : [];
+      lines.push(make("p", { className: "practice-unread" }, ...withCode(found.message), ...place));
+    }
+    await MathJax.startup.promise;
+    MathJax.typesetClear([this.reading]);
+    this.reading.replaceChildren(...lines);
+    MathJax.typeset([this.reading]);
+    this.markLine();
+  }
+
+  async check() {
+    const text = this.box.value;
+    const question = { step: this.step.name, text, earlier: this.answers.texts() };
+    this.show(null);
+    // Only the first check is slow enough to need a word.
+    const slow = setTimeout(() => this.verdict.replaceChildren("Checking…"), 400);
+    const verdict = await python.ask(this.key, question).catch((error) => error);
+    clearTimeout(slow);
+    if (text !== this.box.value) return this.show(null);
+    if (verdict instanceof Error) return this.verdict.replaceChildren(verdict.message);
+    this.answers.set(this.step.name, { text, verdict });
+    this.show(verdict);
+    this.onChange();
+    return verdict;
+  }
+
+  show(verdict) {
+    this.shown = verdict;
+    this.element.dataset.status = verdict?.status ?? "";
+    this.box.setAttribute("aria-invalid", ["wrong", "unreadable"].includes(verdict?.status));
+    this.verdict.replaceChildren();
+    this.markLine();
+    if (!verdict) return;
+    const headline = make("strong", {}, verdict.follows ? "Right method." : HEADLINES[verdict.status]);
+    this.verdict.append(headline, " ", ...withCode(verdict.message));
+    if (verdict.status === "unreadable") this.verdict.append(pointAt(this.box.value, verdict));
+  }
+
+  markLine() {
+    for (const line of this.reading.querySelectorAll(".practice-line")) {
+      line.classList.toggle("at-fault", Number(line.dataset.line) === this.shown?.line);
+    }
+  }
+
+  offerCheck() {
+    const check = button("Check", () => this.check(), "primary");
+    check.setAttribute("aria-label", `Check: ${this.step.title}`);
+    this.actions.append(check);
+    this.box.onkeydown = (event) => {
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.check();
+    };
+  }
+
+  // A hint or a solution, typeset when it is first asked for.
+  offer(label, html) {
+    const panel = make("div", { className: `practice-${label.toLowerCase()}`, hidden: true });
+    const toggle = button(label, () => {
+      panel.hidden = !panel.hidden;
+      toggle.setAttribute("aria-expanded", !panel.hidden);
+      if (!panel.hasChildNodes()) typeset(Object.assign(panel, { innerHTML: html }));
+    });
+    toggle.setAttribute("aria-label", `${label}: ${this.step.title}`);
+    toggle.setAttribute("aria-expanded", false);
+    this.actions.append(toggle);
+    this.element.append(panel);
+  }
+}
+
+function howToType(key) {
+  const name = key.parameters[0].replace(/\d/, "");
+  const text =
+    `Type as you would write: \`2n\`, \`${name}\`, \`xbar\`, \`ln(x)\`, \`sum(x^2)\`. ` +
+    "Give the answer alone, or your working with a line for each move. ";
+  const more = make("a", { href: `${FOLDER}../../chapters/practice.html#what-you-can-type` }, "More on typing");
+  return make("p", { className: "practice-help" }, ...withCode(text), more);
+}
+
+function warnIfUnsaved(place) {
+  if (storage.works || place.querySelector(".practice-unsaved")) return;
+  const warning = "This browser is not letting the page save, so a reload will lose your work.";
+  place.prepend(make("p", { className: "practice-unsaved", role: "alert" }, warning));
+}

@@ -1,0 +1,27 @@
+"""What runs in the reader's browser, on Brython: it answers the page's requests in JSON."""
+
+from _json import dumps, loads
+
+from algebra import Marker, UnreadableError
+from browser import self as worker
+
+markers: dict[str, Marker] = {}
+
+
+def respond(message: str) -> str:
+    """Learn a key, show how a text is read, or mark it."""
+    request = loads(message)
+    if "key" in request:
+        markers[request["problem"]] = Marker(request["key"])
+        return "null"
+    marker = markers[request["problem"]]
+    if "earlier" in request:
+        verdict = marker.mark(request["step"], request["text"], request["earlier"])
+        return dumps(vars(verdict), 1)
+    try:
+        return dumps({"lines": marker.preview(request["step"], request["text"])}, 1)
+    except UnreadableError as error:
+        return dumps({"message": error.reason, "line": error.line, "position": error.position}, 1)
+
+
+worker.respond = respond
