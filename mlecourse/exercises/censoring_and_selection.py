@@ -1,6 +1,7 @@
 """Checkers for the chapter on censoring and selection."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,7 @@ chapter.number(
             lambda: PRINTED[1] * ndtr(her_z() * np.exp(LOG_SCALE) / LOG_SCALE)
         ),
     },
+    atol=0.1,  # allows for reading Φ from a table
 )
 
 chapter.number(
@@ -104,6 +106,9 @@ chapter.number(
         "In A, a Tobit would need the rows above the limit, and they were never collected.": (
             lambda: (2, 2, 5, 4)
         ),
+        "In A, being in the sample depends on the outcome, which biases least squares.": (
+            lambda: (1, 2, 5, 4)
+        ),
         "In A, there are no data on those left out, so no probit could be fitted.": (
             lambda: (5, 2, 5, 4)
         ),
@@ -115,12 +120,14 @@ chapter.number(
             lambda: (2, 3, 5, 4)
         ),
         "In C, no limit on the mark decides who sits the exam.": lambda: (3, 2, 3, 4),
+        "In C, confidence affects both the mark and whether we see it.": lambda: (3, 2, 1, 4),
         "In C, a pupil who stays away has an unknown mark, not a mark of zero.": (
             lambda: (3, 2, 4, 4)
         ),
         "In D, a Tobit would make income move the probability and the amount the same way.": (
             lambda: (3, 2, 5, 2)
         ),
+        "In D, a normal regression cannot give a spike at zero.": lambda: (3, 2, 5, 1),
         "In D, nothing is missing: a non-smoker really spends zero.": lambda: (3, 2, 5, 5),
         "C and D are swapped. In which of them is the outcome unknown, and not zero?": (
             lambda: (3, 2, 4, 5)
@@ -164,10 +171,10 @@ chapter.function(
             lambda y, mu, sigma, low, high: by_kind(y, mu, sigma, -np.inf, np.inf)
         ),
         "A row at the ceiling wanted that much or more, so it needs the upper tail.": (
-            lambda *plan: by_kind(*plan, ceiling=log_ndtr)
+            partial(by_kind, ceiling=log_ndtr)
         ),
         "The density between the limits has lost its factor 1/σ.": (
-            lambda *plan: by_kind(*plan, between=log_phi)
+            partial(by_kind, between=log_phi)
         ),
         "This puts the floor at zero. It is at `low`.": (
             lambda y, mu, sigma, low, high: by_kind(
@@ -175,9 +182,7 @@ chapter.function(
             )
         ),
         "Far in a tail the probability rounds to 0 before you take its logarithm.": (
-            lambda *plan: by_kind(
-                *plan, floor=lambda s: np.log(ndtr(s)), ceiling=lambda s: np.log(1 - ndtr(s))
-            )
+            partial(by_kind, floor=lambda s: np.log(ndtr(s)), ceiling=lambda s: np.log(1 - ndtr(s)))
         ),
     },
 )
@@ -253,6 +258,9 @@ chapter.simulation(
         ),
         "A woman works when η + v > 0, which means v > −η.": (
             lambda eta, rho, reps, rng: selected_moments(-eta, rho)
+        ),
+        "The second number is the standard deviation. The question asks for the variance.": (
+            lambda eta, rho, reps, rng: (rho * mills(eta), np.sqrt(selected_moments(eta, rho)[1]))
         ),
         "These are the women who do not work.": (
             lambda eta, rho, reps, rng: selected_moments(-eta, -rho)

@@ -74,6 +74,7 @@ chapter.number(
             lambda: expit(16 * 0.0876 - SECOND)
         ),
     },
+    atol=0.001,  # allows for rounding on the way
 )
 
 
@@ -145,7 +146,7 @@ chapter.function(
         "This adds down the columns, over travellers. Add along each row, over modes.": (
             lambda V, choice: total(direct_logs(V, 0), choice)
         ),
-        "The formula is now right, but the exponential of a large utility overflows.": (
+        "The formula is now right, but an extreme utility's exponential overflows or vanishes.": (
             lambda V, choice: total(direct_logs(V, 1), choice)
         ),
         "Nothing overflows now, but a tiny probability rounds to 0 before you take its log.": (
