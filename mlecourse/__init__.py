@@ -51,6 +51,7 @@ __all__ = [
     "hint",
     "plots",
     "practice",
+    "progress",
 ]
 
 
@@ -58,7 +59,7 @@ def __getattr__(name: str) -> Any:
     """Import plots and exercises on first use, so that a fit does not wait for them."""
     if name in ("plots", "exercises"):
         return import_module(f"mlecourse.{name}")
-    if name in ("check", "hint"):
+    if name in ("check", "hint", "progress"):
         return getattr(import_module("mlecourse.exercises"), name)
     if name == "derive":
         return import_module("mlecourse.checking.derivations").derive

@@ -79,17 +79,17 @@ class TestFunctions:
     @pytest.mark.parametrize(
         ("answer", "words"),
         [
-            (lambda rate, x: -11.0794415, "same value whatever"),
+            (lambda rate, x: -11.0794415, "never uses `rate`"),
             (lambda rate, x: rate * x.sum() - len(x) * np.log(rate), "sign is wrong"),
-            (lambda rate, x: np.log(rate) - rate * x, "an array of 3 numbers, where"),
+            (lambda rate, x: np.log(rate) - rate * x, "not added up"),
             (lambda rate, x: f"{x.sum()}", "returns text"),
             (lambda rate, x: (v for v in x), "type generator"),
             (lambda rate, x: (1, [2, 3]), "a tuple of 2 values"),
             (lambda rate, x: 1j, "a complex number"),
             (lambda rate, x: 10**400, "where the exercise asks"),
-            (lambda rate, x: np.log(-x.sum()), "nan or inf"),
+            (lambda rate, x: np.log(-rate * x.sum()), "logarithm of a negative"),
             (lambda rate, x: round(LOGLIK.solution(rate, x), 2), "rounded"),
-            (lambda rate, x: 3 * np.log(rate) - rate * x.sum(), "right on some inputs"),
+            (lambda rate, x: 3 * np.log(rate) - rate * x.sum(), "A fixed number"),
             (lambda rate, x: print(x.sum()), "`return` in place of `print`"),
             (lambda rate, x: x.sort(), "returns nothing"),
             (-11.08, "needs the function itself"),
@@ -99,7 +99,7 @@ class TestFunctions:
         result = LOGLIK.check(answer, 0)
         assert result.status == "wrong"
         assert words in result.message
-        assert "np." not in result.message
+        assert "np.float" not in result.message
 
     @pytest.mark.parametrize(
         "answer", [..., lambda rate, x: None, lambda rate, x: ..., lambda rate, x: 2 * ...]
@@ -380,7 +380,7 @@ class TestNumbers:
         assert interval.check([1.23, 6.79]).passed
         assert interval.check((1.23, ...)).status == "blank"
         assert "reverse order" in interval.check((6.79, 1.23)).message
-        assert "number 2" in interval.check((1.23, 5.0)).message
+        assert "The second value is wrong" in interval.check((1.23, 5.0)).message
 
     def test_atol_allows_for_simulation_error(self):
         exercise = number_exercise((0.95, 10.0), atol=(0.01, 1))

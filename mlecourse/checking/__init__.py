@@ -4,6 +4,16 @@ from mlecourse.checking._chapter import Chapter
 from mlecourse.checking._exercise import Exercise, Verdict
 from mlecourse.checking._feedback import Hint, Result
 from mlecourse.checking._numbers import NumberExercise
+from mlecourse.checking._progress import Progress
 from mlecourse.checking._values import described
 
-__all__ = ["Chapter", "Exercise", "Hint", "NumberExercise", "Result", "Verdict", "described"]
+__all__ = [
+    "Chapter",
+    "Exercise",
+    "Hint",
+    "NumberExercise",
+    "Progress",
+    "Result",
+    "Verdict",
+    "described",
+]

@@ -3,6 +3,7 @@
 import builtins
 import contextlib
 import copy
+import inspect
 import io
 import itertools
 import linecache
@@ -11,14 +12,13 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from mlecourse.checking._clock import cpu_clock, within
 
 Case = Mapping[str, Any]
-SEED = 1922
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,22 @@ class Outcome:
     seconds: float = 0.0
 
 
-def call(function: Callable[..., Any], case: Case, seconds: float) -> Outcome:
+def call(
+    function: Callable[..., Any],
+    case: Case,
+    seconds: float,
+    seed: int = 0,
+    on_nan: Literal["ignore", "raise"] = "ignore",
+) -> Outcome:
     """Call quietly on a copy of the arguments, by position, since students rename them."""
     arguments = copy.deepcopy(list(case.values()))
     printed, clock = io.StringIO(), cpu_clock()
     with (
         contextlib.redirect_stdout(printed),
         warnings.catch_warnings(action="ignore"),
-        np.errstate(all="ignore"),
+        np.errstate(all=on_nan, under="ignore"),
         _replaced(builtins, "input", _refuse_input),
-        _seeded(getattr(function, "__globals__", {})),
+        _seeded(getattr(inspect.unwrap(function), "__globals__", {}), seed),
     ):
         start = clock()
         try:
@@ -67,9 +73,9 @@ def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _seeded(notebook: Mapping[str, Any]) -> Iterator[None]:
+def _seeded(notebook: Mapping[str, Any], seed: int) -> Iterator[None]:
     """Seed the randomness that a function can find for itself, and put it all back afterwards."""
-    seeds = itertools.count(SEED)
+    seeds = itertools.count(1_000 * seed)
     generators = [
         (name, value.bit_generator)
         for name, value in list(notebook.items())
@@ -78,9 +84,9 @@ def _seeded(notebook: Mapping[str, Any]) -> Iterator[None]:
     states = [bits.state for _, bits in generators]
     python_state, legacy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
     for name, bits in generators:
-        bits.state = type(bits)([SEED, *name.encode()]).state
-    random.seed(SEED)
-    np.random.seed(SEED)  # noqa: NPY002
+        bits.state = type(bits)([seed, *name.encode()]).state
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
     try:
         # This is where a generator that is given no seed gets one.
         with _replaced(np.random.bit_generator, "randbits", lambda bits: next(seeds)):

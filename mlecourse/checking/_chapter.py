@@ -95,13 +95,19 @@ class Chapter:
         mistakes: Mistakes,
         digits: int = 3,
         atol: float | Sequence[float] = 0.0,
+        alternatives: Sequence[Callable[[], Any]] = (),
     ) -> None:
         """Add an exercise whose answer is a number, or a tuple of them.
 
         `solution` and the mistakes take no arguments, and run at each check. The answer must be
         right to `digits` significant figures or within `atol`; an integer must be exact.
+        `alternatives` compute other answers that the statement allows.
         """
-        self._add(NumberExercise(id, self.stem, name, hint, solution, mistakes, digits, atol))
+        self._add(
+            NumberExercise(
+                id, self.stem, name, hint, solution, mistakes, digits, atol, alternatives
+            )
+        )
 
     def _add(self, exercise: Exercise) -> None:
         if exercise.id in self.exercises:

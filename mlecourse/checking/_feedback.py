@@ -25,7 +25,7 @@ BOX = (
 CODE = "color:inherit;background:none;border:0;padding:0;white-space:pre-wrap"
 
 
-def _prose(text: str) -> str:
+def prose(text: str) -> str:
     """Escape text, and set what is between backticks as code."""
     return re.sub(r"`([^`]+)`", rf'<code style="{CODE}">\1</code>', html.escape(text))
 
@@ -127,7 +127,7 @@ class Result(ShownOnce):
         return (
             f'<div class="mle-check mle-{self.status} tex2jax_ignore mathjax_ignore" role="status" '
             f'style="{BOX.format(colour)}"><strong><span aria-hidden="true">{symbol}</span> '
-            f"{html.escape(self.headline)}</strong> {_prose(self.advice)}{evidence}</div>"
+            f"{html.escape(self.headline)}</strong> {prose(self.advice)}{evidence}</div>"
         )
 
 
@@ -145,5 +145,5 @@ class Hint(ShownOnce, str):
             '<details class="mle-hint tex2jax_ignore mathjax_ignore" '
             f'style="{BOX.format("#56b4e9")}">'
             '<summary style="cursor:pointer;display:list-item;list-style:revert">Hint</summary>'
-            f'<p style="margin:.5em 0 0">{_prose(self)}</p></details>'
+            f'<p style="margin:.5em 0 0">{prose(self)}</p></details>'
         )

@@ -1,6 +1,6 @@
 """Judge a number, or a tuple of them, allowing for rounding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlecourse.checking._exercise import Exercise, Verdict
-from mlecourse.checking._values import Floats, ShapeError, flatten, show
+from mlecourse.checking._relations import RELATIONS, parts_advice, subject
+from mlecourse.checking._values import Floats, ShapeError, flatten, numbers_in, show
 
 
 @dataclass(frozen=True)
@@ -18,23 +19,80 @@ class NumberExercise(Exercise):
 
     digits: int
     atol: float | Sequence[float]
+    alternatives: Sequence[Callable[[], Any]] = ()
 
     def _judge(self, answer: Any, rng: np.random.Generator) -> Verdict:
         right = self.solution()
+        got = numbers_in(answer, right)
+        if got is not None and self._is_right(got, right):
+            return Verdict("passed", f"`{self.name}` is {show(answer)}.")
+        mistake = next(filter(None, self._names(answer, right)), None)
+        advice = mistake or self._advice(flatten(answer, right), right)
+        return Verdict("wrong", f"{advice}\n  {self.name} = {show(answer)}", mistake)
+
+    def _is_right(self, got: Floats, right: Any) -> bool:
+        if self._close(got, right).all():
+            return True
+        if not any(self._close(got, other()).all() for other in self.alternatives):
+            return False
+        # A mistake may round to an alternative, and further figures then tell them apart.
+        return any(
+            self._is_copy(got, flatten(other())).all() for other in self.alternatives
+        ) or not any(
+            numbers_in(value := mistake(), right) is not None
+            and self._is_copy(got, flatten(value)).all()
+            for mistake in self.mistakes.values()
+        )
+
+    def _names(self, answer: Any, right: Any) -> Iterator[str | None]:
+        """What might be wrong, the surest first."""
+        mistakes = {message: mistake() for message, mistake in self.mistakes.items()}
+        yield self._nearest(answer, mistakes, self.digits)
         try:
             got = flatten(answer, right)
         except ShapeError as error:
-            mistake = self._known_mistake(answer) or f"`{self.name}` is {error}."
-        else:
-            if self._close(got, right).all():
-                return Verdict("passed", f"`{self.name}` is {show(answer)}.")
-            mistake = (
-                self._known_mistake(answer)
-                or self._too_coarse(got)
-                or self._known_mistake(answer, coarsely=True)
-                or self._symptom(got)
+            yield f"`{self.name}` is {error}."
+            return
+        if not np.isfinite(got).all():
+            yield "This is nan or inf. Look for missing values, a division by zero or a log of 0."
+        if self._rounds(got, right, 1):
+            yield (
+                f"This may be right, but it is rounded too far to tell. Give at least "
+                f"{self.digits} significant figures, or leave it unrounded."
             )
-        return Verdict("wrong", f"{mistake}\n  {self.name} = {show(answer)}", mistake)
+        if self._close(got[::-1], right).all():
+            yield "The values are right, but in the reverse order."
+        wrong, wanted = ~self._close(got, right), flatten(right)
+        for words, change in RELATIONS.items():
+            if (related := wrong & self._is_copy(got, change(wanted))).any():
+                yield f"{subject(list(related))} {words}"
+        yield self._nearest(answer, mistakes, 2)
+        for message, value in mistakes.items():
+            if numbers_in(value, right) is None:
+                continue
+            # A known mistake, made together with a slip in reporting it or in another value.
+            affected = ~self._close(flatten(value), right)
+            for reported in (got, got[::-1], got / 100, got * 100):
+                is_whole = affected.all() and self._is_copy(reported, flatten(value)).all()
+                is_part = affected.any() and self._is_copy(got, flatten(value))[affected].all()
+                if is_whole or (is_part and "right" not in message):
+                    yield message
+
+    def _is_copy(self, got: Floats, values: Floats) -> NDArray[np.bool_]:
+        """Which numbers agree with these in every figure that they give, and give enough."""
+        matches = np.isclose(got, values, rtol=2e-5, atol=0)
+        for digits in range(self.digits, 6):
+            matches |= np.isclose(got, _rounded(values, digits), rtol=1e-9, atol=0)
+        return matches
+
+    def _advice(self, got: Floats, right: Any) -> str:
+        """What to say when no mistake has been found."""
+        wrong = ~self._close(got, right)
+        if not wrong.all():
+            return parts_advice(list(wrong))
+        if np.allclose(got, flatten(right), rtol=0.02, atol=0):
+            return "This is close, but not close enough. If you rounded on the way, do it last."
+        return "This is not the right value. The hint gives a place to start."
 
     def _close(self, got: Floats, target: Any) -> NDArray[np.bool_]:
         """Which numbers are within half a unit of the last figure that was asked for."""
@@ -51,50 +109,22 @@ class NumberExercise(Exercise):
         """Whether each number is close, or is the target rounded to at least `fewest` figures."""
         matches = self._close(got, target)
         for digits in range(fewest, self.digits):
-            rounded = [float(f"{number:.{digits}g}") for number in flatten(target)]
+            rounded = _rounded(flatten(target), digits)
             matches |= np.isclose(got, rounded, rtol=1e-9, atol=0) & ~_is_count(target)
         return bool(matches.all())
 
-    def _known_mistake(self, answer: Any, coarsely: bool = False) -> str | None:
+    def _nearest(self, answer: Any, candidates: dict[str, Any], fewest: int) -> str | None:
+        """The message of the nearest wrong value that the answer rounds to, if there is one."""
         distances = {}
-        for message, mistake in self.mistakes.items():
-            try:
-                got = flatten(answer, mistake())
-            except ShapeError:
-                continue
-            if self._rounds(got, mistake(), 2 if coarsely else self.digits):
-                distances[message] = np.abs(np.nan_to_num(got) - np.nan_to_num(flatten(mistake())))
-        return min(distances, key=lambda message: distances[message].sum(), default=None)
+        for message, value in candidates.items():
+            got = numbers_in(answer, value)
+            if got is not None and self._rounds(got, value, fewest):
+                distances[message] = np.nansum(np.abs(got - flatten(value)))
+        return min(distances, key=distances.__getitem__, default=None)
 
-    def _too_coarse(self, got: Floats) -> str | None:
-        if not self._rounds(got, self.solution(), 1):
-            return None
-        return (
-            f"This may be right, but it is rounded too far to tell. Give at least {self.digits} "
-            "significant figures, or leave it unrounded."
-        )
 
-    def _symptom(self, got: Floats) -> str:
-        right = self.solution()
-        close = self._close(got, right)
-        if not np.isfinite(got).all():
-            return "This is nan or inf. Look for missing values, a division by zero or a log of 0."
-        if (close | self._close(got / 100, right)).all():
-            return "This looks like a percentage. Give a proportion: 0.25 for 25%."
-        if (close | self._close(got * 100, right)).all():
-            return "This is 100 times too small. Does the question ask for a percentage?"
-        if self._close(got[::-1], right).all():
-            return "The values are right, but in the reverse order."
-        if (close | self._close(-got, right)).all():
-            return "The size is right, but a sign is wrong."
-        if close.any():
-            places = " and ".join(str(place + 1) for place in np.flatnonzero(~close))
-            return (
-                f"Part of this is right. Of the {got.size} values, look again at number {places}."
-            )
-        if np.allclose(got, flatten(right), rtol=0.02, atol=0):
-            return "This is close, but not close enough. If you rounded on the way, do it last."
-        return "This is not the right value. The hint gives a place to start."
+def _rounded(values: Floats, digits: int) -> Floats:
+    return np.array([float(f"{number:.{digits}g}") for number in values])
 
 
 def _is_count(target: Any) -> NDArray[np.bool_]:

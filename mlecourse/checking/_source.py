@@ -24,12 +24,15 @@ class Source:
 
     @property
     def text(self) -> str:
-        return ast.get_source_segment(self.cell, self.tree) or ""
+        return (
+            ast.get_source_segment(self.cell, self.tree, padded=isinstance(self.tree, ast.stmt))
+            or ""
+        )
 
     def line(self, number: int) -> str:
         """One line, numbered as in the cell."""
         name = self.function.__name__
-        return f"line {number}, in {name}: {self.cell.splitlines()[number - 1].strip()}"
+        return f"line {number}, in {name}: {self.cell.split(chr(10))[number - 1].strip()}"
 
 
 def is_empty(function: Any) -> bool:

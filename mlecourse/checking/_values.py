@@ -67,6 +67,21 @@ def flatten(value: Any, like: Any = None) -> Floats:
     return numbers.ravel()
 
 
+def numbers_in(value: Any, like: Any = None) -> Floats | None:
+    """As `flatten`, but None if the value has the wrong shape."""
+    try:
+        return flatten(value, like)
+    except (ShapeError, RecursionError):
+        return None
+
+
+def parts(flat: NDArray[Any], like: Any) -> list[NDArray[Any]]:
+    """Cut a flat array into one piece for each part of `like`, if that is a tuple."""
+    if not isinstance(like, tuple):
+        return [flat]
+    return np.split(flat, np.cumsum([flatten(part).size for part in like])[:-1])
+
+
 def _is_labelled(value: Any) -> bool:
     return isinstance(value, Mapping) or (isinstance(value, pd.Series) and value.index.is_unique)
 

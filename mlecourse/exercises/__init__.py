@@ -6,7 +6,7 @@ Each public module here holds the checkers of one chapter; docs/exercises.md sho
 from collections.abc import Callable
 from typing import Any
 
-from mlecourse.checking import Chapter, Exercise, Hint, Result, described
+from mlecourse.checking import Chapter, Exercise, Hint, Progress, Result, described
 from mlecourse.exercises._registry import get, ids
 from mlecourse.exercises._versions import run_afresh
 
@@ -14,6 +14,7 @@ __all__ = [
     "Chapter",
     "Exercise",
     "Hint",
+    "Progress",
     "Result",
     "check",
     "described",
@@ -21,10 +22,12 @@ __all__ = [
     "hint",
     "ids",
     "on_check",
+    "progress",
     "run_afresh",
 ]
 
 _listeners: list[Callable[[Result], object]] = []
+_latest: dict[str, Result] = {}
 
 
 def on_check(listener: Callable[[Result], object]) -> None:
@@ -55,6 +58,7 @@ def check(id: str, answer: Any, version: int | None = None) -> Result:
         If there is no such exercise.
     """
     result = get(id, version).check(answer)
+    _latest[id] = result
     for listener in _listeners:
         listener(result)
     result.show()
@@ -77,3 +81,29 @@ def hint(id: str) -> Hint:
     text = Hint(get(id).hint)
     text.show()
     return text
+
+
+def progress(*names: str) -> Progress:
+    """Show the latest check of each exercise in this session. No answer is run again.
+
+    Parameters
+    ----------
+    *names : str
+        Exercises' ids, or chapters such as ``"02-geometric"``. By default, every chapter in which
+        something has been checked.
+
+    Returns
+    -------
+    Progress
+        With ``passed`` and ``results``.
+    """
+    chapters = {id: get(id).chapter for id in ids()}
+    wanted: list[str] = []
+    for name in names or dict.fromkeys(chapters.get(id, id) for id in _latest):
+        if name in chapters.values():
+            wanted += [id for id, chapter in chapters.items() if chapter == name]
+        else:
+            wanted.append(name if name in _latest else get(name).id)
+    table = Progress({id: _latest.get(id) for id in wanted})
+    table.show()
+    return table

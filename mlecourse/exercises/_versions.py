@@ -34,6 +34,7 @@ def in_version(exercise: Exercise, file: Path, version: int) -> Exercise:
         solution=varied(fresh.solution),
         mistakes={PUBLISHED_DATA: exercise.solution}
         | {message: varied(mistake) for message, mistake in fresh.mistakes.items()},
+        alternatives=[varied(other) for other in fresh.alternatives],
         # To three figures, too many in a class would have the same answer.
         digits=max(fresh.digits, 5 if np.size(exercise.solution()) == 1 else 4),
     )

@@ -50,6 +50,9 @@ chapter.function(
         "This uses `p` as though it were the index. Convert it first.": (
             lambda p, coefficient, change: expit(p + coefficient * change)
         ),
+        "This multiplies the odds by the change in the index. The index is the log of the odds.": (
+            lambda p, coefficient, change: 1 / (1 + np.divide(1 - p, p * coefficient * change))
+        ),
     },
 )
 
@@ -146,24 +149,39 @@ chapter.function(
             lambda y, x: (log_odds_ratio(y, x), np.sqrt(np.sum(1 / cells(y, x)[1])))
         ),
     },
+    rtol=1e-3,  # leaves room for a numerical search
+    atol=1e-4,
 )
 
 
 def from_mroz(
-    function: Callable[[np.ndarray, np.ndarray], float], model: type[Logit | Probit] = Probit
+    function: Callable[[np.ndarray, np.ndarray], float],
+    model: type[Logit | Probit] = Probit,
+    expected: bool = False,
 ) -> tuple[float, float]:
     """Return the estimate and standard error of a function of β and X in the Mroz data."""
     mroz = datasets.load("mroz")
     regressors = mroz[["educ", "nwifeinc", "exper", "expersq", "age", "kidslt6", "kidsge6"]]
     X = with_constant(regressors.to_numpy())
     fit = model(mroz["inlf"], regressors).fit()
-    result = fit.delta(lambda params: function(params.to_numpy(), X))
-    return result.estimate, result.se
+    beta, cov = fit.params.to_numpy(), fit.cov.to_numpy()
+    if expected:
+        weights = np.exp(-((X @ beta) ** 2) - log_ndtr(X @ beta) - log_ndtr(-X @ beta)) / (
+            2 * np.pi
+        )
+        cov = np.linalg.inv(X.T @ (weights[:, None] * X))
+    steps = np.diag(1e-4 * np.sqrt(cov.diagonal()))
+    slopes = np.array(
+        [(function(beta + h, X) - function(beta - h, X)) / (2 * h.sum()) for h in steps]
+    )
+    return function(beta, X), np.sqrt(slopes @ cov @ slopes)
 
 
-def degree_gap(beta: np.ndarray, X: np.ndarray, cdf: Callable[..., np.ndarray] = ndtr) -> float:
+def degree_gap(
+    beta: np.ndarray, X: np.ndarray, cdf: Callable[..., np.ndarray] = ndtr, years: int = 16
+) -> float:
     others = X @ beta - beta[1] * X[:, 1]
-    return np.mean(cdf(others + 16 * beta[1]) - cdf(others + 12 * beta[1]))
+    return np.mean(cdf(others + years * beta[1]) - cdf(others + 12 * beta[1]))
 
 
 chapter.number(
@@ -196,7 +214,44 @@ chapter.number(
                 lambda beta, X: np.mean(ndtr(X @ beta + 4 * beta[1]) - ndtr(X @ beta))
             )
         ),
+        "This is the coefficient of `educ`. It moves the index, not the probability.": (
+            lambda: from_mroz(lambda beta, X: beta[1])
+        ),
+        "This is the effect of one more year. Compare 16 years with 12.": (
+            lambda: from_mroz(lambda beta, X: degree_gap(beta, X, years=13))
+        ),
+        "This is the average derivative. Compare 16 years with 12.": (
+            lambda: from_mroz(
+                lambda beta, X: beta[1] * np.exp(-((X @ beta) ** 2) / 2).mean() / np.sqrt(2 * np.pi)
+            )
+        ),
+        "The index has lost its constant.": (
+            lambda: from_mroz(lambda beta, X: degree_gap(np.append(0, beta[1:]), X))
+        ),
+        "This puts the probit's index into the logistic curve. The probit uses Φ.": (
+            lambda: from_mroz(lambda beta, X: degree_gap(beta, X, expit))
+        ),
+        "This compares two groups of women. Change the education of every woman instead.": (
+            lambda: from_mroz(
+                lambda beta, X: (
+                    ndtr(X[X[:, 1] == 16] @ beta).mean() - ndtr(X[X[:, 1] == 12] @ beta).mean()
+                )
+            )
+        ),
+        "The difference is right, but this is the standard error of the change in the index.": (
+            lambda: (
+                from_mroz(degree_gap)[0],
+                from_mroz(lambda beta, X: 4 * beta[1])[1],
+            )
+        ),
+        "The difference is right, but this is the standard error of the coefficient.": (
+            lambda: (
+                from_mroz(degree_gap)[0],
+                from_mroz(lambda beta, X: beta[1])[1],
+            )
+        ),
     },
+    alternatives=[lambda: from_mroz(degree_gap, expected=True)],
 )
 
 

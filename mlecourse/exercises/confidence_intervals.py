@@ -122,7 +122,7 @@ chapter.function(
 )
 
 
-def experience_effect(weight: float, fault: str | None = None) -> Interval:
+def experience_effect(weight: float, fault: str = "") -> Interval:
     """Return the interval for the coefficient of exper plus `weight` times that of expersq."""
     women = datasets.load("mroz").dropna(subset=["lwage"])
     fit = Linear(women["lwage"], women[["educ", "exper", "expersq"]]).fit()
@@ -133,9 +133,22 @@ def experience_effect(weight: float, fault: str | None = None) -> Interval:
         "one covariance": c @ cov @ c - weight * cov[0, 1],
         "adds errors": (c @ np.sqrt(cov.diagonal())) ** 2,
         "divides by n": c @ cov @ c * df / len(women),
+        "first only": cov[0, 0],
+        "minus": c @ cov @ c - 4 * weight * cov[0, 1],
+        "no weights": cov.sum(),
+        "plain variances": cov.trace(),
+        "weight not squared": c @ cov.diagonal(),
+        "plain covariance": c**2 @ cov.diagonal() + 2 * cov[0, 1],
+        "no root": (c @ cov @ c) ** 2,
     }
     se = np.sqrt(variances[fault] if fault in variances else c @ cov @ c)
-    quantile = t_quantile(0.95, np.inf if fault == "normal" else df)
+    quantiles = {
+        "normal": t_quantile(0.95, np.inf),
+        "one tail": t_quantile(0.9, df),
+        "2": 2,
+        "1": 1,
+    }
+    quantile = quantiles.get(fault, t_quantile(0.95, df))
     return around(c @ fit.params[names].to_numpy(), quantile * se)
 
 
@@ -172,6 +185,36 @@ chapter.number(
         ),
         "Nearly: this divides SSR by n. The t pivot uses s².": (
             lambda: experience_effect(20, "divides by n")
+        ),
+        "This uses the standard error of `exper` alone. The effect has two estimates in it.": (
+            lambda: experience_effect(20, "first only")
+        ),
+        "The covariance enters with the wrong sign. It is negative already.": (
+            lambda: experience_effect(20, "minus")
+        ),
+        "The variance leaves out the weight that `expersq` has in the effect.": (
+            lambda: experience_effect(20, "no weights")
+        ),
+        "This adds the two variances as they are. It needs weights, and the covariance.": (
+            lambda: experience_effect(20, "plain variances")
+        ),
+        "A weight enters a variance squared, and the covariance is missing too.": (
+            lambda: experience_effect(20, "weight not squared")
+        ),
+        "The covariance needs the weights of both coefficients.": (
+            lambda: experience_effect(20, "plain covariance")
+        ),
+        "The variance stands where the standard error belongs.": (
+            lambda: experience_effect(20, "no root")
+        ),
+        "This quantile leaves 5% in each tail, which gives a 90% interval.": (
+            lambda: experience_effect(20, "one tail")
+        ),
+        "Nearly: this goes two standard errors each way. Use the exact t quantile.": (
+            lambda: experience_effect(20, "2")
+        ),
+        "This goes one standard error each way. The t quantile is missing.": (
+            lambda: experience_effect(20, "1")
         ),
     },
 )
@@ -219,6 +262,12 @@ chapter.simulation(
         ),
         "The standard error of a mean needs a √n.": (
             lambda n, level, reps, rng: share_within(t_quantile(level, n - 1) * np.sqrt(n / 2), n)
+        ),
+        "This quantile leaves all of γ in one tail. Share it between the two.": (
+            lambda n, level, reps, rng: capture(n, one_sided(level))
+        ),
+        "The t quantile has n degrees of freedom here. Estimating the mean uses one up.": (
+            lambda n, level, reps, rng: share_within(t_quantile(level, n) / np.sqrt(2), n)
         ),
     },
 )
@@ -281,6 +330,9 @@ chapter.function(
         ),
         "The last term, SSR/(2σ²), becomes a constant at the best variance. It does not vanish.": (
             lambda b, x, y: best_loglik(residuals_at(b, x, y)) + len(x) / 2
+        ),
+        "This takes the mean of y for the intercept. The line must allow for b times x.": (
+            lambda b, x, y: best_loglik(y - y.mean() - b * x)
         ),
     },
 )

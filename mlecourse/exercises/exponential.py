@@ -142,6 +142,33 @@ chapter.number(
         "This is the ratio of the likelihoods. The question asks about their logarithms.": (
             lambda: np.exp(gain())
         ),
+        "This is the second model's log-likelihood. Subtract that of the first.": (
+            lambda: sum(map(peak, fleet()))
+        ),
+        "This is the first model's log-likelihood. The question asks for a difference.": (
+            lambda: peak(np.concatenate(fleet()))
+        ),
+        "The second model covers aircraft 7 alone here. Both must account for all 36 gaps.": (
+            lambda: gain() - peak(min(fleet(), key=len))
+        ),
+        "The second model covers aircraft 9 alone here. Both must account for all 36 gaps.": (
+            lambda: gain() - peak(max(fleet(), key=len))
+        ),
+        "This averages the two aircraft's log-likelihoods. Independent samples' add up.": (
+            lambda: gain() - sum(map(peak, fleet())) / 2
+        ),
+        "This divides one log-likelihood by the other. The question asks for the difference.": (
+            lambda: sum(map(peak, fleet())) / peak(np.concatenate(fleet()))
+        ),
+        "This is the gain for each gap. The log-likelihood is a sum, not an average.": (
+            lambda: gain() / sum(map(len, fleet()))
+        ),
+        "This uses each mean gap as though it were the rate.": (
+            lambda: (
+                sum(loglik(gaps.mean(), gaps) for gaps in fleet())
+                - loglik(np.concatenate(fleet()).mean(), np.concatenate(fleet()))
+            )
+        ),
     },
 )
 

@@ -49,6 +49,12 @@ chapter.function(
         "θ and 1 − θ are swapped. Our θ is the probability of going on.": (
             lambda low, high, theta: (1 - theta) ** low - (1 - theta) ** (high + 1)
         ),
+        "This subtracts the probabilities of two single counts. It needs two tails.": (
+            lambda low, high, theta: (1 - theta) * (theta**high - theta**low)
+        ),
+        "This is only the upper tail from `low`. The counts above `high` must go.": (
+            lambda low, high, theta: theta**low
+        ),
     },
 )
 
@@ -93,6 +99,8 @@ chapter.function(
             lambda x: 1 / (1 + len(x) / int(x.sum()))
         ),
     },
+    rtol=1e-4,  # leaves room for a numerical search
+    atol=1e-4,
 )
 
 
@@ -187,6 +195,27 @@ chapter.number(
         ),
         "This is the share in the data. The question asks what the fitted model says.": (
             lambda: np.sum(strike_days() > 74) / np.sum(strike_days() > 14)
+        ),
+        "This is the probability of lasting 14 days. The question is about the days after.": (
+            lambda: strike_theta() ** 14
+        ),
+        "This is the probability of ending on one particular day, not of going on beyond it.": (
+            lambda: (1 - strike_theta()) * strike_theta() ** 60
+        ),
+        "θ and 1 − θ are swapped. Our θ is the probability of going on.": (
+            lambda: (1 - strike_theta()) ** 60
+        ),
+        "This subtracts two tail probabilities. A conditional probability divides.": (
+            lambda: strike_theta() ** 14 - strike_theta() ** 74
+        ),
+        "This ignores the 14 days survived, and fits counts from 0 to durations from 1.": (
+            lambda: estimate(strike_days()) ** 74
+        ),
+        "This is for a new strike, and a day short. Use the fact that it has survived 14 days.": (
+            lambda: strike_theta() ** 73
+        ),
+        "This uses the exponential distribution. Days are counted, so use the geometric.": (
+            lambda: np.exp(-60 / strike_days().mean())
         ),
     },
 )

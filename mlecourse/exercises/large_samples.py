@@ -161,6 +161,39 @@ chapter.number(
         "The second number is the variance. Take its square root.": (
             lambda: aircraft_ratio(lambda ratio, nine, seven: ratio_se(ratio, nine, seven) ** 2)
         ),
+        "This treats the mean of aircraft 9 as known. Both means are estimates.": (
+            lambda: aircraft_ratio(lambda ratio, nine, seven: ratio / np.sqrt(len(seven)))
+        ),
+        "This pools the two samples. Each mean has a standard error of its own.": (
+            lambda: aircraft_ratio(
+                lambda ratio, nine, seven: ratio / np.sqrt(len(nine) + len(seven))
+            )
+        ),
+        "This is the standard error of the difference of the means, not of their ratio.": (
+            lambda: aircraft_ratio(
+                lambda ratio, nine, seven: np.sqrt(
+                    sum(x.mean() ** 2 / len(x) for x in (nine, seven))
+                )
+            )
+        ),
+        "The slopes enter the variance squared.": (
+            lambda: aircraft_ratio(lambda ratio, nine, seven: ratio_se(np.sqrt(ratio), nine, seven))
+        ),
+        "One variance is subtracted. A slope's sign vanishes when it is squared.": (
+            lambda: aircraft_ratio(
+                lambda ratio, nine, seven: ratio * np.sqrt(1 / len(nine) - 1 / len(seven))
+            )
+        ),
+        "These variances are for one gap each. A mean's variance falls with n.": (
+            lambda: aircraft_ratio(lambda ratio, nine, seven: ratio * np.sqrt(2))
+        ),
+        "This takes the variance of a gap to be its mean, as for a Poisson count.": (
+            lambda: aircraft_ratio(
+                lambda ratio, nine, seven: (
+                    ratio * np.sqrt(sum(1 / x.mean() / len(x) for x in (nine, seven)))
+                )
+            )
+        ),
     },
     atol=(0, 0.0025),  # the standard error may be worked out from the rounded ratio
 )
@@ -321,6 +354,14 @@ chapter.simulation(
             lambda rate, n, t, reps, rng: np.mean(
                 np.abs(1 - rate / estimated_rates(rate, n)) <= 1.96 / np.sqrt(n)
             )
+        ),
+        "This is the standard error of a sample proportion. Use the delta method's.": (
+            lambda rate, n, t, reps, rng: coverage(
+                rate, n, t, lambda r: np.sqrt(np.exp(-r * t) * -np.expm1(-r * t) / n)
+            )
+        ),
+        "This is the standard error of the rate. Carry it over to exp(−θt).": (
+            lambda rate, n, t, reps, rng: coverage(rate, n, t, lambda r: r / np.sqrt(n))
         ),
     },
 )

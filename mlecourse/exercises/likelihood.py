@@ -74,6 +74,10 @@ def deaths(*ten_corps: int) -> np.ndarray:
     return kicks.loc[kicks["ten_corps"].isin(ten_corps), "deaths"].to_numpy()
 
 
+def chance(count: int) -> float:
+    return stats.poisson.pmf(count, deaths(0).mean())
+
+
 chapter.number(
     "likelihood-other-corps",
     "two_or_more",
@@ -87,7 +91,7 @@ chapter.number(
             lambda: stats.poisson.sf(2, deaths(0).mean())
         ),
         "This is the probability of exactly two. Larger counts belong in it too.": (
-            lambda: stats.poisson.pmf(2, deaths(0).mean())
+            lambda: chance(2)
         ),
         "This is the probability of fewer than two.": (
             lambda: stats.poisson.cdf(1, deaths(0).mean())
@@ -102,6 +106,28 @@ chapter.number(
             lambda: np.mean(deaths(0) >= 2)
         ),
         "This is the estimate of μ. Now turn it into the probability.": lambda: deaths(0).mean(),
+        "This is the probability of one or more. A single death must be left out too.": (
+            lambda: 1 - chance(0)
+        ),
+        "This leaves out a single death, but still counts a year with none.": lambda: 1 - chance(1),
+        "The chance of one death is added, where it should be taken away.": (
+            lambda: 1 - chance(0) + chance(1)
+        ),
+        "This is the probability of two or fewer.": lambda: stats.poisson.cdf(2, deaths(0).mean()),
+        "This is the probability of anything but exactly two.": lambda: 1 - chance(2),
+        "This is the probability of no deaths.": lambda: chance(0),
+        "This takes the total of the deaths for μ. The estimate is per corps and year.": (
+            lambda: stats.poisson.sf(1, deaths(0).sum())
+        ),
+        "This is for the four corps together. The question asks about one of them.": (
+            lambda: stats.poisson.sf(1, 4 * deaths(0).mean())
+        ),
+        "This takes one over the mean for μ. The Poisson's parameter is the mean itself.": (
+            lambda: stats.poisson.sf(1, 1 / deaths(0).mean())
+        ),
+        "The estimate of μ has been rounded. Round last.": (
+            lambda: stats.poisson.sf(1, round(deaths(0).mean(), 1))
+        ),
     },
     digits=4,  # to three figures, the share in the data can be rounded to the right answer
 )
@@ -248,7 +274,14 @@ chapter.function(
         "The estimate is right, but a sharper peak should give a smaller standard error.": (
             lambda x, t: rate_with(x, t, power=-1)
         ),
+        "The estimate is right, but this error comes from the data's spread. Use the curvature.": (
+            lambda x, t: (
+                claim_rate(x, t)[0],
+                np.std(x / t) / np.sqrt(len(x)),
+            )
+        ),
     },
+    rtol=1e-3,  # leaves room for a numerical search
 )
 
 
@@ -347,4 +380,5 @@ chapter.function(
             lambda x, c: np.clip(score_root(x, 1 - c), 0, 1)
         ),
     },
+    rtol=1e-3,  # leaves room for a numerical search
 )

@@ -33,12 +33,13 @@ def regressions(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarr
 
 
 def experience(
-    factor: int = 2, squares: int = 15**2 - 5**2, in_logs: bool = False
+    factor: int = 2, squares: int = 15**2 - 5**2, in_logs: bool = False, schooling: bool = True
 ) -> tuple[float, float]:
     """Return the peak of the wage profile, and the percentage gain from 5 years to 15."""
     workers = datasets.load("mroz").dropna(subset=["lwage"])
     X = np.column_stack([np.ones(len(workers)), workers[["educ", "exper", "expersq"]]])
-    linear, quadratic = ols(workers["lwage"].to_numpy(), X)[2:]
+    X = X if schooling else np.delete(X, 1, axis=1)
+    linear, quadratic = ols(workers["lwage"].to_numpy(), X)[-2:]
     gain = 10 * linear + squares * quadratic
     return -linear / (factor * quadratic), 100 * (gain if in_logs else np.expm1(gain))
 
@@ -72,6 +73,27 @@ chapter.number(
         ),
         "The second number is a proportion. The question asks for a percentage.": (
             lambda: (experience()[0], experience()[1] / 100)
+        ),
+        "The gain moves `expersq` by 10, as it does `exper`. How far does the square move?": (
+            lambda: experience(squares=10)
+        ),
+        "The gain uses the square of 15 alone. The square of 5 must come off.": (
+            lambda: experience(squares=15**2)
+        ),
+        "The gain is measured from the wage at 15 years. It should be from that at 5.": (
+            lambda: (
+                experience()[0],
+                100 * experience()[1] / (100 + experience()[1]),
+            )
+        ),
+        "The second number is the ratio of the two wages. Give the rise, as a percentage.": (
+            lambda: (
+                experience()[0],
+                1 + experience()[1] / 100,
+            )
+        ),
+        "This regression leaves out `educ`, so schooling is not held fixed.": (
+            lambda: experience(schooling=False)
         ),
     },
 )
@@ -246,6 +268,8 @@ chapter.function(
             lambda y, X, m: weighted_fit(y, X, m, len(y) - X.shape[1])
         ),
     },
+    rtol=1e-4,  # leaves room for a numerical optimiser
+    atol=1e-5,
 )
 
 

@@ -49,6 +49,9 @@ chapter.function(
         "The power applies to the rate as well as the time: the exponent is −(λx)ᵃ.": (
             lambda age, rate, shape: (age**shape + np.log(2) / rate) ** (1 / shape) - age
         ),
+        "This sets the rise in (λx)ᵃ to one half. It is the survival ratio that is a half.": (
+            lambda age, rate, shape: ((rate * age) ** shape + 0.5) ** (1 / shape) / rate - age
+        ),
     },
 )
 
@@ -186,14 +189,14 @@ def log_density(rate: Any, shape: float, t: np.ndarray) -> np.ndarray:
     return log_hazard(rate, shape, t) - (rate * t) ** shape
 
 
-def cycle_estimates(fixed: dict[str, float] | None = None) -> np.ndarray:
+def cycle_estimates(fixed: dict[str, float] | None = None, first: str = "beta") -> np.ndarray:
     days, iprod = datasets.load("strikes")[["duration", "iprod"]].to_numpy().T
     model = Model(
         lambda alpha, beta, shape: log_density(np.exp(alpha + beta * iprod), shape, days),
         start={"alpha": -4, "beta": 0, "shape": 1},
         bounds={"shape": (0, None)},
     )
-    return model.fit(fixed=fixed).params[["beta", "shape"]].to_numpy()
+    return model.fit(fixed=fixed).params[[first, "shape"]].to_numpy()
 
 
 chapter.number(
@@ -216,6 +219,15 @@ chapter.number(
         ),
         "This is the shape without `iprod`. It changes when the rates are allowed to differ.": (
             lambda: (cycle_estimates()[0], cycle_estimates({"beta": 0})[1])
+        ),
+        "The first value is α, the constant. The question asks for the coefficient of `iprod`.": (
+            lambda: tuple(cycle_estimates(first="alpha"))
+        ),
+        "β is still at its start of 0. Does your log density use `iprod`?": (
+            lambda: tuple(cycle_estimates({"beta": 0}))
+        ),
+        "This model has no α. Without it, the rate is 1 a day when `iprod` is 0.": (
+            lambda: tuple(cycle_estimates({"alpha": 0}))
         ),
     },
     digits=4,

@@ -132,7 +132,12 @@ chapter.function(
 )
 
 
-def engel_slopes(without: str | None, swap: bool = False) -> tuple[float, float]:
+def engel_slopes(
+    without: str | None = "income",
+    swap: bool = False,
+    logs: tuple[Callable[..., Any], Callable[..., Any]] = (np.log, np.log),
+    coefficient: int = 1,
+) -> tuple[float, float]:
     """Return the slopes in francs and in logs, less the household with the largest `without`."""
     engel = datasets.load("engel")
     if without:
@@ -140,7 +145,13 @@ def engel_slopes(without: str | None, swap: bool = False) -> tuple[float, float]
     x, y = engel["income"].to_numpy(), engel["foodexp"].to_numpy()
     if swap:
         x, y = y, x
-    return fit_line(x, y)[1], fit_line(np.log(x), np.log(y))[1]
+    return fit_line(x, y)[coefficient], fit_line(logs[0](x), logs[1](y))[coefficient]
+
+
+def slopes_through_origin() -> tuple[float, ...]:
+    engel = datasets.load("engel")
+    rest = engel.drop(engel["income"].idxmax())[["income", "foodexp"]].to_numpy().T
+    return tuple(x @ y / (x @ x) for x, y in (rest, np.log(rest)))
 
 
 chapter.number(
@@ -161,6 +172,25 @@ chapter.number(
         "This regresses income on food spending. `Linear` takes the outcome first.": (
             lambda: engel_slopes("income", swap=True)
         ),
+        "These are the intercepts. The slope is the coefficient on income.": (
+            lambda: engel_slopes(coefficient=0)
+        ),
+        "The second model takes the log of food spending alone. Income needs its log too.": (
+            lambda: engel_slopes(logs=(np.array, np.log))
+        ),
+        "The second model takes the log of income alone. Food spending needs its log too.": (
+            lambda: engel_slopes(logs=(np.log, np.array))
+        ),
+        "The second model is the first again. It should be fitted to the logs.": (
+            lambda: engel_slopes(logs=(np.array, np.array))
+        ),
+        "The second model still has the richest household in it.": (
+            lambda: (
+                engel_slopes()[0],
+                engel_slopes(None)[1],
+            )
+        ),
+        "These lines have no intercept. Both of the chapter's models have one.": slopes_through_origin,
     },
 )
 

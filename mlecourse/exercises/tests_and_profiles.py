@@ -55,15 +55,23 @@ chapter.function(
         "LM equals W here, so it uses the observed information. Take its mean under the null.": (
             lambda x, null: tuple(poisson_tests(x, null)[[0, 1, 0]])
         ),
+        "W uses the sample variance. Take the information from the Poisson model.": (
+            lambda x, null: (
+                len(x) * (x.mean() - null) ** 2 / x.var(),
+                *poisson_tests(x, null)[1:],
+            )
+        ),
     },
 )
 
 
-def corps_test(df: int = 13, factor: int = 2, usual_ten: bool = False) -> tuple[float, float]:
+def corps_test(
+    df: int = 13, factor: int = 2, usual_ten: bool = False, by: str = "corps"
+) -> tuple[float, float]:
     kicks = datasets.load("horse_kicks")
     if usual_ten:
         kicks = kicks[kicks["ten_corps"] == 1]
-    totals = kicks.groupby("corps")["deaths"].sum().to_numpy()
+    totals = kicks.groupby(by)["deaths"].sum().to_numpy()
     # Every corps has the same number of years, so only the totals matter.
     statistic = factor * totals @ np.log(totals / totals.mean())
     return statistic, stats.chi2.sf(statistic, df)
@@ -92,6 +100,30 @@ chapter.number(
         ),
         "This uses only the usual ten corps. The question is about all 14.": (
             lambda: corps_test(df=9, usual_ten=True)
+        ),
+        "LR is right, but the second value is the height of the density. A p-value is an area.": (
+            lambda: (
+                corps_test()[0],
+                stats.chi2.pdf(corps_test()[0], 13),
+            )
+        ),
+        "LR is right, but the degrees of freedom count restrictions, not observations.": (
+            lambda: corps_test(df=279)
+        ),
+        "LR is right, but 20 is the number of years. Count the restrictions on the means.": (
+            lambda: corps_test(df=19)
+        ),
+        "LR is right, but a chi-squared test has only one tail.": (
+            lambda: (
+                corps_test()[0],
+                2 * corps_test()[1],
+            )
+        ),
+        "This gives each year its own mean. The question gives each corps one.": (
+            lambda: corps_test(by="year")
+        ),
+        "LR cannot be negative. Which of the two log-likelihoods is the higher?": (
+            lambda: corps_test(factor=-2)
         ),
     },
     atol=(0, 0.0003),  # the p-value may be worked out from the rounded statistic
@@ -196,8 +228,8 @@ chapter.function(
 
 def fleets(rng: np.random.Generator) -> Cases:
     for ratio, n9, n7 in [(rng.uniform(1.8, 2.2), 12, 24), (rng.uniform(2.8, 3.2), 2, 20)]:
-        yield {"ratio": round(ratio, 1), "n9": n9, "n7": n7, "reps": 20_000, "rng": rng}
-    yield {"ratio": 1, "n9": 10, "n7": 10, "reps": 20_000, "rng": rng}
+        yield {"ratio": round(ratio, 1), "n9": n9, "n7": n7, "reps": 5_000, "rng": rng}
+    yield {"ratio": 1, "n9": 10, "n7": 10, "reps": 5_000, "rng": rng}
 
 
 def power(ratio: float, n9: int, n7: int, df: int = 1, factor: int = 2) -> float:

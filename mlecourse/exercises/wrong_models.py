@@ -61,11 +61,11 @@ chapter.function(
 )
 
 
-def strike_aics(jacobians: int = 2, penalties: Pair = (2, 4)) -> Pair:
+def strike_aics(jacobians: int = 2, penalties: Pair = (2, 4), of_logs: bool = True) -> Pair:
     days = datasets.load("strikes")["duration"].to_numpy()
     n, logs = len(days), np.log(days)
     exponential = 2 * n * (np.log(days.mean()) + 1)
-    normal = n * (np.log(2 * np.pi * logs.var()) + 1)
+    normal = n * (np.log(2 * np.pi * (logs if of_logs else days).var()) + 1)
     return exponential + penalties[0], normal + jacobians * logs.sum() + penalties[1]
 
 
@@ -93,6 +93,20 @@ chapter.number(
         ),
         "The variance of the logs is estimated too, so it counts as a parameter.": (
             lambda: strike_aics(penalties=(2, 2))
+        ),
+        "The second model makes the duration itself normal. It is the logarithm that is.": (
+            lambda: strike_aics(jacobians=0, of_logs=False)
+        ),
+        "These are the log-likelihoods. Turn each into an AIC.": (
+            lambda: tuple(np.divide(strike_aics(penalties=(0, 0)), -2))
+        ),
+        "The penalty is 2 for each parameter, not 1.": lambda: strike_aics(penalties=(1, 2)),
+        "The penalty is subtracted. More parameters should raise the AIC.": (
+            lambda: strike_aics(penalties=(-2, -4))
+        ),
+        "The exponential has only one parameter.": lambda: strike_aics(penalties=(4, 4)),
+        "The log-likelihood enters AIC with a minus sign.": (
+            lambda: tuple(np.negative(strike_aics(penalties=(-2, -4))))
         ),
     },
     digits=4,

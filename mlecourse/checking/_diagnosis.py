@@ -1,0 +1,343 @@
+"""Say what is wrong with a function that has failed. Nothing here changes the verdict."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mlecourse.checking import _edits
+from mlecourse.checking._calls import Outcome, call, error_line, error_text
+from mlecourse.checking._errors import meaning
+from mlecourse.checking._exercise import Verdict
+from mlecourse.checking._program import Program
+from mlecourse.checking._relations import RELATIONS, parts_advice, subject
+from mlecourse.checking._repairs import Edits, Finding, Search, with_repeats
+from mlecourse.checking._source import sources
+from mlecourse.checking._values import Floats, ShapeError, flatten, numbers_in, parts, show
+
+if TYPE_CHECKING:
+    from mlecourse.checking._functions import FunctionExercise, Trial
+
+# How a wrong value can depend on the number of observations.
+BY_SIZE: dict[str, Callable[[Floats, int], Floats]] = {
+    "is n times too large. Is a sum taken for a mean?": lambda right, n: right * n,
+    "is n times too small. Is a mean taken for a sum?": lambda right, n: right / n,
+    "is √n times too large. Check where the sample size enters.": lambda right, n: right * n**0.5,
+    "is √n times too small. Check where the sample size enters.": lambda right, n: right / n**0.5,
+    "has n − 1 where n belongs, or the reverse.": lambda right, n: right * n / max(n - 1, 1),
+    "has n where n − 1 belongs, or the reverse.": lambda right, n: right * (n - 1) / n,
+}
+
+
+class Diagnosis:
+    """One failed answer and its trials."""
+
+    def __init__(
+        self, exercise: FunctionExercise, answer: Callable[..., Any], trials: list[Trial]
+    ) -> None:
+        self.exercise, self.answer, self.trials = exercise, answer, trials
+        self.failed = next(trial for trial in trials if not exercise.agrees(trial, trial.right))
+        self.name = f"`{exercise.name}`"
+
+    def verdict(self) -> Verdict:
+        finding = next(filter(None, self._findings()), None)
+        error = self.failed.outcome.error
+        evidence = [f"{name} = {show(value)}" for name, value in self.failed.case.items()]
+        lines = list(finding.lines if finding else ())
+        if error:
+            evidence += filter(None, [None if lines else error_line(error), error_text(error)])
+        else:
+            evidence += self._comparison()
+        evidence += [f"look at {line}" for line in lines]
+        advice = finding.mistake if finding else self._advice()
+        return Verdict(
+            "error" if error else "wrong",
+            "\n  ".join([advice, *evidence]),
+            finding.mistake if finding else None,
+        )
+
+    def _findings(self) -> Iterator[Finding | None]:
+        """What might be wrong, the surest first."""
+        error = self.failed.outcome.error
+        if error and error_line(error) is None:
+            yield Finding(
+                f"The check calls it as `{self.exercise.signature(self.failed.case)}`, so it must "
+                "take just those arguments."
+            )
+        known = self._known_mistake()
+        # Many different slips give a constant, or come within a simulation's noise of a mistake.
+        if self.exercise.is_exact and not self._is_constant:
+            yield known
+        if isinstance(error, NameError | AttributeError):
+            yield self._crash()
+        yield self._repair(_edits.slips)
+        yield self._repair(_edits.brackets)
+        if not self._is_constant:
+            yield known
+        yield self._order()
+        unused = self._unused_argument()
+        if not self.exercise.is_exact:
+            yield unused
+        yield self._repair(self._other_edits)
+        yield known
+        yield self._crash()
+        yield self._shape()
+        yield unused
+        yield self._relation()
+        yield self._two_slips()
+        yield self._not_finite()
+        yield self._rounded()
+
+    def _advice(self) -> str:
+        """What to say when no mistake has been found."""
+        if not self.failed.outcome.error and not all(self._wrong_parts):
+            return parts_advice(self._wrong_parts)
+        if self.failed is not self.trials[0]:
+            return f"{self.name} is right on the simplest input, but not on this one."
+        if self.failed.outcome.error:
+            return "Try it yourself on this input."
+        if self.exercise.is_exact:
+            return "Run it on this input, and compare each step with your derivation."
+        return "Simulate a single sample, print each step, and compare it with the question."
+
+    def _comparison(self) -> list[str]:
+        """The two values, written so that the difference between them shows."""
+        got, right = self.failed.outcome.value, self.failed.right
+        yours, wanted = numbers_in(got, right), flatten(right)
+        if yours is None:
+            return [f"yours: {show(got)}", f"right: {self.exercise.expectation(self.failed, 6)}"]
+        place = np.argmin(self.exercise.matches(self.failed, right))
+        pair = yours[place], wanted[place]
+        digits = next((d for d in (6, 9, 12) if show(pair[0], d) != show(pair[1], d)), 17)
+        lines = [
+            f"yours: {show(got, digits)}",
+            f"right: {self.exercise.expectation(self.failed, digits)}",
+        ]
+        if "…" in lines[1]:
+            lines.append(
+                f"number {place + 1} is {show(pair[0], digits)}, not {show(pair[1], digits)}"
+            )
+        return lines
+
+    @cached_property
+    def _is_constant(self) -> bool:
+        return len({show(trial.outcome.value, 17) for trial in self.trials}) == 1 < len(self.trials)
+
+    @cached_property
+    def _wrong_parts(self) -> list[bool]:
+        """For each part of the result, whether it is wrong in any trial."""
+        wrong = [
+            [not part.all() for part in parts(self.exercise.matches(t, t.right), t.right)]
+            for t in self.trials
+        ]
+        return [any(part) for part in zip(*wrong, strict=False)]
+
+    def _known_mistake(self) -> Finding | None:
+        """The author's mistake that behaves most like the function."""
+        likeness = {
+            message: like
+            for message, mistake in self.exercise.mistakes.items()
+            if (like := self._likeness(mistake, self.trials))
+        }
+        return Finding(max(likeness, key=likeness.__getitem__)) if likeness else None
+
+    def _likeness(
+        self, mistake: Callable[..., Any], trials: list[Trial]
+    ) -> tuple[int, float] | None:
+        """On how many trials the two do the same and how closely, or None if they differ."""
+        exercise, same, distance = self.exercise, 0, 0.0
+        for trial in trials:
+            theirs, ours = trial.outcome, exercise.run(mistake, trial.case, exercise.seconds)
+            if theirs.error and ours.error:
+                same += error_text(theirs.error) == error_text(ours.error)
+            elif exercise.agrees(trial, ours.value):
+                # Any number of wrong formulas give nan everywhere.
+                same += not _broke(ours) or exercise.agrees(trials[0], trials[0].right)
+                gaps = flatten(theirs.value, ours.value) - flatten(ours.value)
+                distance += np.nansum(
+                    np.square(gaps / exercise.tolerance(trial, flatten(ours.value)))
+                )
+            elif _broke(theirs) and _broke(ours):
+                # One slip can raise, or give inf or nan, according to how it is written.
+                continue
+            elif trial.case is self.failed.case or not (_broke(theirs) or _broke(ours)):
+                return None
+        return (same, -distance) if same else None
+
+    @cached_property
+    def _search(self) -> Search | None:
+        found = sources(self.answer)
+        if not found or found[0].function is not self.answer:
+            return None
+        try:
+            program = Program(found)
+        except (SyntaxError, ValueError):
+            return None
+        return Search(program, lambda edited: self.exercise.mends(edited, self.trials))
+
+    def _other_edits(self, program: Program) -> Edits:
+        return _edits.others(program, self.failed.case)
+
+    def _repair(self, edits: Callable[[Program], Edits]) -> Finding | None:
+        return self._search.one(edits(self._search.program)) if self._search else None
+
+    def _two_slips(self) -> Finding | None:
+        """One of two slips. There are too many pairs to try, so the first must show progress."""
+        if not self._search or not self.exercise.is_exact:
+            return None
+        exercise, program, failed = self.exercise, self._search.program, self.failed
+        known = [
+            outcome.value
+            for mistake in exercise.mistakes.values()
+            if not _broke(outcome := exercise.run(mistake, failed.case, exercise.seconds))
+        ]
+        before = exercise.matches(failed, failed.right)
+
+        def is_progress(edited: Callable[..., Any]) -> bool:
+            (trial,) = exercise.retried(edited, [failed])
+            after = exercise.matches(trial, trial.right)
+            is_nearer = (after >= before).all() and after.sum() > before.sum()
+            return is_nearer or any(exercise.agrees(trial, value) for value in known)
+
+        slips = list(_edits.slips(program))
+        edits = [*slips, *_edits.brackets(program), *self._other_edits(program)]
+        for name, edit in with_repeats(program, slips):
+            if name in _edits.NEVER_MEANT and self._search.one(edits, after=edit):
+                return Finding(name, tuple(map(program.line, program.places(edit))))
+        return self._search.two(edits, is_progress)
+
+    def _crash(self) -> Finding | None:
+        error = self.failed.outcome.error
+        return Finding(words) if error and (words := meaning(error)) else None
+
+    def _shape(self) -> Finding | None:
+        if self.failed.outcome.error:
+            return None
+        if self.failed.outcome.value is None:
+            return Finding(
+                f"{self.name} returns nothing on this input. Every branch needs a `return`."
+            )
+        if type(self.failed.outcome.value).__name__ == "OptimizeResult":
+            return Finding("This is the optimiser's whole report. The estimates are in its `.x`.")
+        try:
+            flatten(self.failed.outcome.value, self.failed.right)
+        except ShapeError as error:
+            return Finding(f"{self.name} returns {error}.")
+        return None
+
+    def _unused_argument(self) -> Finding | None:
+        """An argument that the code never mentions, although the right answer depends on it."""
+        found = sources(self.answer)
+        if not found or found[0].function is not self.answer:
+            return None
+        tree, case = found[0].tree, self.failed.case
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        for own, given in zip(tree.args.args, case, strict=False):
+            if own.arg not in used and given != "rng" and self._matters(given):
+                return Finding(f"{self.name} never uses `{own.arg}`, but the result depends on it.")
+        return None
+
+    def _matters(self, argument: str) -> bool:
+        exercise, failed = self.exercise, self.failed
+        for trial in self.trials:
+            case = {**failed.case, argument: trial.case[argument]}
+            other = exercise.run(exercise.solution, case, exercise.seconds)
+            if not other.error and show(other.value) != show(failed.right):
+                return True
+        return argument == "reps"
+
+    def _order(self) -> Finding | None:
+        right = self.failed.right
+        if not isinstance(right, tuple) or not 2 <= len(right) <= 4:
+            return None
+        for order in itertools.permutations(range(len(right))):
+            if all(self.exercise.agrees(t, tuple(t.right[i] for i in order)) for t in self.trials):
+                return Finding("The values are right, but in the wrong order.")
+        return None
+
+    def _relation(self) -> Finding | None:
+        """The same simple relation between the wrong parts and the right ones, in every trial."""
+        trials = [trial for trial in self.trials if not _broke(trial.outcome)]
+        if self.failed not in trials or self._is_constant or 2 * len(trials) <= len(self.trials):
+            return None
+        wrong = self._wrong_parts
+
+        def holds(change: Callable[[Floats, int], Floats], per: str = "") -> bool:
+            for trial in trials:
+                pieces = zip(parts(flatten(trial.right), trial.right), wrong, strict=False)
+                target = np.concatenate(
+                    [change(p, _size(trial)) if bad else p for p, bad in pieces]
+                )
+                got = numbers_in(trial.outcome.value, trial.right)
+                if got is None or not np.all(
+                    abs(got / trial.case.get(per, 1) - target)
+                    <= self.exercise.tolerance(trial, target)
+                ):
+                    return False
+            return True
+
+        for words, change in RELATIONS.items():
+            if holds(lambda right, n, change=change: change(right)):  # type: ignore[misc]
+                return Finding(f"{subject(wrong)} {words}")
+        if "reps" in self.failed.case and holds(lambda right, n: right, per="reps"):
+            return Finding("This is a total over the replicates. Divide by their number.")
+        for words, sized in BY_SIZE.items():
+            if holds(sized):
+                return Finding(f"{subject(wrong)} {words}")
+        got = numbers_in(self.failed.outcome.value, self.failed.right)
+        if got is None or not self.exercise.is_exact:
+            return None
+        place = np.argmin(self.exercise.matches(self.failed, self.failed.right))
+        yours, right = got[place], flatten(self.failed.right)[place]
+        each = (yours - right) / _size(self.failed)
+        constants: dict[str, Callable[[Floats, int], Floats]] = {
+            "is out by the same factor on every input.": lambda r, n: r * yours / right,
+            "is out by the same amount on every input.": lambda r, n: r + yours - right,
+            "is out by the same amount for each observation.": lambda r, n: r + n * each,
+        }
+        for words, sized in constants.items():
+            if holds(sized):
+                return Finding(f"{subject(wrong)} {words} A constant is wrong or missing.")
+        return None
+
+    def _not_finite(self) -> Finding | None:
+        """The first operation that gives inf or nan."""
+        if self.failed.outcome.error or not _broke(self.failed.outcome):
+            return None
+        exercise = self.exercise
+        error = call(self.answer, self.failed.case, exercise.seconds, on_nan="raise").error
+        if error and (words := meaning(error)):
+            return Finding(words, tuple(filter(None, [error_line(error)])))
+        return Finding(
+            f"{self.name} gives nan or inf here. Look for a division by zero, the log of zero, or "
+            "a distribution that is given an impossible value."
+        )
+
+    def _rounded(self) -> Finding | None:
+        if self.failed.outcome.error:
+            return None
+        pairs = [(numbers_in(t.outcome.value, t.right), flatten(t.right)) for t in self.trials]
+        if self.exercise.is_exact and all(
+            got is not None and np.allclose(got, right, rtol=2e-3, atol=2e-3 * np.abs(right).max())
+            for got, right in pairs
+        ):
+            return Finding(
+                "This is close, but not close enough. Is something rounded or approximated?"
+            )
+        return None
+
+
+def _broke(outcome: Outcome) -> bool:
+    numbers = numbers_in(outcome.value)
+    return numbers is None or not np.isfinite(numbers).all()
+
+
+def _size(trial: Trial) -> int:
+    """The number of observations in a case."""
+    arrays = (len(value) for value in trial.case.values() if np.ndim(value))
+    return trial.case.get("n") or max(arrays, default=1)
