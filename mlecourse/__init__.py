@@ -23,6 +23,7 @@ from mlecourse.statistics import (
     Study,
     TestResult,
     compare,
+    verify,
 )
 
 __all__ = [
@@ -52,6 +53,7 @@ __all__ = [
     "plots",
     "practice",
     "progress",
+    "verify",
 ]
 
 

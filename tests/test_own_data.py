@@ -29,42 +29,42 @@ id;hours;wage;young_child
 Total;6.246;17,604;
 """
 FACTS = {
-    "ROWS": 8,
-    "COMPLETE_ROWS": 5,
-    "NUMBERS": {"hours": (0, 6000, 6246), "wage": (0, 100, 17.60)},
-    "CATEGORIES": {"young_child": ["no", "yes"]},
-    "SPELLINGS": {"young_child": {"y": "yes"}},
+    "rows": 8,
+    "complete": 5,
+    "numbers": {"hours": (0, 6000, 6246), "wage": (0, 100, 17.60)},
+    "categories": {"young_child": ["no", ("yes", "y")]},
 }
 HOURS = [1610, 456, 2000, 980, 1200]
 DESIGN = [[1, 3.354, 1], [1, 1.5, 0], [1, 4, 1], [1, 2.25, 0], [1, 6.5, 0]]
 COEFFICIENTS = np.linalg.lstsq(DESIGN, HOURS, rcond=None)[0]
 
 
-def coefficients(content, options=(), **facts):
-    """Run the route's cells on a file, after the student's edits to the options."""
-    route = CELLS["route"]
-    for old, new in options:
-        assert old in route
-        route = route.replace(old, new)
-    names = {"pd": pd, "mle": mle, "FILE": io.BytesIO(content)} | FACTS | facts
-    exec(f"{route}\n{CELLS['route-fit']}", names)
-    return names["fit"].params.drop("sigma2")
+def read(content, step=CELLS["route"]):
+    names = {"pd": pd, "path": io.BytesIO(content)}
+    exec(step, names)
+    return names["data"]
 
 
 def edited(old, new):
     assert old in FILE
-    return FILE.replace(old, new).encode("cp1252")
+    return read(FILE.replace(old, new).encode("cp1252"))
+
+
+def coefficients(data, **facts):
+    women = mle.verify(data, **FACTS | facts)
+    return mle.Linear("hours ~ wage + young_child", women).fit().params.drop("sigma2")
 
 
 @pytest.mark.parametrize(
     ("old", "new"),
     [
         ("\n", "\r\n"),
-        (";", "; "),
+        ("\n", ";\n"),
         ("hours;wage;young_child", "Hours ;WAGE;Young child"),
         ("4;980", ";;;\n\n4;980"),
         ("1.610", "1610"),
         ("3,354", '"3,354"'),
+        (";.;", ";n/a;"),
     ],
 )
 def test_the_same_data_saved_another_way_give_the_right_fit(old, new):
@@ -73,20 +73,33 @@ def test_the_same_data_saved_another_way_give_the_right_fit(old, new):
 
 def test_a_plain_file_with_a_byte_order_mark_and_numbered_categories():
     text = "hours,wage,young_child\n1610,3.354,2\n456,1.5,1\n2000,4,2\n980,2.25,1\n1200,6.5,1\n0,,"
-    options = [
-        ('"cp1252"', '"utf-8-sig"'),
-        ('sep=";"', 'sep=","'),
-        ('decimal=","', 'decimal="."'),
-        ('thousands="."', "thousands=None"),
-        ("skiprows=2", "skiprows=0"),
-        ("skipfooter=1", "skipfooter=0"),
-    ]
-    facts = {"ROWS": 6, "CATEGORIES": {"young_child": ["1", "2"]}}
-    assert_allclose(coefficients(text.encode("utf-8-sig"), options, **facts), COEFFICIENTS)
+    data = pd.read_csv(io.BytesIO(text.encode("utf-8-sig")), index_col=False)
+    assert_allclose(coefficients(data, rows=6, categories={"young_child": [1, 2]}), COEFFICIENTS)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_rows_that_end_in_a_comma_are_named_even_if_every_shifted_entry_would_pass(first):
+    text = f"id,a,b\n{first},yes,no,\n{first + 1},no,no,\n"
+    facts = {"rows": 2, "categories": {"a": ["no", "yes"]}}
+    with pytest.raises(ValueError, match=r"ends in a comma.*index_col=False"):
+        mle.verify(pd.read_csv(io.StringIO(text)), **facts)
+    mended = mle.verify(pd.read_csv(io.StringIO(text), index_col=False), **facts)
+    assert mended["a"].tolist() == ["yes", "no"]
+
+
+@pytest.mark.parametrize("form", ["${}", "{}%", "{} €", "-£{}"])
+def test_a_symbol_is_not_taken_for_a_missing_value_and_the_advice_removes_it(form):
+    sign = -1 if "-" in form else 1
+    data = pd.DataFrame({"Pay": [form.format(1), form.format(2.5), None, "0"]}).assign(id=1)
+    facts = {"rows": 4, "complete": 3, "numbers": {"pay": (-9, 9, sign * 3.5)}}
+    with pytest.raises(ValueError, match="a number with a symbol") as refusal:
+        mle.verify(data, **facts)
+    assert "na_values" not in str(refusal.value)
+    exec(re.search(r"(?m)^data.*", str(refusal.value))[0], {"pd": pd, "data": data})
+    assert mle.verify(data, **facts)["pay"].tolist() == [sign, sign * 2.5, 0]
 
 
 def stata_coefficients(wage_labels=None, options=""):
-    """Run the route with the guide's line for Stata in place of its call of read_csv."""
     table = pd.DataFrame(
         {
             "hours": np.array([*HOURS, 0, 0, 0], dtype="int16"),
@@ -96,9 +109,8 @@ def stata_coefficients(wage_labels=None, options=""):
     )
     file = io.BytesIO()
     table.to_stata(file, value_labels=wage_labels and {"wage": wage_labels})
-    csv = re.match(r'(?s)data = pd.read_csv.*?how="all"\)', CELLS["route"])[0]
-    stata = re.search(r"data = pd.read_stata.*", CELLS["other-formats"])[0]
-    return coefficients(file.getvalue(), [(csv, stata.replace("FILE", f"FILE{options}"))])
+    step = re.search(r"data = pd.read_stata.*", CELLS["other-formats"])[0]
+    return coefficients(read(file.getvalue(), step.replace("path", f"path{options}")))
 
 
 def test_a_stata_file_gives_the_right_fit():
@@ -107,37 +119,71 @@ def test_a_stata_file_gives_the_right_fit():
 
 def test_a_label_among_numbers_is_named_and_the_advice_mends_it():
     labels = {-99: "refused"}
-    with pytest.raises(ValueError, match=r"'wage' has text.*6: 'refused'"):
+    with pytest.raises(ValueError, match=r"(?s)row 6.*'refused'.*convert_categoricals=False"):
         stata_coefficients(labels)
     mended = stata_coefficients(labels, ", convert_categoricals=False")
     assert_allclose(mended, COEFFICIENTS, rtol=1e-5)
 
 
-def test_a_category_called_none_is_not_missing():
-    facts = {"CATEGORIES": {"young_child": ["none", "no", "yes"]}}
-    assert "young_child_no" in coefficients(edited("1,5;no", "1,5;None"), **facts)
-
-
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (";", "\t", "Need one 'hours'.*Check sep"),
-        ("id;", "Hours;", "Need one 'hours'"),
-        ("17,604;\n", "17,604;\nSource: a survey\n", "(?s)Found 9 rows.*skipfooter.*Total"),
-        ("Total;6.246;17,604;\n", "", "Found 7 rows"),
+        (";", "\t", "no column 'hours'.*check sep"),
+        ("id;", "Hours;", "'hours' could be 'Hours' and 'hours'"),
+        ("id;", "young_child;", "'young_child' could be"),
+        ("17,604;\n", "17,604;\nSource: a survey\n", "9 rows, not 8.*skipfooter.*Total"),
+        ("Total;6.246;17,604;\n", "", "7 rows, not 8"),
         ("1.610", "1,610", "'hours' adds up to 4637.61"),
         ("6,5", "6.5", "'wage' adds up to 76.10"),
         ("2;456", "2;", "'hours' adds up to 5790.00 over 7 entries"),
-        ("-99", "999", "'wage' is not between 0 and 100.*6: 999"),
-        ("2,25", "n/a", "'wage' has text.*3: 'n/a'"),
-        ("2,25", "2,2,5", "'wage' is text. Check decimal"),
-        ("4;y", "4;ja", "'young_child' is not in.*2: 'ja'"),
-        ("4;y", "4;", "Found 4 complete rows.*'young_child': 1"),
+        ("-99", "999", "'wage' must be between 0 and 100.*row 6.*999.*na_values"),
+        ("2,25", "inf", "'wage' must be between"),
+        ("2,25", "refused", "row 3, where it holds 'refused'.*na_values"),
+        ("2,25", "2,2,5", "row 3, where it holds '2,2,5'.*separator"),
+        ("2,25", "$2", r"row 3, where it holds '\$2'.*symbol"),
+        ("4;y", "4;ja", "'young_child' must be one of 'no' and 'yes'.*row 2.*ja"),
+        ("4;y", "4;", "4 rows are complete, not 5.*'young_child': 1"),
+        ("1,5;no", "1,5;None", "4 rows are complete.*keep_default_na=False"),
     ],
 )
 def test_anything_else_stops_with_its_cause(old, new, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(ValueError, match=f"(?s){message}"):
         coefficients(edited(old, new))
+
+
+def test_a_total_is_held_to_all_the_decimals_given():
+    data = pd.DataFrame({"share": [0.001, 0.002]})
+    assert len(mle.verify(data, rows=2, numbers={"share": (0, 1, 0.003)})) == 2
+    with pytest.raises(ValueError, match=r"adds up to 0\.003 over 2 entries, not 0\.004"):
+        mle.verify(data, rows=2, numbers={"share": (0, 1, 0.004)})
+
+
+def test_groups_are_counted_and_can_be_clustered_on():
+    men = mle.datasets.load("young_men")
+    numbers = {name: (-9, 9, men[name].sum()) for name in ("lwage", "union")}
+    verified = mle.verify(men, rows=4360, numbers=numbers, categories={"man": 545})
+    fits = [
+        mle.Linear("lwage ~ union", d).fit(cov="cluster", groups="man") for d in (men, verified)
+    ]
+    assert_allclose(fits[0].se, fits[1].se)
+    with pytest.raises(ValueError, match="545 groups, not 544"):
+        mle.verify(men, rows=4360, categories={"man": 544})
+
+
+@pytest.mark.parametrize(
+    ("facts", "message"),
+    [
+        ({"numbers": None, "categories": None}, "Name each column"),
+        ({"numbers": ["hours"]}, "Name each column"),
+        ({"categories": {"hours": [0]}}, "Name each column of the model once"),
+        ({"numbers": {"hours": (0, 6000)}}, "three numbers for 'hours'"),
+        ({"categories": {"young_child": {"no", "yes"}}}, "List the categories"),
+        ({"categories": {"young_child": ["no", "yes", "Yes"]}}, "Two categories"),
+    ],
+)
+def test_facts_in_the_wrong_form_are_explained(facts, message):
+    with pytest.raises(ValueError, match=message):
+        coefficients(read(FILE.encode("cp1252")), **facts)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from mlecourse.statistics._inference.likelihood import TestResult
 from mlecourse.statistics._inference.study import Study
 from mlecourse.statistics._inputs.columns import Column, read_column
 from mlecourse.statistics._inputs.options import read_choice, read_count, tail_probability
+from mlecourse.statistics._inputs.verification import verify
 from mlecourse.statistics._models.bernoulli import Bernoulli
 from mlecourse.statistics._models.binary import Logit, Probit
 from mlecourse.statistics._models.counts import PoissonRegression
@@ -36,6 +37,7 @@ __all__ = [
     "Study",
     "TestResult",
     "compare",
+    "verify",
 ]
 # For the other parts of the package, so that they read and refuse input as the models do.
 __all__ += [

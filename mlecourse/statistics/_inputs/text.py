@@ -32,8 +32,8 @@ def is_written_number(value: Any) -> bool:
     )
 
 
-def advice(name: str, value: Any) -> str:
-    """Return the likely cause of a value that is not a number, and its mend."""
+def advice(name: str, value: Any, otherwise: str = "") -> str:
+    """Return the likely cause of a value that is not a number and its mend, or `otherwise`."""
     column = f"data[{name!r}]"
     if isinstance(value, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64):
         return (
@@ -69,13 +69,29 @@ def advice(name: str, value: Any) -> str:
                 "Any other spelling would become missing, so look at .value_counts() first."
             )
     if re.fullmatch(_DECORATED_NUMBER, word):
+        return _symbol_advice(column, word)
+    return otherwise or (
+        f"If the column holds categories, write C({name}) in a formula, or make dummies with "
+        f"pd.get_dummies(data, columns=[{name!r}], drop_first=True). Otherwise correct that entry."
+    )
+
+
+def _symbol_advice(column: str, word: str) -> str:
+    """Say how to strip a number such as $1 or 1%, and leave the meaning of a comma to the user."""
+    if set(word) & set("(−") or not (
+        symbols := "".join(sorted(set(re.sub(r"[-+\de.,]", "", word))))
+    ):
         return (
-            "That looks like a number with a symbol or a separator in it. Remove those with "
+            "That looks like a number with an unusual sign or separator. Rewrite those with "
             f"{column}.str.replace, then convert with pd.to_numeric."
         )
     return (
-        f"If the column holds categories, write C({name}) in a formula, or make dummies with "
-        f"pd.get_dummies(data, columns=[{name!r}], drop_first=True). Otherwise correct that entry."
+        "That is a number with a symbol in it. Remove the symbol after reading the file:\n"
+        f"{column} = pd.to_numeric({column}.replace({f'[{symbols}]'!r}, '', regex=True))\n"
+        "Put any separator of thousands in the square brackets too, and turn a decimal comma "
+        "into a point."
+        + " This leaves 5% as 5, where a spreadsheet's sum takes 0.05."
+        * ("%" in word)
     )
 
 
