@@ -72,7 +72,7 @@ def verify(
     if len(data) != rows:
         raise ValueError(
             f"The table has {len(data)} rows, not {rows}. Check skiprows and skipfooter, and look "
-            f"for a total, a note or a repeated header. It ends with:\n{data.tail(2)}"
+            f"for a total, a note or a second header:\n{data.to_string(max_rows=4, max_cols=8)}"
         )
 
     columns = {name: _numbers(found[name], name, facts) for name, facts in numbers.items()}
@@ -160,7 +160,8 @@ def _refuse_text(entries: pd.Series, name: str) -> None:
     if isinstance(entries.dtype, pd.CategoricalDtype):
         mend = "If those are Stata's value labels, read the file with convert_categoricals=False."
     else:
-        mend = text.advice(str(entries.name), value, "If it means missing, add it to na_values.")
+        otherwise = "If that means missing, add it to na_values. If not, correct the entry."
+        mend = text.advice(str(entries.name), value, otherwise)
     where = Column(name, values, entries.index).where(bad)
     raise ValueError(f"{name!r} is not a number {where}, where it holds {value!r}.\n{mend}")
 
