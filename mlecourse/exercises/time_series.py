@@ -230,7 +230,7 @@ chapter.function(
 )
 
 
-def gappy_series(rng: np.random.Generator) -> Cases:
+def patchy_series(rng: np.random.Generator) -> Cases:
     designs = [np.array([3, 4, 7]), np.sort(rng.choice(300, 200, replace=False)), np.array([5])]
     for dates, rho in zip(designs, (0.6, -0.8, 0.5), strict=True):
         y = np.round(rng.normal(5, 1, size=len(dates)), 1)
@@ -249,21 +249,21 @@ def with_first(y: np.ndarray, steps: Any, shocks: Any, mu: float, rho: float, s2
 
 
 chapter.function(
-    "series-gaps",
-    "gappy_loglik",
+    "series-missing",
+    "patchy_loglik",
     solution=lambda y, dates, mu, rho, sigma2: with_first(
         y, np.diff(dates), np.diff(dates), mu, rho, sigma2
     ),
-    cases=gappy_series,
+    cases=patchy_series,
     hint=(
         "Each observation is scored against a forecast from the last one that was seen. "
         "`np.diff(dates)` says how many steps ahead each forecast is."
     ),
     mistakes={
-        "This closes up the gaps. An observation h dates on keeps ρ to the power h.": (
+        "This closes up the holes. An observation h dates on keeps ρ to the power h.": (
             lambda y, dates, mu, rho, sigma2: with_first(y, 1, 1, mu, rho, sigma2)
         ),
-        "The means allow for the gaps, but the variances do not. A gap holds several shocks.": (
+        "The means allow for the missing dates. The variances do not: each date adds a shock.": (
             lambda y, dates, mu, rho, sigma2: with_first(y, np.diff(dates), 1, mu, rho, sigma2)
         ),
         "This is the conditional log-likelihood. Add the term for the first observation.": (

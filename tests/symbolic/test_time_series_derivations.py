@@ -95,7 +95,7 @@ def test_forecasts_and_their_variances():
         mean = value.subs(dict.fromkeys(SHOCKS, 0))
         variance = s2 * sum(value.diff(shock) ** 2 for shock in SHOCKS)
         book.confirm("eq-series-forecast", future, {"h": h, "m_h": mean})
-        book.confirm("eq-series-forecast-variance", {"h": h, "v_h": variance})
+        book.confirm("eq-series-forecast-variance", {"h": h, "V_h": variance})
 
 
 def test_the_bias_to_first_order():

@@ -5,13 +5,13 @@ import random
 from numbers import Integral
 
 from mlecourse.checking.derivations import Problem, Recipe, version_of
-from mlecourse.exercises.problems import amounts, counts, harder, regressions
+from mlecourse.exercises.problems import amounts, counts, harder, hidden_kinds, regressions
 
 __all__ = ["BANK", "practice"]
 
 BANK: dict[str, Recipe] = {
     recipe.name: recipe
-    for module in (counts, amounts, regressions, harder)
+    for module in (counts, amounts, regressions, harder, hidden_kinds)
     for recipe in module.RECIPES
 }
 
