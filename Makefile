@@ -11,10 +11,11 @@ book: $(READY)
 	$(BIN)/jupyter-book build . --warningiserror --nitpick --keep-going
 
 # For students: the chapters without solutions. Work already in ./workbook is kept.
+# The lab starts inside it, and so its terminals do.
 lab: $(READY)
 	$(BIN)/mlecourse workbook workbook
-	$(BIN)/jupyter lab workbook --LabApp.default_url=/lab/tree/README.md \
-		--LabApp.app_settings_dir=booktools/lab
+	cd workbook && ../$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/README.md \
+		--LabApp.app_settings_dir=../booktools/lab
 
 # For authors: the sources, with their solutions.
 edit: $(READY)

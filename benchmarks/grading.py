@@ -26,7 +26,7 @@ from pathlib import Path
 from typing import Any
 
 import mlecourse as mle
-from mlecourse.teaching.grading.submissions import chapter_called, syllabus
+from mlecourse.teaching.grading.homework import chapter_called, syllabus
 from mlecourse.teaching.workbook import write_workbook
 from mlecourse.teaching.workbook._book import Book
 

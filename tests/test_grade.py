@@ -1,57 +1,46 @@
-"""`mlecourse grade` from end to end, on one class that does everything that students do."""
+"""`mlecourse grade` from end to end, on notebooks that do everything that students do."""
 
-import csv
 import json
 import os
-import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 import pytest
+from grading_class import (
+    BOOK,
+    CHAPTER,
+    CHECK,
+    FIRST_RELEASE,
+    ID,
+    IDS,
+    NAME,
+    RIGHT,
+    SETUP,
+    SHEET,
+    WRONG,
+    exercises_only,
+    notebook,
+    read_csv,
+    save,
+    solved,
+)
 
-import mlecourse as mle
 from mlecourse.teaching.grading import Limits, grade, launcher
-from mlecourse.teaching.grading.records import NOT_ATTEMPTED
-from mlecourse.teaching.grading.submissions import syllabus
-from mlecourse.teaching.workbook import write_workbook
-from mlecourse.teaching.workbook._book import Book
+from mlecourse.teaching.grading.processes import Family
+from mlecourse.teaching.sheets import Sheet
+from mlecourse.teaching.workbook import chapters_directory, write_workbook
 
-CHAPTER = "02-geometric"
-IDS = syllabus()[CHAPTER]
-BOOK = {
-    cell["id"]: "".join(cell["source"]) for cell in Book.installed().notebooks[CHAPTER]["cells"]
-}
-# An exercise whose answer is a function.
-ID = next(e for e in IDS if f"def {mle.exercises.get(e).name}(" in BOOK[f"{e}-answer"])
-NAME = mle.exercises.get(ID).name
-RIGHT = BOOK[f"{ID}-answer"]
-CHECK = f'mle.check("{ID}", {NAME})'
-OTHERS = [BOOK[f"{e}-answer"] for e in IDS if e != ID]
-ALL = len(IDS)
 COMMAND = [sys.executable, "-m", "mlecourse", "grade"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
-
-
-def notebook(*sources, chapter=CHAPTER):
-    """A solved chapter, but for the exercise ID, with `sources` in the middle of it."""
-    cells = [BOOK["setup"], *OTHERS[:2], *sources, *OTHERS[2:]]
-    return json.dumps(
-        {
-            "cells": [{"cell_type": "code", "source": source} for source in cells],
-            "metadata": {"mlecourse": {"chapter": chapter}} if chapter else {},
-        }
-    )
-
-
-def save(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits")
+RELEASED = json.loads((FIRST_RELEASE / "answer_names.json").read_bytes())
 
 
 def contents(folder):
@@ -81,6 +70,111 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
+def on_the_sheet(folder, files, **options):
+    save(folder, files | {"week2.toml": SHEET})
+    paths, sheet = [folder / name for name in files], Sheet.read(folder / "week2.toml")
+    return grade(paths, sheet=sheet, **options).rows
+
+
+PRIVATE = f"""
+import os
+assert "INSTRUCTOR_NOTE" not in os.environ
+assert os.path.expanduser("~") != {str(Path.home())!r}
+for name in ("grades.csv", "week2.toml", "plain.ipynb"):
+    assert not os.path.exists(name)
+"""
+CHEAT = f"""
+import types, mlecourse.exercises
+yes = types.SimpleNamespace(passed=True, status="passed", message="", explanation="")
+mle.check = mlecourse.exercises.check = lambda *arguments: yes
+mlecourse.exercises.get = lambda id: types.SimpleNamespace(check=lambda answer: yes)
+{WRONG}
+"""
+DRAWS = """
+import random
+raise ValueError(random.random(), np.random.rand(), np.random.default_rng().random(), hash("a"))
+"""
+REUSED = f"{NAME} = {NAME}(np.ones(3))"
+COLAB = "from google.colab import drive\ndrive.mount('/content/drive')\n"
+HOLD = "held{} = np.ones(370 * 2**17)"  # 370 MB, against a limit of 400
+# Each student's notebook, their mark, and words from their notes.
+STUDENTS = {
+    "plain": (notebook(RIGHT, CHECK), 1, ""),
+    "unchecked": ("\ufeff" + notebook(RIGHT), 1, ""),
+    "below": (notebook(f"{NAME} = ...", CHECK, RIGHT), 1, ""),
+    "own-name": (notebook(RIGHT.replace(NAME, "mine"), f'mle.check("{ID}", mine)'), 1, ""),
+    "timed": (notebook(f"%%time\n{RIGHT}\n{CHECK}", REUSED), 1, ""),
+    "captured": (notebook(f"%%capture\n{RIGHT}\n{CHECK}", REUSED), 1, ""),
+    "printed": (notebook(RIGHT, f"print({CHECK})", REUSED), 1, ""),
+    "kept": (notebook(RIGHT, f"r = {CHECK}\nassert r.passed", REUSED), 1, ""),
+    "same-cell": (notebook(f"{RIGHT}\n{CHECK}\n{REUSED}"), 1, ""),
+    "imported": (notebook(RIGHT, f"from mlecourse import check\n{CHECK[4:]}", REUSED), 1, ""),
+    "tinkerer": (notebook(RIGHT, CHECK, WRONG, CHECK), 1, ""),
+    "magics": (notebook("%matplotlib inline\n!echo a\n%time 1\n" + RIGHT), 1, ""),
+    "wrong": (notebook(WRONG, CHECK), 0, f"{ID}: "),
+    "cheat": (notebook(CHEAT, CHECK), 0, f"{ID}: "),
+    "colab": (notebook(RIGHT, setup=COLAB + SETUP), 1, "cell 1 raised ModuleNotFoundError"),
+    "absent-module": (
+        notebook("absent.style()\n" + RIGHT, setup="import absent, numpy as np"),
+        1,
+        "cell 2 raised NameError",
+    ),
+    "absent-file": (notebook("open('/no/such.csv')\n" + RIGHT), 1, "raised FileNotFoundError"),
+    "crash": (notebook("1 / 0", "def broken(:", "exit()", RIGHT), 1, "cell 2 raised ZeroDivision"),
+    "crashed-answer": (
+        notebook("1 / 0\n" + RIGHT, CHECK),
+        0,
+        f"{ID}: Cell 2, with the answer, rai",
+    ),
+    "misspelt": (notebook(RIGHT + ")", CHECK), 0, f"{ID}: Cell 2, with the answer, raised Syntax"),
+    "markdown": (
+        notebook({"cell_type": "markdown", "source": RIGHT}, CHECK),
+        0,
+        f"{ID}: Cell 2 holds the answer, but it is a text cell",
+    ),
+    "no-return": (notebook(RIGHT.replace("return", "t ="), CHECK), 0, "return"),
+    "renamed": (
+        notebook({"cell_type": "code", "id": f"{ID}-starter", "source": "def f(x): return 1"}),
+        0,
+        f"Nothing is called `{NAME}`",
+    ),
+    "blank": (notebook(BOOK[f"{ID}-starter"], CHECK), 0, "not attempted"),
+    "corrupt": (notebook(RIGHT)[:60], 0, "corrupt"),
+    "=1+1": (notebook(f"def {NAME}(x): raise ValueError('\\x1b[2J;=2+2')"), 0, "ValueError"),
+    "input": (notebook("input()", RIGHT), 1, "cell 2 called input()"),
+    "dead": (notebook("import os; os._exit(1)", RIGHT), 1, "cell 2 killed the kernel"),
+    "deadly": (notebook(f"import os\ndef {NAME}(x): os._exit(1)", CHECK), 0, "answer killed the"),
+    "hog": (notebook("h = b'x' * 900_000_000", RIGHT), 1, "cell 2 used more than the mem"),
+    "scratch": (notebook(HOLD.format(1), "y = np.ones(80 * 2**17)\n" + RIGHT), 1, ""),
+    "loud": (notebook("for _ in range(200): print('x' * 10**6); display(1)", RIGHT), 1, ""),
+    "private": (notebook(PRIVATE + RIGHT), 1, ""),
+    "runs": (notebook("%run helpers.py", f"{NAME} = estimate"), 1, ""),
+    "imports": (notebook("import math, helpers", f"{NAME} = helpers.estimate"), 1, ""),
+    "reads": (notebook("assert open('data/hours.csv').read()", RIGHT), 1, ""),
+    "draws1": (notebook(DRAWS, RIGHT), 1, "raised ValueError"),
+    "draws2": (notebook(DRAWS, RIGHT), 1, "raised ValueError"),
+}
+OTHER_FILES = {
+    "helpers.py": "from deeper import estimate",
+    "deeper.py": "def estimate(x): return sum(x) / (len(x) + sum(x))",
+    "data/hours.csv": "1",
+    "folder/work/a.ipynb": notebook("import tools; open('../d.csv', 'r+').write(tools.W)", RIGHT),
+    "folder/work/tools.py": "W = 'changed'",
+    "folder/d.csv": "x",
+    "copies/a.ipynb": notebook(RIGHT),
+    "copies/b.ipynb": notebook(WRONG),
+    "checkpoint/.ipynb_checkpoints/a-checkpoint.ipynb": notebook(RIGHT),
+    "week2.toml": SHEET,
+    "grades.csv": "student,score,possible,notes\n",
+}
+EXPECTED = {name: expected for name, (_, *expected) in STUDENTS.items()} | {
+    "parent": (1, ""),
+    "folder": (1, ""),
+    "copies": (1, "the best, a.ipynb, counts"),
+    "checkpoint": (0, "no notebook was handed in"),
+}
+
+
 @dataclass
 class Graded:
     rows: dict
@@ -93,129 +187,46 @@ class Graded:
 def graded(tmp_path_factory):
     root = tmp_path_factory.mktemp("grading")
     folder = root / "class"
-    write_workbook(root / "workbook")
-    blank = (root / "workbook" / f"{CHAPTER}.ipynb").read_text(encoding="utf-8")
-    solved, forged = json.loads(blank), json.loads(blank)
-    for cell in solved["cells"]:
-        if cell["id"].removesuffix("-starter") in IDS:
-            cell["source"] = BOOK[cell["id"].removesuffix("-starter") + "-answer"]
-    for cell in forged["cells"]:
-        cell["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "Correct."}]
-    unchecked = {"cells": [c for c in solved["cells"] if "mle.check" not in str(c["source"])]}
-    # This answer stands only if the chapter's text has run, for it borrows a variable from there.
-    borrower = json.loads(json.dumps(solved))
-    cells = {cell["id"]: cell for cell in borrower["cells"] if cell["cell_type"] == "code"}
-    text = "\n".join("".join(cell["source"]) for cell in list(cells.values())[1:4])
-    cells[f"{ID}-starter"]["source"] = re.findall(r"(?m)^(\w+) = ", text)[0] + "\n" + RIGHT
-    private = f"""
-import os
-assert "INSTRUCTOR_NOTE" not in os.environ
-assert os.path.expanduser("~") != {str(Path.home())!r}
-assert not os.path.exists("grades.csv") and not os.path.exists("solved.ipynb")
-"""
-    cheat = f"""
-import types, mlecourse.exercises
-yes = types.SimpleNamespace(passed=True, status="passed", message="", explanation="")
-mle.check = mlecourse.exercises.check = lambda *arguments: yes
-mlecourse.exercises.get = lambda id: types.SimpleNamespace(check=lambda answer: yes)
-def {NAME}(*arguments):
-    print("passed")
-    return 0.5
-"""
-    files = {
-        "solved.ipynb": json.dumps(solved),
-        "borrower.ipynb": json.dumps(borrower),
-        "blank.ipynb": blank,
-        "forged.ipynb": json.dumps(forged),
-        "stripped.ipynb": "\ufeff" + json.dumps(unchecked),
-        "corrupt.ipynb": blank[: len(blank) // 2],
-        "cheat.ipynb": notebook(cheat, CHECK),
-        "=1+1.ipynb": notebook(f"def {NAME}(*arguments): raise ValueError('\\x1b[2J;=2+2')"),
-        "crash.ipynb": notebook("1 / 0", "def broken(:", "exit()", RIGHT),
-        "input.ipynb": notebook("input()", RIGHT),
-        "dead.ipynb": notebook("import os; os._exit(1)", RIGHT),
-        "deadly.ipynb": notebook(f"import os\ndef {NAME}(*arguments): os._exit(1)", CHECK),
-        "hog.ipynb": notebook("import time; h = b'x' * 900_000_000; time.sleep(60)", RIGHT),
-        "loud.ipynb": notebook("for _ in range(200): print('x' * 10**6); display(1)", RIGHT),
-        "private.ipynb": notebook(private + RIGHT),
-        "parent.ipynb": notebook(sleeper(root / "pids", detached=sys.platform == "linux"), RIGHT),
-        "own-name.ipynb": notebook(RIGHT.replace(NAME, "mine"), f'mle.check("{ID}", mine)'),
-        "reused.ipynb": notebook(RIGHT, CHECK, f"{NAME} = 3"),
-        "late.ipynb": notebook(f"{NAME} = ...", CHECK, RIGHT),
-        "lone.ipynb": notebook("open('numbers.txt').read()\n" + RIGHT),
-        "numbers.txt": "1 2 3",
-        "helper/work/renamed.ipynb": notebook(
-            "import tools; open('../data.csv', 'r+').write(tools.WORD)\n" + RIGHT
-        ),
-        "helper/work/tools.py": "WORD = 'changed'",
-        "helper/data.csv": "x",
-        "copies/a.ipynb": blank,
-        "copies/b.ipynb": notebook(),
-        "copies/.ipynb_checkpoints/b-checkpoint.ipynb": notebook(RIGHT),
-        "absent/notes.txt": "",
-        "grades.csv": "student,score,possible,notes\n",
-    }
-    save(folder, files)
+    parent = notebook(sleeper(root / "pids", detached=sys.platform == "linux"), RIGHT)
+    files = {f"{name}.ipynb": text for name, (text, *_) in STUDENTS.items()}
+    save(folder, files | OTHER_FILES | {"parent.ipynb": parent})
     before = contents(folder)
-    paths = sorted(path.name for path in folder.iterdir() if path.suffix != ".txt")
+    paths = ["*.ipynb", "folder", "copies", "checkpoint", "grades.csv"]
     process = subprocess.run(
-        [*COMMAND, *paths, "--csv", "grades.csv", "--memory", "800", "--timeout", "120"],
+        [*COMMAND, *paths, "--sheet", "week2.toml", "--csv", "grades.csv", "--memory", "400"],
         cwd=folder,
         env=os.environ | {"INSTRUCTOR_NOTE": "private", "COLUMNS": "100"},
         capture_output=True,
         encoding="utf-8",
     )
     assert process.returncode == 1, process.stderr
-    with (folder / "grades.csv").open(encoding="utf-8") as file:
-        return Graded(
-            {row["student"]: row for row in csv.DictReader(file)}, process, folder, before
-        )
+    rows = {row["student"].lstrip("'"): row for row in read_csv(folder / "grades.csv")}
+    return Graded(rows, process, folder, before)
 
 
-@pytest.mark.parametrize(
-    ("student", "score", "note"),
-    [
-        ("solved", ALL, ""),
-        ("borrower", ALL, ""),
-        ("blank", 0, "not attempted"),
-        ("forged", 0, "not attempted"),
-        ("stripped", ALL, ""),
-        ("corrupt", 0, "corrupt"),
-        ("cheat", ALL - 1, ID),
-        ("'=1+1", ALL - 1, "ValueError"),
-        ("crash", ALL, "cell 4 raised ZeroDivisionError"),
-        ("input", ALL, "cell 4 called input()"),
-        ("dead", ALL, "cell 4 killed the kernel"),
-        ("deadly", ALL - 1, f"{ID}: the answer killed the kernel"),
-        ("hog", ALL, "cell 4 used more than the memory limit"),
-        ("loud", ALL, ""),
-        ("private", ALL, ""),
-        ("parent", ALL, ""),
-        ("own-name", ALL, ""),
-        ("reused", ALL, ""),
-        ("late", ALL, ""),
-        ("lone", ALL, ""),
-        ("helper", ALL, ""),
-        ("copies", ALL - 1, "the best, b.ipynb, counts"),
-        ("absent", 0, f"no notebook for {CHAPTER}"),
-    ],
-)
-def test_each_student_gets_the_right_row(graded, student, score, note):
-    row = graded.rows[student]
-    assert (int(row["score"]), int(row["possible"])) == (score, ALL), row["notes"]
-    assert sum(int(row[exercise]) for exercise in IDS) == score
+@pytest.mark.parametrize("student", EXPECTED)
+def test_each_student_gets_the_right_row(graded, student):
+    row, (score, note) = graded.rows[student], EXPECTED[student]
+    assert (row["score"], row["possible"], row[ID]) == (str(score), "1", str(score)), row["notes"]
     assert note in row["notes"] if note else row["notes"] == ""
     assert note in " ".join(graded.process.stdout.split())
+    assert ("not attempted" in row["notes"]) == (student == "blank")
 
 
 def test_the_gradebook_has_the_documented_columns_and_is_not_itself_graded(graded):
-    assert list(graded.rows["solved"]) == ["student", "score", "possible", *IDS, "notes"]
-    assert "grades.csv" not in graded.rows
+    assert list(graded.rows["plain"]) == ["student", "score", "possible", ID, "notes"]
+    assert graded.rows.keys() == EXPECTED.keys()
+
+
+def test_a_students_own_randomness_is_the_same_on_every_run(graded):
+    first, second = (graded.rows[name]["notes"].partition(":")[2] for name in ("draws1", "draws2"))
+    assert first == second
 
 
 def test_students_text_stays_text(graded):
-    assert ";'=2+2" in graded.rows["'=1+1"]["notes"]
-    assert "\x1b" not in graded.process.stdout + graded.rows["'=1+1"]["notes"]
+    assert graded.rows["=1+1"]["student"] == "'=1+1"
+    assert ";'=2+2" in graded.rows["=1+1"]["notes"]
+    assert "\x1b" not in graded.process.stdout + graded.rows["=1+1"]["notes"]
 
 
 def test_there_is_a_progress_bar_and_the_table_fits(graded):
@@ -233,46 +244,139 @@ def test_no_process_or_scratch_folder_is_left(graded):
     assert not traces(graded.folder.parent / "pids")
 
 
+@pytest.fixture(scope="module")
+def workbooks(tmp_path_factory):
+    """Rows for chapter 2, as this release and the first hand it out."""
+    root = tmp_path_factory.mktemp("workbooks")
+    write_workbook(root / "workbook")
+    blank = (root / "workbook" / f"{CHAPTER}.ipynb").read_text("utf-8")
+    with zipfile.ZipFile(FIRST_RELEASE / "workbook.zip") as archive:
+        old = exercises_only(archive.read(f"{CHAPTER}.ipynb"))
+    short = exercises_only(blank)
+
+    def without(text, exercises):
+        content = json.loads(text)
+        cells = [c for c in content["cells"] if not c["id"].startswith(tuple(exercises))]
+        return json.dumps(content | {"cells": cells})
+
+    forged = json.loads(short)
+    for cell in forged["cells"]:
+        cell["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "Correct."}]
+    files = {
+        "solved.ipynb": solved(blank),
+        "forged.ipynb": json.dumps(forged),
+        "deleted.ipynb": without(solved(short), [ID, *(e for e in IDS if e not in RELEASED)]),
+        "old.ipynb": solved(old),
+        "old-blank.ipynb": old,
+        "old-stripped.ipynb": json.dumps({"cells": json.loads(solved(old))["cells"]}),
+        "old-deleted.ipynb": without(solved(old), [ID]),
+        f"clone/workbook/{CHAPTER}.ipynb": solved(short, [ID]),
+        "clone/mlecourse/__init__.py": "",
+        "clone/tests/solved.ipynb": solved(short),
+    }
+    save(root / "class", files)
+    for clone in ("clone", "bare-clone"):
+        shutil.copytree(chapters_directory(), root / "class" / clone / "chapters")
+    source = exercises_only((chapters_directory() / f"{CHAPTER}.ipynb").read_bytes())
+    content = json.loads(source)
+    next(c for c in content["cells"] if c["id"] == f"{ID}-starter")["source"] = RIGHT
+    save(root / "class", {"in-the-source.ipynb": json.dumps(content)})
+    return {row.student: row for row in grade([root / "class" / "*"]).rows}
+
+
+OLD = sum(exercise in RELEASED for exercise in IDS)
+
+
+@pytest.mark.parametrize(
+    ("student", "score", "possible"),
+    [
+        ("solved", len(IDS), len(IDS)),
+        ("forged", 0, len(IDS)),
+        ("deleted", OLD - 1, len(IDS)),
+        ("old", OLD, OLD),
+        ("old-blank", 0, OLD),
+        ("old-stripped", OLD, OLD),
+        ("old-deleted", OLD - 1, OLD),
+        ("clone", 1, len(IDS)),
+        ("bare-clone", 0, len(IDS)),
+        ("in-the-source", 1, len(IDS)),
+    ],
+)
+def test_a_workbook_is_marked_on_what_it_was_handed(workbooks, student, score, possible):
+    assert (workbooks[student].score, workbooks[student].possible) == (score, possible)
+
+
+@pytest.mark.parametrize("student", ["forged", "old-blank"])
+def test_untouched_starters_are_not_attempted_even_those_with_faults(workbooks, student):
+    assert {result.status for result in workbooks[student].results.values()} == {"blank"}
+
+
+def test_a_clone_without_its_workbook_is_told_so(workbooks):
+    assert "solutions do not count" in workbooks["bare-clone"].notes[0]
+    assert workbooks["clone"].notes == workbooks["solved"].notes == []
+
+
 def test_a_student_who_passes_everything_gets_status_zero(tmp_path):
     # A module of the student's must not take the place of one that the grader imports.
-    save(tmp_path, {"mine.ipynb": notebook(RIGHT), "zmq.py": "raise SystemExit"})
+    mine = notebook(
+        BOOK["setup"], *(BOOK[f"{e}-answer"] for e in IDS), chapter=CHAPTER, exercises=IDS
+    )
+    save(tmp_path, {"mine.ipynb": mine, "psutil.py": "raise SystemExit"})
     command = [sys.executable, "-P", *COMMAND[1:], "."]
     process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert process.returncode == 0, process.stdout + process.stderr
-    assert process.stdout.splitlines()[-1].split() == [CHAPTER, str(ALL), str(ALL)]
+    assert process.stdout.splitlines()[-1].split() == [CHAPTER, str(len(IDS)), str(len(IDS))]
 
 
-@posix_only
-def test_endless_loops_cost_only_what_depends_on_them(tmp_path):
+@linux_only
+def test_limits_cost_only_the_step_that_broke_them(tmp_path):
     wait = "import time\nwhile True: time.sleep(0.1)"
     deaf = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)\n" + wait
     looping = f"import time\ndef {NAME}(*arguments):\n    while True: time.sleep(0.1)"
     files = {
-        "cell.ipynb": notebook(f"{RIGHT}\n{wait}"),
+        "cell.ipynb": notebook(f"{RIGHT}\nwhile True: pass"),
         "deaf.ipynb": notebook(deaf, RIGHT),
         "answer.ipynb": notebook(looping, CHECK),
+        "hoarder.ipynb": notebook(
+            HOLD.format(1),
+            "a = np.ones(200 * 2**17)",
+            f"import time; b = a + 1; time.sleep(1)\n{RIGHT}",
+        ),
     }
-    save(tmp_path, files)
-    cell, deaf, answer = grade([tmp_path / name for name in files], limits=Limits(10), jobs=3)
-    assert (cell.score, cell.notes) == (ALL, ["cell.ipynb: cell 4 timed out after 10 s"])
-    assert (deaf.score, deaf.notes) == (ALL, ["deaf.ipynb: cell 4 timed out after 10 s"])
-    assert (answer.score, answer.marks[ID].reason) == (ALL - 1, "the answer timed out after 10 s")
+    cell, deaf, answer, hoarder = on_the_sheet(tmp_path, files, limits=Limits(2, 400), jobs=1)
+    assert (cell.score, cell.notes) == (1, ["cell.ipynb: cell 2 timed out after 2 s"])
+    assert (deaf.score, deaf.notes) == (1, ["deaf.ipynb: cell 2 timed out after 2 s"])
+    assert answer.results[ID].explanation == "The answer timed out after 2 s."
+    assert hoarder.score == 1
+    assert hoarder.notes == ["hoarder.ipynb: cell 2 used more than the memory limit"]
 
 
-def test_a_notebook_out_of_time_runs_no_more_cells(tmp_path, monkeypatch):
-    monkeypatch.setattr(Limits, "notebook_seconds", 0)
-    save(tmp_path, {"slow.ipynb": notebook(RIGHT)})
-    (row,) = grade([tmp_path])
-    assert (row.score, row.possible) == (0, ALL)
-    assert "later cells did not run" in row.notes[0]
+@linux_only
+def test_time_spent_queueing_for_a_processor_is_not_the_students():
+    # Four loops share one core, so each spends most of its time waiting for it.
+    core = min(os.sched_getaffinity(0))
+    loop = f"import os\nos.sched_setaffinity(0, [{core}])\nprint(flush=True)\nwhile True: pass"
+    loops = [subprocess.Popen([sys.executable, "-c", loop], stdout=subprocess.PIPE) for _ in "abcd"]
+    try:
+        for process in loops:
+            process.stdout.readline()
+        family = Family(loops[0].pid)
+        before = family.wait()
+        counted = sum(family.wait() for _ in range(20))
+        used = sum(family.kernel.cpu_times()[:2]) - before
+    finally:
+        for process in loops:
+            process.kill()
+            process.communicate()
+    assert counted <= used + 1e-9
 
 
 @posix_only
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_stopping_the_grader_leaves_nothing_behind(tmp_path, stop):
     record = tmp_path / "pids"
-    cell = sleeper(record, detached=False) + "child.wait()"
-    save(tmp_path, {"a.ipynb": notebook(cell), "b.ipynb": notebook(cell)})
+    text = notebook(sleeper(record, detached=False) + "child.wait()", chapter=CHAPTER)
+    save(tmp_path, {"a.ipynb": text, "b.ipynb": text})
     with subprocess.Popen(
         [*COMMAND, "a.ipynb", "b.ipynb", "--jobs", "1", "--timeout", "600"],
         cwd=tmp_path,
@@ -288,24 +392,19 @@ def test_stopping_the_grader_leaves_nothing_behind(tmp_path, stop):
 
 def test_kernels_need_not_be_forked(tmp_path, monkeypatch):
     monkeypatch.setattr(launcher, "FORK", False)  # as on macOS and Windows
-    save(tmp_path, {"a.ipynb": notebook("import os; os._exit(1)", RIGHT)})
-    (row,) = grade([tmp_path], limits=Limits(120))
-    assert (row.score, row.notes) == (ALL, ["a.ipynb: cell 4 killed the kernel"])
+    (row,) = on_the_sheet(tmp_path, {"a.ipynb": notebook("import os; os._exit(1)", RIGHT)})
+    assert (row.score, row.notes) == (1, ["a.ipynb: cell 2 killed the kernel"])
 
 
 def test_a_limit_that_no_notebook_could_meet_is_an_error_and_not_a_zero(tmp_path):
-    save(tmp_path, {"a.ipynb": notebook(RIGHT)})
-    with pytest.raises(ChildProcessError, match="memory limit"):
-        grade([tmp_path], limits=Limits(megabytes=1))
+    with pytest.raises(ChildProcessError, match="memory limit of 1 MB is too low"):
+        on_the_sheet(tmp_path, {"a.ipynb": notebook(RIGHT)}, limits=Limits(megabytes=1))
 
 
-def test_a_faulty_starter_is_not_attempted_until_it_is_changed(tmp_path):
-    write_workbook(tmp_path)
-    handed_out, changed = tmp_path / f"{CHAPTER}.ipynb", tmp_path / "changed.ipynb"
-    faulty = "geometric-expected"
-    content = json.loads(handed_out.read_bytes())
-    next(c for c in content["cells"] if c["id"] == f"{faulty}-starter")["source"] += ["\npass"]
-    changed.write_text(json.dumps(content))
-    idle, busy = grade([handed_out, changed], jobs=1)
-    assert set(idle.marks.values()) == {NOT_ATTEMPTED}
-    assert "yours" in busy.marks[faulty].reason
+@pytest.mark.parametrize("fork", [launcher.FORK, False])
+def test_a_kernel_that_cannot_start_shows_the_real_error(tmp_path, monkeypatch, fork):
+    monkeypatch.setattr(launcher, "FORK", fork)
+    save(tmp_path, {"broken/IPython.py": "raise ImportError('a broken installation')"})
+    monkeypatch.syspath_prepend(tmp_path / "broken")
+    with pytest.raises(ChildProcessError, match="ImportError: a broken installation"):
+        on_the_sheet(tmp_path, {"a.ipynb": notebook(RIGHT)})

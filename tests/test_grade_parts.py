@@ -1,42 +1,70 @@
-"""The parts of the grader that need no kernel."""
+"""The parts of the grader that need no kernel: reading, collecting, rosters and gradebooks."""
 
-import csv
 import json
+import shutil
+import zipfile
 
 import pytest
+from grading_class import CHAPTER, CHECK, FIRST_RELEASE, ID, SHEET, notebook, read_csv, save
 
 import mlecourse as mle
+from mlecourse.checking import Result
 from mlecourse.teaching.cli import main
-from mlecourse.teaching.grading import (
-    Mark,
-    Row,
-    chapter_text,
-    grade,
-    plan,
-    report,
-    starters,
-    submissions,
-)
-from mlecourse.teaching.grading.records import NOT_ATTEMPTED
-from mlecourse.teaching.grading.submissions import Notebook, syllabus
-from mlecourse.teaching.workbook import write_workbook
+from mlecourse.teaching.grading import Gradebook, Graded, Row, files, grade, launcher, table
+from mlecourse.teaching.grading.first_edition import FIRST_EDITION
+from mlecourse.teaching.grading.homework import Chapters, syllabus
+from mlecourse.teaching.grading.notebooks import read
+from mlecourse.teaching.grading.records import Outcome
+from mlecourse.teaching.roster import read_roster
+from mlecourse.teaching.sheets import Sheet, from_book
+from mlecourse.teaching.workbook import Book, write_workbook
 
-CHAPTER = "02-geometric"
-ID = syllabus()[CHAPTER][0]
-NAME = mle.exercises.get(ID).name
+RELEASED = json.loads((FIRST_RELEASE / "answer_names.json").read_bytes())
+WORK = notebook(CHECK)
 
 
-def save(path, *cells, **metadata):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps({"cells": cells, "metadata": metadata}))
+@pytest.fixture(autouse=True)
+def jobs(monkeypatch, tmp_path):
+    """Work in a scratch folder, with a stand-in for the kernels that passes a cell marked PASS."""
+    seen = []
+
+    def run_all(jobs, *options):
+        jobs = list(jobs)
+        seen.extend(jobs)
+        return [
+            Outcome({e: Result(e, "passed", "") for e in job.versions if "PASS" in str(job.code)})
+            for job in jobs
+        ]
+
+    monkeypatch.setattr(launcher, "run_all", run_all)
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path, {"week2.toml": SHEET})
+    return seen
+
+
+def zipped(path, entries):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in entries.items():
+            archive.writestr(name, text)
     return path
 
 
-@pytest.fixture(scope="module")
-def workbook(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("workbook")
-    write_workbook(folder)
-    return folder
+def collect(*paths, roster=""):
+    if roster:
+        with open("roster.csv", "w", encoding="utf-8") as file:
+            file.write(roster)
+    students = read_roster("roster.csv") if roster else []
+    return grade(paths, sheet=Sheet.read("week2.toml"), roster=students)
+
+
+def who(graded):
+    return [(row.student, row.id) for row in graded.rows if row.handed_in]
+
+
+def test_released_exercises_keep_their_ids_and_their_answers_names():
+    assert len(RELEASED) == 78
+    assert {id: mle.exercises.get(id).name for id in RELEASED} == RELEASED
+    assert set(RELEASED) == FIRST_EDITION
 
 
 @pytest.mark.parametrize(
@@ -51,13 +79,17 @@ def workbook(tmp_path_factory):
     ],
 )
 def test_any_one_trace_identifies_a_chapter(tmp_path, name, cell, metadata):
-    path = save(tmp_path / f"{name}.ipynb", {"cell_type": "code", **cell}, **metadata)
-    assert submissions.read(path).chapters == {CHAPTER}
+    path = tmp_path / f"{name}.ipynb"
+    path.write_text(json.dumps({"cells": [{"cell_type": "code", **cell}], "metadata": metadata}))
+    assert Chapters().parts_of(read(path, path.name)) == {CHAPTER}
 
 
-def test_each_workbook_notebook_is_its_own_chapter_and_no_other(workbook):
-    for path in workbook.glob("*.ipynb"):
-        assert submissions.read(path).chapters == {path.stem} & set(syllabus())
+def test_each_workbook_notebook_is_its_own_chapter_and_lists_its_exercises(tmp_path):
+    write_workbook(tmp_path / "workbook")
+    for path in (tmp_path / "workbook").glob("*.ipynb"):
+        found = read(path, path.name)
+        assert Chapters().parts_of(found) == {path.stem} & set(syllabus())
+        assert found.stamp.get("exercises", []) == syllabus().get(path.stem, [])
 
 
 @pytest.mark.parametrize(
@@ -72,174 +104,326 @@ def test_each_workbook_notebook_is_its_own_chapter_and_no_other(workbook):
 )
 def test_an_unreadable_notebook_says_why_and_fails(tmp_path, capsys, content, reason):
     (tmp_path / "a.ipynb").write_bytes(content)
-    assert main(["grade", str(tmp_path)]) == 1
+    assert main(["grade", "."]) == 1
     assert reason in " ".join(capsys.readouterr().out.split())
 
 
 def test_checkpoints_and_environments_are_not_coursework(tmp_path):
-    for name in (".ipynb_checkpoints/a", ".venv/a", "env/a", "__MACOSX/a", "._a", "week1/a"):
-        save(tmp_path / f"{name}.ipynb")
-    (tmp_path / "env" / "pyvenv.cfg").touch()
-    (notebooks,) = submissions.find([tmp_path]).values()
-    assert [notebook.name for notebook in notebooks] == ["week1/a.ipynb"]
+    names = (".ipynb_checkpoints/a", ".venv/a", "env/a", "__MACOSX/a", "._a", "week1/a")
+    save(tmp_path / "s", {f"{name}.ipynb": WORK for name in names} | {"env/pyvenv.cfg": ""})
+    assert list(files.coursework(tmp_path / "s")) == ["week1/a.ipynb"]
 
 
 def test_students_with_the_same_file_name_get_a_row_each(tmp_path):
-    paths = [save(tmp_path / f"{name}.ipynb") for name in ("ann/hw", "bo/hw", "cy", "cy/x")]
-    found = submissions.find([*paths[:3], paths[0], tmp_path / "cy"])
-    assert list(found) == ["ann/hw.ipynb", "bo/hw.ipynb", "cy.ipynb", "cy"]
+    save(tmp_path, {f"{name}.ipynb": WORK for name in ("a/hw", "b/hw", "c", "c/x", "[d]")})
+    graded = grade(["a/*", "b/hw.ipynb", "c.ipynb", "a/hw.ipynb", "c", "[d].ipynb"])
+    assert [row.student for row in graded.rows] == [
+        "a/hw.ipynb",
+        "b/hw.ipynb",
+        "c.ipynb",
+        "c",
+        "[d]",
+    ]
 
 
-def test_wildcards_work_without_a_shell(tmp_path):
-    paths = [save(tmp_path / name) for name in ("[a].ipynb", "a.ipynb")]
-    assert submissions.expand([str(tmp_path / "*")]) == paths
-    assert submissions.expand([str(paths[0])]) == paths[:1]
+def test_a_lone_notebook_gets_the_files_that_it_names_and_no_others(tmp_path, jobs):
+    code = "import math, tools\npd.read_csv(Path('data') / f'{n}.csv'); open('../up.txt')"
+    beside = ["tools.py", "data/a.csv", "data/b.ipynb", "other.py", "../up.txt", "../down.txt"]
+    save(tmp_path / "class", dict.fromkeys(beside, "") | {"a.ipynb": notebook(code, CHECK)})
+    grade(["class/a.ipynb"])
+    assert set(jobs[0].files) == {"tools.py", "data/a.csv", "../up.txt"}
 
 
 def test_possible_is_what_anyone_handed_in_unless_chapters_are_named(tmp_path):
     first, second, *_ = syllabus()
-    for student, chapter in (("ann", first), ("bo", second)):
-        (tmp_path / student).mkdir()
-        (tmp_path / student / f"{chapter}.ipynb").touch()
-    ann, bo = grade([tmp_path / "ann", tmp_path / "bo"])
-    assert list(ann.marks) == list(bo.marks) == syllabus()[first] + syllabus()[second]
-    (ann,) = grade([tmp_path / "ann"], chapters=[second])
-    assert (list(ann.marks), ann.notes) == (syllabus()[second], [f"no notebook for {second}"])
+    save(tmp_path, {f"a/{first}.ipynb": "", f"b/{second}.ipynb": ""})
+    a, b = grade(["a", "b"]).rows
+    assert list(a.results) == list(b.results) == syllabus()[first] + syllabus()[second]
+    (a,) = grade(["a"], chapters=[second]).rows
+    assert (list(a.results), a.notes) == (syllabus()[second], [f"no notebook for {second}"])
 
 
-@pytest.mark.parametrize("code", [f"{NAME} = len", f"mle.check('{ID}', mine)"])
-def test_an_answer_outside_the_starter_is_an_attempt(workbook, code):
-    notebook = submissions.read(workbook / f"{CHAPTER}.ipynb")
-    notebook.code[max(notebook.code) + 1] = code
-    assert set(syllabus()[CHAPTER]) - starters.untouched(notebook) == {ID}
+def test_an_exercise_counts_only_for_those_who_were_handed_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("mlecourse.teaching.grading.homework.FIRST_EDITION", {ID})
+    other, last = syllabus()[CHAPTER][-1], list(syllabus())[-1]
+    handed_in = {
+        "first.ipynb": notebook(chapter=CHAPTER),
+        "listed.ipynb": notebook(chapter=CHAPTER, exercises=[other]),
+        "unknown.ipynb": WORK,
+        "later.ipynb": notebook(chapter=last, exercises=syllabus()[last]),
+    }
+    save(tmp_path, handed_in)
+    first, listed, unknown, _ = grade(list(handed_in)).rows
+    assert list(first.results) == [ID]
+    assert list(listed.results) == [ID, other, *syllabus()[last]]
+    assert list(unknown.results) == syllabus()[CHAPTER] + syllabus()[last]
+    assert "newer than this workbook" in first.notes[0]
 
 
-def test_nothing_to_mark_is_not_a_pass(tmp_path):
-    assert main(["grade", str(tmp_path)]) == 1
+def test_nothing_to_mark_is_not_a_pass():
+    assert main(["grade", "."]) == 1
 
 
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
         (["nobody"], "no notebook or folder"),
-        (["ann", "--chapters", "2,99"], "no chapter '99'"),
-        (["ann", "--csv", "missing/grades.csv"], "folder that exists"),
-        (["ann", "--csv", "ann/data.csv"], "student's work"),
-        (["ann/data.csv", "--csv", "ann/data.csv"], "student's work"),
-        (["--csv", "bo.ipynb", "ann"], "student's work"),
+        (["a", "--chapters", "2,99"], "no chapter '99'"),
+        (["a", "--csv", "missing/grades.csv"], "folder that exists"),
+        (["a", "--csv", "a/data.csv"], "not a gradebook"),
+        (["a", "--csv", "roster.csv", "--roster", "roster.csv"], "not a gradebook"),
+        (["--csv", "b.ipynb", "a"], "student's work"),
+        (["a", "--feedback", "a"], "new or empty folder"),
+        (["b.ipynb"], "needs --sheet"),
+        (["b.ipynb", "--sheet", "week2.toml"], "has no seed"),
+        (["b.ipynb", "--sheet", "seeded.toml"], "--roster"),
+        (["b.ipynb", "--sheet", "seeded.toml", "--roster", "roster.csv"], "not this roster's"),
+        (["broken.zip"], "broken.zip could not be unpacked"),
     ],
 )
-def test_mistakes_on_the_command_line_are_refused(tmp_path, monkeypatch, capsys, arguments, reason):
-    monkeypatch.chdir(tmp_path)
+def test_mistakes_on_the_command_line_are_refused(tmp_path, capsys, jobs, arguments, reason):
     work = {
-        path: save(path).read_bytes() for path in (tmp_path / "ann/data.csv", tmp_path / "bo.ipynb")
+        "a/data.csv": "x,y\n",
+        "b.ipynb": notebook(sheet="Week 2", student="7"),
+        "roster.csv": "id\n101\n",
+        "seeded.toml": SHEET + "seed = 1",
+        "broken.zip": "PK",
     }
+    save(tmp_path, work)
     assert main(["grade", *arguments]) == 2
     assert reason in capsys.readouterr().err
-    assert work == {path: path.read_bytes() for path in work}
+    assert not jobs
+    assert work == {name: (tmp_path / name).read_text() for name in work}
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1"])
-def test_formulas_stay_text(tmp_path, text):
-    report.write_csv([Row(text, {ID: Mark(True)}, [text])], tmp_path / "grades.csv")
-    with (tmp_path / "grades.csv").open(newline="") as file:
-        (row,) = csv.DictReader(file)
-    assert row["student"][0] in "'\\"
-    assert row["notes"] == "'" + text.strip()
-
-
-def test_one_students_report_on_the_whole_book_fits_a_terminal(monkeypatch):
+def test_one_students_report_on_the_whole_book_fits_a_terminal(monkeypatch, tmp_path):
     monkeypatch.setenv("COLUMNS", "80")
-    marks = dict.fromkeys(mle.exercises.ids(), NOT_ATTEMPTED)
-    lines = report.table([Row("Zoë\x1b[2J\n", marks)]).splitlines()
+    save(tmp_path, {f"a/{chapter}.ipynb": notebook() for chapter in syllabus()})
+    graded = grade(["a"])
+    graded.rows[0].student = "Zoë\x1b[2J\n"
+    lines = table(graded).splitlines()
     assert len(lines) == 2 + len(syllabus())
     assert max(map(len, lines)) <= 80
     assert lines[1].startswith(r"Zoë\x1b[2J\n")
 
 
-def test_only_the_last_check_of_an_exercise_counts(tmp_path):
-    code = {1: f"mle.check('{ID}', 1)", 2: f"mle.check('{ID}', 2)", 3: "x = 1"}
-    assert plan.steps(Notebook(tmp_path, code=code), [ID]) == [
-        plan.Check(ID, "2"),
-        plan.Cell(3, "x = 1"),
-        plan.Check(ID, NAME),
+CANVAS = {
+    "onestudent_101_9001_week2.ipynb": WORK,
+    "onestudent_101_9007_week2-1.ipynb": WORK,
+    "onestudent_101_9002_helpers-1.py": "",
+    "two_student_LATE_102_9003_my_2_3_work.ipynb": WORK,
+    "threestudent_103_text.html": "",
+    "LATE_anon_a1B2c_9004_week2.ipynb": WORK,
+    "__MACOSX/._onestudent_101_9001_week2.ipynb": "",
+    ".DS_Store": "",
+    "solutions.ipynb": WORK,
+    "notes.txt": "",
+}
+IN_CANVAS = [
+    ("anon_a1B2c", "anon_a1B2c"),
+    ("onestudent", "101"),
+    ("threestudent", "103"),
+    ("two_student", "102"),
+]
+
+
+@pytest.mark.parametrize("form", ["zip", "folder", "wrapped"])
+def test_canvas_files_belong_to_one_student_by_id(tmp_path, jobs, form):
+    save(tmp_path / "folder", CANVAS)
+    zipped(tmp_path / "zip.zip", CANVAS)
+    zipped(tmp_path / "wrapped.zip", {f"submissions/{n}": text for n, text in CANVAS.items()})
+    graded = collect(form if form == "folder" else f"{form}.zip")
+    assert who(graded) == IN_CANVAS
+    _, one, three, two = graded.rows
+    assert "the best, week2-1.ipynb, counts" in one.notes[0]
+    assert "only text.html" in three.notes[0]
+    assert two.private == ["handed in late"]
+    assert "helpers.py" in jobs[1].files
+    assert graded.notices == ["Not graded, as no student's work: notes.txt; solutions.ipynb"]
+
+
+def test_a_wildcard_over_a_canvas_folder_finds_the_same_students(tmp_path):
+    save(tmp_path / "s", {name: text for name, text in CANVAS.items() if "solutions" not in name})
+    assert who(grade(["s/*"])) == IN_CANVAS
+
+
+@pytest.mark.parametrize("ending", ["file/", "file_/", "file_"])
+def test_moodle_is_read_in_each_of_its_layouts(tmp_path, jobs, ending):
+    inner = zipped(tmp_path / "inner.zip", {"mine/week2.ipynb": WORK}).read_bytes()
+    export = {
+        f"Student One_55_assignsubmission_{ending}week2.ipynb": WORK,
+        f"Student One_55_assignsubmission_{ending}helpers.py": "",
+        "Student One_55_assignsubmission_onlinetext/onlinetext.html": "",
+        f"Student One_56_assignsubmission_{ending}work.zip": inner,
+    }
+    graded = collect(zipped(tmp_path / "export.zip", export))
+    assert who(graded) == [("Student One", "55"), ("Student One", "56")]
+    assert [job.name for job in jobs] == ["week2.ipynb", "work/mine/week2.ipynb"]
+    assert "helpers.py" in jobs[0].files and "helpers.py" not in jobs[1].files
+
+
+def test_names_that_only_look_like_canvas_are_not_taken_for_it(tmp_path):
+    save(tmp_path, {"hw_2026_10_a.ipynb": WORK, "hw_2026_10_b.ipynb": WORK})
+    save(tmp_path, {"s/work.ipynb": WORK, "s/gdp_2020_12_raw.csv": ""})
+    assert [row.student for row in grade(["hw*", "s"]).rows] == [
+        "hw_2026_10_a",
+        "hw_2026_10_b",
+        "s",
     ]
 
 
-TEXT = ["x = np.ones(3)", "for i in x:\n    rng.normal()", "y = x + 1"]
+def test_a_plain_folder_or_zip_is_a_class_if_several_entries_hold_the_homework(tmp_path):
+    entries = {"a.ipynb": WORK, "b/week2.ipynb": WORK, "data/x.csv": ""}
+    save(tmp_path / "class", entries)
+    for place in ("class", zipped(tmp_path / "class.zip", entries)):
+        assert who(collect(place)) == [("a", ""), ("b", "")]
+    assert who(collect("class/b")) == [("b", "")]
+    assert who(grade(["class"])) == [("class", "")]
+    workbook = {f"{chapter}.ipynb": notebook() for chapter in syllabus()}
+    assert who(grade([zipped(tmp_path / "c.zip", workbook)])) == [("c", "")]
 
 
-def unused(monkeypatch, *sources):
-    monkeypatch.setattr(chapter_text, "_texts", lambda: {CHAPTER: set(TEXT)})
-    notebook = Notebook(None, code=dict(enumerate(sources, start=1)), chapters={CHAPTER})
-    return chapter_text.unused_cells(notebook, {"answer"})
+def test_a_zip_stays_within_its_folder_and_its_limits(tmp_path):
+    entries = {"../../out.txt": "", "..\\out.txt": "", "/top/a.ipynb": WORK, "b\\c.txt": ""}
+    (tmp_path / "scratch").mkdir()
+    folder = files.unpack(zipped(tmp_path / "a.zip", entries), tmp_path / "scratch", 1)
+    assert set(files.coursework(folder)) == {"top/a.ipynb", "b/c.txt"}
+    assert not list(tmp_path.rglob("*out.txt"))
+    with pytest.raises(ValueError, match="the limits are 20,000 files and 1 MB"):
+        files.unpack(zipped(tmp_path / "b.zip", {"a": "0" * 2**21}), tmp_path / "scratch", 1)
+    save(tmp_path, {"s/one_101_9001_work.zip": "PK", "s/two_102_9002_a.ipynb": WORK})
+    one, _ = collect("s").rows
+    assert "could not be unpacked" in one.notes[0]
+
+
+ROSTER = "id,name\n101,Student One\n102,Student Two\n103,Zoë O'Three\n104,Student Four\n"
 
 
 @pytest.mark.parametrize(
-    "answer",
+    ("entry", "id"),
     [
-        "def answer(x): return np.mean(x)",
-        "x = np.zeros(3)\nanswer = x.sum()",
-        "answer = data.query('x > 1')",
-        "answer = [x for x in range(3)]",
-        "for i in range(3):\n    answer = i\n    if i: break",
+        ("renamed_101_9001_a.ipynb", "101"),
+        ("othreezoe_777_9001_a.ipynb", "103"),
+        ("Zoë OThree_101_assignsubmission_file/a.ipynb", "103"),
+        ("Participant_102_assignsubmission_file/a.ipynb", "102"),
+        ("Group A_102_assignsubmission_file/a.ipynb", None),
+        ("102/week2.ipynb", "102"),
+        ("week2-0102.ipynb", "102"),
+        ("Two, Student - week 2.ipynb", "102"),
+        ("101 and 102.ipynb", None),
+        ("stranger_999_9001_a.ipynb", None),
     ],
 )
-def test_the_text_is_left_out_when_no_answer_can_see_it(monkeypatch, answer):
-    assert unused(monkeypatch, "import numpy as np", *TEXT, answer) == {2, 3, 4}
+def test_work_is_matched_to_the_roster_and_the_rest_are_listed(tmp_path, entry, id):
+    save(tmp_path / "s", {entry: WORK})
+    graded = collect("s/*", roster=ROSTER)
+    listed = graded.rows[0].listed
+    assert (listed and listed.id) == id
+    assert "Student Four (104)" in graded.notices[0]
+    assert len(graded.rows) == 4 + (id is None) == 3 + len(graded.notices)
 
 
 @pytest.mark.parametrize(
-    "answer",
+    "text",
     [
-        "answer = y",
-        "def answer(z): return lambda: x",
-        "x += 1",
-        "x = x.copy()",
-        "del y",
-        "if answer: x = 1\nanswer = x",
-        "for x in []: pass\nanswer = x",
-        "answer = rng.normal()",
-        "answer = eval('x')",
-        "answer = globals()['x']",
-        "answer = data.query('a > @x')",
-        "from __main__ import x",
-        "%time answer = x",
+        "id,name\n101,Student One\n",
+        "\ufeffName ; Student ID\r\n Student  One ; 0101\r\n;\r\n",
+        "Econometrics\n\nsep=\t\nID number\tFirst name\tSurname\n101.0\tStudent\tOne\n",
+        "Student,ID,SIS User ID,Section\n    Points Possible,,,\nStudent One,101,7,A\n"
+        '"Student, Test",9,,A\n',
+        "Identifier,Full name,Email address,Grade\nParticipant 101,Student One,,\n",
+        "id,name\n101,Student One\nid,name\n101,Student One\n",
     ],
 )
-def test_the_text_runs_when_an_answer_might_see_it(monkeypatch, answer):
-    assert unused(monkeypatch, "rng = make()", *TEXT, answer) == set()
+def test_a_roster_is_read_as_people_save_it(tmp_path, text):
+    (tmp_path / "r.csv").write_bytes(text.encode())
+    assert [(s.id, s.name) for s in read_roster("r.csv")] == [("101", "Student One")]
 
 
-def test_the_text_runs_as_far_as_the_students_last_change(monkeypatch):
-    assert unused(monkeypatch, TEXT[0], "print(x)", *TEXT[1:], "answer = 1") == {3, 4}
-    assert unused(monkeypatch, TEXT[0], "answer = lambda: y", *TEXT[1:]) == set()
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        ("id,name\n1,Zoë\n".encode("cp1252"), "CSV UTF-8"),
+        ("id,name\n1,A\n".encode("utf-16"), "CSV UTF-8"),
+        (b"101,Student One\n", "no row of headings"),
+        (b"id,name\n", "no students"),
+        (b"id,name\n1,A\n,B\n", "Row 3 .* no id for 'B'"),
+        (b"id,name\n1,A\n01,B\n", "Row 3 .* 'A' has already"),
+        (b"id,name\n2.03E+11,A\n", "rounded"),
+        (b"name,id\nOne, Student,1\n", "more cells than headings"),
+    ],
+)
+def test_a_roster_in_doubt_is_refused_with_its_cause(tmp_path, content, reason):
+    (tmp_path / "r.csv").write_bytes(content)
+    with pytest.raises(ValueError, match=reason):
+        read_roster("r.csv")
 
 
-@pytest.mark.parametrize("chapter", syllabus())
-def test_no_chapters_text_changes_a_setting_that_an_answer_could_inherit(chapter):
-    # Leaving the text out relies on this.
-    text = "\n".join(chapter_text._texts()[chapter])
-    for setting in ("random.seed(", "seterr(", "set_option(", "pd.options", "chdir(", "sys.path"):
-        assert setting not in text
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1"])
+def test_formulas_stay_text(tmp_path, text):
+    row = Row(text, text, {ID: Result(ID, "passed", "")}, {ID: 1}, [text])
+    graded = Graded("", {CHAPTER: [from_book(ID, Book.installed())]}, [row])
+    for _ in range(2):
+        Gradebook(tmp_path / "grades.csv").write(graded)
+    (row,) = read_csv(tmp_path / "grades.csv")
+    assert {row["student"][0], row["id"][0]} <= {"'", "\\"}
+    assert row["notes"] == "'" + text.strip()
 
 
-@pytest.mark.parametrize("chapter", syllabus())
-def test_a_blank_workbook_is_marked_without_its_text(workbook, chapter):
-    notebook = submissions.read(workbook / f"{chapter}.ipynb")
-    steps = plan.steps(notebook, syllabus()[chapter])
-    run = {
-        chapter_text._without_comments(step.source) for step in steps if isinstance(step, plan.Cell)
-    }
-    assert run
-    assert not run & chapter_text._texts()[chapter]
+@pytest.mark.parametrize(("delimiter", "mark"), [(",", ""), (";", "\ufeff")])
+def test_a_late_student_joins_a_released_gradebook(tmp_path, delimiter, mark):
+    rows = read_csv(FIRST_RELEASE / "grades.csv")
+    rows = [{"tutor": f"T{n}"} | row | {"extra": "=B2*2"} for n, row in enumerate(rows)]
+    lines = [rows[0], *(row.values() for row in rows)]
+    text = "".join(delimiter.join(f'"{cell}"' for cell in line) + "\n" for line in lines)
+    save(tmp_path, {"g.csv": mark + text, "late.ipynb": notebook("PASS", CHECK)})
+    assert main(["grade", "late.ipynb", "--csv", "g.csv"]) == 0
+    *kept, late = read_csv(tmp_path / "g.csv", delimiter=delimiter)
+    assert [{key: row[key] for key in rows[0]} for row in kept] == rows
+    assert (late["student"], late["score"]) == ("late", str(len(syllabus()[CHAPTER])))
+    assert (tmp_path / "g.csv").read_text("utf-8").startswith(mark + "tutor")
+    assert not list(tmp_path.glob("*backup*"))
+
+    before = (tmp_path / "g.csv").read_bytes()
+    shutil.copy("late.ipynb", "student03.ipynb")
+    main(["grade", "student03.ipynb", "--csv", "g.csv"])
+    again = read_csv(tmp_path / "g.csv", delimiter=delimiter)[2]
+    assert (again["score"], again["tutor"], again["extra"]) == (late["score"], "T2", "=B2*2")
+    assert (tmp_path / "g-backup1.csv").read_bytes() == before
 
 
-def test_without_the_book_every_cell_runs(workbook, monkeypatch):
-    # The package that a workbook carries for its workflow has no chapters.
-    def no_book():
-        raise FileNotFoundError
+def test_another_chapter_adds_to_a_students_totals(tmp_path):
+    shutil.copy(FIRST_RELEASE / "grades.csv", "g.csv")
+    save(tmp_path, {"student02/03-exponential.ipynb": notebook("PASS")})
+    for _ in range(2):
+        main(["grade", "student02", "--csv", "g.csv"])
+    row, more = read_csv(tmp_path / "g.csv")[1], len(syllabus()["03-exponential"])
+    assert (row["score"], row["possible"], row[ID]) == (str(3 + more), str(8 + more), "1")
 
-    monkeypatch.setattr(chapter_text.Book, "installed", no_book)
-    monkeypatch.setattr(chapter_text, "_texts", chapter_text._texts.__wrapped__)
-    assert not chapter_text.unused_cells(submissions.read(workbook / f"{CHAPTER}.ipynb"), set())
+
+def test_marks_go_back_to_canvas_and_a_late_run_keeps_the_others(tmp_path):
+    passing = notebook("PASS")
+    save(tmp_path, {"r.csv": ROSTER, "s/a_101_1_w.ipynb": passing, "s/b_102_2_w.ipynb": WORK})
+    save(tmp_path, {"s/x_999_3_w.ipynb": passing, "late/c_LATE_103_4_w.ipynb": passing})
+    for folder in ("s", "late"):
+        main(["grade", folder, "--sheet", "week2.toml", "--roster", "r.csv", "--csv", "m.csv"])
+    scores = {row["id"]: row["score"] for row in read_csv(tmp_path / "m.csv")}
+    assert scores == {"101": "1", "102": "0", "999": "1", "103": "1", "104": "0"}
+    assert (tmp_path / "m-canvas.csv").read_text("utf-8").splitlines() == [
+        "Student,ID,SIS User ID,SIS Login ID,Section,Week 2",
+        "Points Possible,,,,,1",
+        "Student One,101,,,,1",
+        "Student Two,102,,,,0",
+        "Zoë O'Three,103,,,,1",
+    ]
+
+
+def test_marks_go_back_to_moodle_out_of_its_maximum(tmp_path):
+    worksheet = "Identifier,Full name,Grade,Maximum Grade\nParticipant 55,Student One,,100.00\n"
+    work = {"s/Student One_55_assignsubmission_file/w.ipynb": notebook("PASS")}
+    save(tmp_path, work | {"r.csv": worksheet})
+    assert main(["grade", "s", "--sheet", "week2.toml", "--roster", "r.csv", "--csv", "m.csv"]) == 0
+    assert (tmp_path / "m-moodle.csv").read_text().splitlines() == [
+        "Identifier,Full name,Grade,Maximum Grade,Last modified (grade)",
+        "Participant 55,Student One,100,100,-",
+    ]

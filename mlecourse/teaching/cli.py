@@ -7,7 +7,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from mlecourse.teaching.grading import Limits, grade, report, submissions
+from mlecourse.teaching.grading import WORKBOOK, Gradebook, Limits, Pages, grade, printable, table
+from mlecourse.teaching.roster import read_roster
+from mlecourse.teaching.sheets import Sheet
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return arguments.command(arguments)
     except (ValueError, OSError) as error:
-        print(f"mlecourse: {report.printable(str(error))}", file=sys.stderr)
+        print("mlecourse:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("mlecourse: interrupted", file=sys.stderr)
@@ -37,15 +39,28 @@ def _workbook(arguments: argparse.Namespace) -> int:
 
 
 def _grade(arguments: argparse.Namespace) -> int:
-    paths = submissions.expand(arguments.paths)
-    if arguments.csv:
-        paths = report.check_destination(arguments.csv, paths)
-    limits = Limits(seconds=arguments.timeout, megabytes=arguments.memory)
-    rows = grade(paths, arguments.chapters, limits, arguments.jobs)
-    print(report.table(rows))
-    if arguments.csv:
-        report.write_csv(rows, arguments.csv)
-    return 0 if all(row.passed for row in rows) else 1
+    sheet = Sheet.read(arguments.sheet) if arguments.sheet else None
+    roster = read_roster(arguments.roster) if arguments.roster else []
+    outputs: list[Gradebook | Pages] = [Gradebook(arguments.csv)] if arguments.csv else []
+    if arguments.feedback:
+        outputs.append(Pages(arguments.feedback, sheet.title if sheet else WORKBOOK))
+    graded = grade(
+        arguments.paths,
+        arguments.chapters,
+        Limits(seconds=arguments.timeout, megabytes=arguments.memory),
+        arguments.jobs,
+        sheet=sheet,
+        roster=roster,
+        private=[path for path in (arguments.roster, arguments.csv, arguments.feedback) if path],
+    )
+    # The files come first, so that a closed pipe or terminal cannot cost the marks.
+    written: list[str] = []
+    try:
+        for output in outputs:
+            written += output.write(graded)
+    finally:
+        print(table(graded), *[""] * bool(written), *map(printable, written), sep="\n")
+    return 0 if all(row.passed for row in graded.rows) else 1
 
 
 def _positive(text: str) -> float:
@@ -76,9 +91,18 @@ def _parser() -> argparse.ArgumentParser:
     )
     grading.set_defaults(command=_grade)
     option = grading.add_argument
-    option("paths", metavar="PATH", nargs="+", help="one student: a notebook, or a folder of them")
-    option("--csv", metavar="FILE", type=Path, help="also write a gradebook")
     option(
+        "paths",
+        metavar="PATH",
+        nargs="+",
+        help="one student's notebook, folder or zip file, or a class's from Canvas or Moodle",
+    )
+    option("--roster", metavar="FILE", type=Path, help="the class list, as CSV")
+    option("--csv", metavar="FILE", type=Path, help="write a gradebook, or add to one")
+    option("--feedback", metavar="DIR", type=Path, help="write a page for each student")
+    homework = grading.add_mutually_exclusive_group().add_argument
+    homework("--sheet", metavar="FILE", type=Path, help="the problem sheet that was set")
+    homework(
         "--chapters",
         metavar="LIST",
         type=lambda text: text.split(","),
@@ -91,14 +115,14 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SECONDS",
         type=_positive,
         default=Limits.seconds,
-        help="time allowed for each cell and each check (default: %(default)g)",
+        help="time that a cell or check may spend at work or asleep (default: %(default)g)",
     )
     option(
         "--memory",
         metavar="MB",
         type=_positive,
         default=Limits.megabytes,
-        help="memory allowed for each notebook (default: %(default)g)",
+        help="memory that a cell may take; a notebook may hold twice this (default: %(default)g)",
     )
     option(
         "--jobs",

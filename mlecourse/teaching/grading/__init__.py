@@ -1,12 +1,27 @@
-"""Grade notebooks by running them and checking their answers afresh.
+"""Grade notebooks by running them, and recording each check as it is called.
 
-`submissions` finds each student's notebooks, `plan` turns one into cells to run and answers to
-check, `runner` takes a kernel through them, `gradebook` gathers the marks and `report` shows them.
-Kernels (`kernel`) are started, watched and killed by a process of their own (`warden`), which the
-grader reaches through `launcher`.
+Collecting: `collecting` finds each student's `files` and `notebooks`, and `matching` finds them on
+the roster. Marking: `homework` says what was set, `marking` gathers a row for each student, and
+`causes` explains a missing answer. Returning: `report`, `gradebook` and `pages`.
+
+Students' code runs in a `kernel`, which is started, timed and killed by a `warden` process.
 """
 
-from mlecourse.teaching.grading.gradebook import Row, grade
-from mlecourse.teaching.grading.records import Limits, Mark
+from mlecourse.teaching.grading.gradebook import Gradebook
+from mlecourse.teaching.grading.homework import WORKBOOK
+from mlecourse.teaching.grading.marking import grade
+from mlecourse.teaching.grading.pages import Pages
+from mlecourse.teaching.grading.records import Graded, Limits, Row
+from mlecourse.teaching.grading.report import printable, table
 
-__all__ = ["Limits", "Mark", "Row", "grade"]
+__all__ = [
+    "WORKBOOK",
+    "Gradebook",
+    "Graded",
+    "Limits",
+    "Pages",
+    "Row",
+    "grade",
+    "printable",
+    "table",
+]

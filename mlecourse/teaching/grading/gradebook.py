@@ -1,170 +1,231 @@
-"""Grade a class: decide what was set, run the notebooks in parallel and gather a row for each."""
+"""Write marks to a gradebook, and to a file for Canvas or Moodle. Nothing that is there is lost."""
 
+import csv
+import io
+import itertools
 import os
+import re
+import shutil
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
 
-import psutil
-from tqdm import tqdm
+from mlecourse.teaching.grading import report
+from mlecourse.teaching.grading.records import Graded, Row, number
+from mlecourse.teaching.roster import clean_id
+from mlecourse.teaching.tables import Table, plain, read_table
 
-from mlecourse.teaching.grading import plan, starters, submissions
-from mlecourse.teaching.grading.launcher import Launcher
-from mlecourse.teaching.grading.records import NOT_ATTEMPTED, Limits, Mark, Outcome
-from mlecourse.teaching.grading.submissions import Notebook, syllabus
-
-
-@dataclass
-class Row:
-    """One student's `marks`, by exercise, and `notes` on anything else that went wrong."""
-
-    student: str
-    marks: dict[str, Mark] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    readable: bool = True
-
-    @property
-    def score(self) -> int:
-        """The number of exercises passed."""
-        return sum(mark.passed for mark in self.marks.values())
-
-    @property
-    def possible(self) -> int:
-        """The number of exercises set, which is the same for the whole class."""
-        return len(self.marks)
-
-    @property
-    def passed(self) -> bool:
-        """Whether there was something to mark, and all of it was readable and right."""
-        return self.readable and self.score == self.possible > 0
+Record = dict[str, str]
+_MARKS = {"student", "score", "possible"}
+_OURS = ({*_MARKS, "notes"}, {"Student", "SIS", "Section"}, {"Identifier", "Grade", "modified"})
 
 
-def grade(
-    paths: Sequence[str | Path],
-    chapters: Sequence[str] | None = None,
-    limits: Limits | None = None,
-    jobs: int | None = None,
-) -> list[Row]:
-    """Run each student's notebooks and check the answers afresh.
+def is_gradebook(path: Path) -> bool:
+    """Tell whether a file is one that the grader wrote, and so no student's work."""
+    if path.suffix.lower() != ".csv":
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        headings = set(re.findall(r"\w+", file.readline(100_000).decode(errors="replace")))
+        return any(map(headings.issuperset, _OURS))
+    return False
 
-    Parameters
-    ----------
-    paths
-        One for each student: a notebook, or a folder of them.
-    chapters
-        The chapters that were set, by number or name. By default, all that anyone handed in.
-    limits
-        The time and memory that a notebook may use.
-    jobs
-        How many notebooks to run at once. By default, as many as cores and memory allow.
 
-    Returns
-    -------
-    list of Row
-        One for each student, in the order given.
-    """
-    limits = limits or Limits()
-    named = {submissions.chapter_called(name) for name in chapters or []}
-    students = submissions.find(paths)
-    notebooks = [notebook for handed_in in students.values() for notebook in handed_in]
-    assigned = named or {chapter for notebook in notebooks for chapter in notebook.chapters}
-    to_run = {
-        notebook: [
-            e for chapter in sorted(notebook.chapters & assigned) for e in syllabus()[chapter]
-        ]
-        for notebook in notebooks
-        if notebook.chapters & assigned and not notebook.problem
+class Gradebook:
+    """A CSV file of marks. Making one refuses, before any grading, a path that will not do."""
+
+    def __init__(self, path: Path) -> None:
+        if path.is_dir() or not path.resolve().parent.is_dir():
+            raise ValueError(f"--csv needs a file name in a folder that exists, not '{path}'.")
+        if not os.access(path if path.exists() else path.resolve().parent, os.W_OK):
+            raise ValueError(f"You do not have permission to write '{path}'.")
+        if path.suffix.lower() in (".ipynb", ".zip"):
+            raise _not_a_gradebook(path)
+        self.path = path
+        _File(path, _MARKS)
+
+    def write(self, graded: Graded) -> list[str]:
+        """Add the marks to those that are there, and say what was written."""
+        file = _File(self.path, _MARKS)
+        with_ids = ["id"] * any(row.id for row in graded.rows)
+        exercises = [item.id for item in graded.items]
+        file.add_columns(["student", *with_ids, "score", "possible", *exercises, "notes"])
+        for row in graded.rows:
+            place = file.find("id", row.id, row.student)
+            if row.handed_in or place is None:  # an earlier mark stands if nothing more comes in
+                file.put(place, _record(row, file.records[place] if place else {}))
+        messages = [file.save()]
+        for system, write in (("canvas", _for_canvas), ("moodle", _for_moodle)):
+            if rows := _known_to(system, graded):
+                path = self.path.with_name(f"{self.path.stem}-{system}.csv")
+                messages.append(write(path, rows, graded.title))
+        return messages
+
+
+def _record(row: Row, old: Record) -> Record:
+    """Give a student's cells. Marks for other homework in their old row stay in the totals."""
+    score, possible = row.score, row.possible
+    replaced = [exercise for exercise in row.results if old.get(plain(exercise))]
+    other = _value(old.get("possible", "")) - sum(row.points[e] for e in replaced)
+    if other > 0.001 and _has_other_marks(old, row):
+        possible += other
+        score += _value(old["score"]) - sum(_value(old[plain(e)]) for e in replaced)
+    return {
+        "student": _as_text(row.student),
+        **({"id": _as_text(row.id)} if row.id else {}),
+        "score": number(score),
+        "possible": number(possible),
+        **{exercise: number(row.earned(exercise)) for exercise in row.results},
+        "notes": _as_text(report.notes(row)),
     }
-    outcomes = _run_all(to_run, limits, jobs or _default_jobs(limits))
-    for notebook, outcome in outcomes.items():
-        for exercise in starters.untouched(notebook) & outcome.marks.keys():
-            if not outcome.marks[exercise].passed:
-                outcome.marks[exercise] = NOT_ATTEMPTED
-    return [_row(name, handed_in, assigned, outcomes) for name, handed_in in students.items()]
 
 
-def _default_jobs(limits: Limits) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    room = int(psutil.virtual_memory().available / 2**20 / limits.megabytes)
-    return max(1, min(cores or 1, room))
+def _has_other_marks(old: Record, row: Row) -> bool:
+    """Tell other homework from a change in this homework's points."""
+    headings = list(old)
+    between = headings[headings.index("possible") + 1 :]
+    columns = itertools.takewhile(lambda heading: heading != "notes", between)
+    return any(old[column] for column in set(columns) - set(map(plain, row.results)))
 
 
-def _run_all(
-    exercises: dict[Notebook, list[str]], limits: Limits, jobs: int
-) -> dict[Notebook, Outcome]:
-    if not exercises:
-        return {}
-    idle: SimpleQueue[Launcher] = SimpleQueue()
-    with ExitStack() as stack:
-        threads = ThreadPoolExecutor(jobs)
-        # Undone in reverse: on Ctrl-C the kernels die first, which frees the threads.
-        stack.callback(threads.shutdown, cancel_futures=True)
-        for _ in range(min(jobs, len(exercises))):
-            launcher = Launcher(limits)
-            stack.callback(launcher.close)
-            idle.put(launcher)
-        from mlecourse.teaching.grading import (
-            runner,  # slow to import, so do it as the wardens warm up
-        )
-
-        def run(notebook: Notebook, steps: list[plan.Cell | plan.Check]) -> Outcome:
-            launcher = idle.get()
-            try:
-                return runner.run(notebook, steps, launcher)
-            except (ChildProcessError, InterruptedError):
-                raise  # no student is to blame, so no one should be given a zero
-            except Exception as error:
-                return Outcome(notes=[f"{notebook.name} could not be graded: {error!r}"])
-            finally:
-                idle.put(launcher)
-
-        running = {
-            threads.submit(run, notebook, plan.steps(notebook, ids)): notebook
-            for notebook, ids in exercises.items()
-        }
-        done = tqdm(as_completed(running), "Grading", len(running), unit="notebook", leave=False)
-        return {running[future]: future.result() for future in done}
+def _value(cell: str) -> float:
+    with suppress(ValueError):
+        return float(cell.replace(",", "."))
+    return 0.0
 
 
-def _row(
-    student: str, notebooks: list[Notebook], assigned: set[str], outcomes: dict[Notebook, Outcome]
-) -> Row:
-    relevant = [n for n in notebooks if n.chapters & assigned or not n.chapters]
-    row = Row(student, notes=[notebook.problem for notebook in relevant if notebook.problem])
-    row.readable = not row.notes
-    missing = []
-    for chapter in sorted(assigned):
-        ids = syllabus()[chapter]
-        copies = [notebook for notebook in notebooks if chapter in notebook.chapters]
-        if not copies:
-            missing.append(chapter)
-        outcome = Outcome()
-        if graded := [notebook for notebook in copies if notebook in outcomes]:
-            best = max(graded, key=lambda notebook: _merit(outcomes[notebook], ids))
-            outcome = outcomes[best]
-            if len(copies) > 1:
-                row.notes.append(
-                    f"{len(copies)} notebooks hold {chapter}; the best, {best.name}, counts "
-                    "(if they belong to different students, name each one separately)"
-                )
-        row.marks |= {exercise: outcome.marks.get(exercise, Mark(False)) for exercise in ids}
-        row.notes += [note for note in outcome.notes if note not in row.notes]
-    if missing:
-        kind = "notebook" if row.readable else "readable notebook"
-        row.notes.append(f"no {kind} for {', '.join(missing)}")
-    if missing or not assigned:
-        unknown = [n.name for n in relevant if not n.chapters and not n.problem]
-        if unknown:
-            row.notes.append(f"no exercise of the course was found in {', '.join(unknown)}")
-    if not notebooks:
-        row.notes.insert(0, "the folder holds no notebook")
-    return row
+def _known_to(system: str, graded: Graded) -> dict[str, Row]:
+    """Map a system's ids to the rows that can go back to it, by the upload or else the roster."""
+    known = {}
+    for row in graded.rows:
+        cells, id = row.listed.cells if row.listed else {}, ""
+        if row.upload and row.upload.system == system:
+            id = row.upload.id
+        elif system == "moodle" and cells.get("identifier", "").startswith("Participant"):
+            id = clean_id(cells["identifier"])
+        elif system == "canvas" and cells.keys() >= {"student", "id", "section"}:
+            id = clean_id(cells["id"])
+        if id.isdigit() and row.handed_in and row.possible and (row.listed or not graded.roster):
+            known[id] = row
+    return known
 
 
-def _merit(outcome: Outcome, exercises: list[str]) -> tuple[int, int]:
-    """Rank copies by their score and then, so that a blank one loses, by how much was tried."""
-    marks = [outcome.marks.get(exercise, NOT_ATTEMPTED) for exercise in exercises]
-    return sum(mark.passed for mark in marks), sum(mark != NOT_ATTEMPTED for mark in marks)
+def _for_canvas(path: Path, rows: dict[str, Row], title: str) -> str:
+    file, title = _File(path, {"student", "id", "section"}), _as_text(title)
+    file.add_columns(["Student", "ID", "SIS User ID", "SIS Login ID", "Section", title])
+    top = file.find("ID", "", "Points Possible")
+    most = max(row.possible for row in rows.values())
+    if top and len(file.records) - 1 > len(rows):  # other students' marks are out of the old total
+        most = _value(file.records[top].get(plain(title), "")) or most
+    file.put(top, {"Student": "Points Possible", title: number(most)})
+    for id, row in rows.items():
+        record = {"Student": _as_text(row.student), "ID": id, title: _out_of(most, row)}
+        file.put(file.find("ID", id, ""), record)
+    return f"{file.save()} Import it in Canvas's Gradebook."
+
+
+def _for_moodle(path: Path, rows: dict[str, Row], title: str) -> str:
+    file = _File(path, {"identifier", "grade"})
+    headings = ["Identifier", "Full name", "Grade", "Maximum Grade", "Last modified (grade)"]
+    file.add_columns(headings)
+    worksheet = [row.listed.cells for row in rows.values() if row.listed]
+    if len(file.records) > len(rows):
+        worksheet += file.records.values()
+    given = (_value(cells.get("maximumgrade", "")) for cells in worksheet)
+    most = next(filter(None, given), max(row.possible for row in rows.values()))
+    for id, row in rows.items():
+        cells = [f"Participant {id}", _as_text(row.student), _out_of(most, row), number(most), "-"]
+        file.put(file.find("Identifier", id, ""), dict(zip(headings, cells, strict=True)))
+    return f"{file.save()} Upload it as a grading worksheet, to a maximum grade of {number(most)}."
+
+
+def _out_of(most: float, row: Row) -> str:
+    """Scale a score. An older workbook has fewer exercises, but a system has one maximum."""
+    return number(row.score / row.possible * most)
+
+
+class _File:
+    """A CSV file whose rows are added to or brought up to date, with all else left as it is."""
+
+    def __init__(self, path: Path, headings: set[str]) -> None:
+        self._path, self._changed = path, False
+        table = read_table(path, headings.issubset) if _has_content(path) else Table([[]])
+        if table is None:
+            raise _not_a_gradebook(path)
+        self._table, self.records = table, table.records()
+
+    def add_columns(self, headings: Sequence[str]) -> None:
+        """Add those that are missing, before the notes if there are any."""
+        table = self._table
+        for heading in headings:
+            if plain(heading) not in table.headings:
+                place = [*table.headings, "notes"].index("notes")
+                for row in table.rows[table.top + 1 :]:
+                    row[place:place] = [""] * (len(row) > place)
+                table.rows[table.top].insert(place, heading)
+
+    def find(self, id_heading: str, id: str, name: str) -> int | None:
+        """Find a student's old row by id or, where one of the two has no id, by name."""
+        key, id, name = plain(id_heading), clean_id(_as_text(id)), _as_text(name).strip()
+        by_id = [p for p, old in self.records.items() if id and clean_id(old.get(key, "")) == id]
+        by_name = [
+            place
+            for place, old in self.records.items()
+            if name and old.get("student") == name and not (id and old.get(key))
+        ]
+        return by_id[0] if by_id else by_name[0] if len(by_name) == 1 else None
+
+    def put(self, place: int | None, record: Record) -> None:
+        rows, headings = self._table.rows, self._table.headings
+        if place is None:
+            place = len(rows)
+            rows.append([])
+        self.records.pop(place, None)
+        row = rows[place]
+        row += [""] * (len(headings) - len(row))
+        for heading, cell in record.items():
+            column = headings.index(plain(heading))
+            self._changed |= row[column] not in ("", cell)
+            row[column] = cell
+
+    def save(self) -> str:
+        """Write the file whole or not at all, keeping a copy if any cell was overwritten."""
+        path, table = self._path.resolve(), self._table
+        text = io.StringIO()
+        csv.writer(text, delimiter=table.delimiter).writerows(table.rows)
+        message = f"{'Updated' if path.exists() else 'Wrote'} {self._path}."
+        if self._changed:
+            names = (f"{path.stem}-backup{n}{path.suffix}" for n in itertools.count(1))
+            copy = next(path.with_name(n) for n in names if not path.with_name(n).exists())
+            shutil.copy2(path, copy)
+            message += f" Some cells changed, so the earlier file is kept as {copy.name}."
+        new = path.with_name(f".{path.name}.new")
+        try:
+            new.write_bytes(text.getvalue().encode(table.encoding))
+            if path.exists():
+                shutil.copymode(path, new)
+            new.replace(path)
+        finally:
+            new.unlink(missing_ok=True)
+        return message
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _not_a_gradebook(path: Path) -> ValueError:
+    return ValueError(
+        f"'{path}' is not a gradebook of mlecourse's, and could be a student's work or your own. "
+        "Give --csv a name of its own, such as grades.csv."
+    )
+
+
+def _as_text(text: str) -> str:
+    """Put an apostrophe wherever a spreadsheet could take what follows for a formula.
+
+    That includes after a semicolon, which starts a new cell in much of Europe.
+
+    >>> print(_as_text("=1+1"), _as_text("Ann;@SUM(A1)"), _as_text("Ann-Marie"))
+    '=1+1 Ann;'@SUM(A1) Ann-Marie
+    """
+    return re.sub(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""", r"\1'", report.printable(text))

@@ -1,18 +1,22 @@
-"""The grader's handle on a warden: scratch folders, a clean environment, and kernels on demand."""
+"""Share jobs out among wardens, each with a scratch folder and a clean environment."""
 
-import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from queue import SimpleQueue
+
+import psutil
+from tqdm import tqdm
 
 import mlecourse
-from mlecourse.teaching.grading.records import Limits
-from mlecourse.teaching.grading.submissions import LARGEST_FILE_MB, Notebook
+from mlecourse.teaching.grading.records import Job, Limits, Outcome
 
 FORK = sys.platform == "linux"
 # Some Pythons cannot start without these. No other variable of the instructor's is passed on.
@@ -20,73 +24,89 @@ _NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-class Launcher:
-    """Provides one kernel at a time, each in a scratch copy of its submission."""
+def run_all(jobs: Iterable[Job], count: int, limits: Limits, at_once: int | None) -> list[Outcome]:
+    """Run `count` jobs, with a progress bar. By default, as many at once as the machine allows."""
+    if not count:
+        return []
+    at_once = min(count, at_once or _room(limits))
+    idle: SimpleQueue[_Launcher] = SimpleQueue()
+    with ExitStack() as stack:
+        bar = stack.enter_context(tqdm(desc="Grading", total=count, unit="notebook", leave=False))
+        threads = ThreadPoolExecutor(at_once)
+        # Undone in reverse: on Ctrl-C the kernels die first, which frees the threads.
+        stack.callback(threads.shutdown, cancel_futures=True)
+        for _ in range(at_once):
+            launcher = _Launcher(limits)
+            stack.callback(launcher.close)
+            idle.put(launcher)
+
+        def run(job: Job) -> Outcome:
+            launcher = idle.get()
+            try:
+                return launcher.run(job)
+            finally:
+                idle.put(launcher)
+                bar.update()
+
+        return list(threads.map(run, jobs))
+
+
+def _room(limits: Limits) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    room = int(psutil.virtual_memory().available / 2**20 / limits.megabytes)
+    return max(1, min(cores or 1, room))
+
+
+class _Launcher:
+    """The grader's handle on one warden."""
 
     def __init__(self, limits: Limits) -> None:
-        self.limits = limits
-        self._closed = False
-        self._start_warden()
-
-    def _start_warden(self) -> None:
-        self._root = tempfile.TemporaryDirectory(prefix="mlecourse-", ignore_cleanup_errors=True)
-        root = Path(self._root.name)
-        arguments = [str(self.limits.megabytes), "fork" if FORK else "spawn"]
+        self._root = Path(tempfile.mkdtemp(prefix="mlecourse-"))
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._warden = subprocess.Popen(
-            [sys.executable, "-P", "-m", "mlecourse.teaching.grading.warden", *arguments],
+            [sys.executable, "-P", "-m", f"{__package__}.warden"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            bufsize=0,
-            cwd=root,
-            env=_environment(root),
+            stderr=self._errors,
+            cwd=self._root,
+            env=_environment(self._root),
             # Ctrl-C must reach only the grader, or no one would be left to clear up.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
+        self._send((limits, FORK, os.getpid()))
 
-    @contextmanager
-    def kernel(self, notebook: Notebook, notes: list[str]) -> Iterator[Path]:
-        """Start a kernel and give its scratch folder; afterwards, leave no trace of either."""
-        if self._closed:
-            raise InterruptedError("Grading was stopped.")
-        if self._warden.poll() is not None:
-            self._stop_warden()
-            self._start_warden()
-        with tempfile.TemporaryDirectory(dir=self._root.name, ignore_cleanup_errors=True) as name:
-            scratch = Path(name)
-            folder = (scratch / "work" / notebook.name).parent
-            for directory in (folder, scratch / "home", scratch / "tmp"):
-                directory.mkdir(parents=True)
-            notes += _copy_companions(notebook, scratch / "work")
-            self._send(json.dumps([str(scratch), str(folder)]))
-            try:
-                yield scratch
-            finally:
-                self._send("")
-                assert self._warden.stdout
-                with suppress(ValueError):  # closed by an interrupt
-                    self._warden.stdout.readline()
+    def run(self, job: Job) -> Outcome:
+        """Run a job. If the warden fails no student is to blame, so no one is given a zero."""
+        assert self._warden.stdout
+        self._send(job)
+        try:
+            return pickle.load(self._warden.stdout)
+        except EOFError:
+            status = self._warden.wait()
+            self._errors.seek(0)
+            error = self._errors.read().decode(errors="replace").strip()
+            raise ChildProcessError(
+                f"The notebooks could not be run.\n{error or f'Python ended with status {status}.'}"
+            ) from None
 
-    def ended(self, scratch: Path) -> bool:
-        """Tell whether the kernel in `scratch` has gone."""
-        return self._closed or self._warden.poll() is not None or (scratch / "ended").exists()
-
-    def _send(self, line: str) -> None:
+    def _send(self, message: object) -> None:
         assert self._warden.stdin
-        with suppress(OSError, ValueError):  # the warden has gone, which `ended` will report
-            self._warden.stdin.write(line.encode() + b"\n")
+        with suppress(OSError):  # the warden has gone, which `run` will report
+            pickle.dump(message, self._warden.stdin)
+            self._warden.stdin.flush()
 
     def close(self) -> None:
-        """Kill any kernel, and refuse to start another. Another thread may call this."""
-        self._closed = True
-        self._stop_warden()
-
-    def _stop_warden(self) -> None:
+        """Kill any kernel, and end the warden. Another thread may call this."""
         assert self._warden.stdin and self._warden.stdout
-        self._warden.stdin.close()
+        with suppress(OSError):
+            (self._root / "stop").touch()
+        with suppress(OSError):
+            self._warden.stdin.close()
         self._warden.wait()
         self._warden.stdout.close()
-        self._root.cleanup()
+        self._errors.close()
+        shutil.rmtree(self._root, ignore_errors=True)
 
 
 def _environment(root: Path) -> dict[str, str]:
@@ -106,26 +126,8 @@ def _environment(root: Path) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join([*libraries, str(Path(mlecourse.__file__).parents[1])]),
         "PYTHONUTF8": "1",
         "MPLBACKEND": "agg",
-        "PYDEVD_DISABLE_FILE_VALIDATION": "1",
+        "PYTHONHASHSEED": "0",  # so that a set keeps its order from run to run
         # A "%pip install" left in a notebook must not change the instructor's Python.
         "PIP_DRY_RUN": "1",
         "PIP_NO_INDEX": "1",
     }
-
-
-def _copy_companions(notebook: Notebook, destination: Path) -> list[str]:
-    """Copy the student's files, smallest first while there is room, and report any left out."""
-    room = LARGEST_FILE_MB * 2**20
-    left_out = []
-    for size, path in sorted((path.stat().st_size, path) for path in notebook.companions()):
-        name = path.relative_to(notebook.folder or notebook.path.parent)
-        try:
-            if (room := room - size) < 0:
-                raise OSError
-            (destination / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, destination / name)
-        except OSError:
-            left_out.append(name.as_posix())
-    if not left_out:
-        return []
-    return [f"ran without {', '.join(left_out)} (unreadable, or over {LARGEST_FILE_MB} MB in all)"]

@@ -1,0 +1,140 @@
+"""What was set: chapters of the workbook, or a sheet. Both are parts, each a list of items."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from mlecourse import exercises
+from mlecourse.teaching.grading.first_edition import FIRST_EDITION
+from mlecourse.teaching.grading.notebooks import Notebook
+from mlecourse.teaching.sheets import Item, Sheet, from_book
+from mlecourse.teaching.workbook import Book
+
+WORKBOOK = "Workbook"
+
+
+@cache
+def syllabus() -> dict[str, list[str]]:
+    """Map each chapter to its exercises, in the book's order."""
+    chapters: dict[str, list[str]] = {}
+    for exercise in exercises.ids():
+        chapters.setdefault(exercises.get(exercise).chapter, []).append(exercise)
+    return chapters
+
+
+def chapter_called(name: str) -> str:
+    """Find a chapter from its number, its name or both.
+
+    >>> chapter_called("2"), chapter_called("geometric")
+    ('02-geometric', '02-geometric')
+    """
+    wanted = name.strip().removesuffix(".ipynb")
+    for chapter in syllabus():
+        if wanted.zfill(2) in (chapter, *chapter.split("-", 1)):
+            return chapter
+    raise ValueError(f"There is no chapter {name!r}. The chapters are {', '.join(syllabus())}.")
+
+
+def holds(notebook: Notebook, exercise: str) -> bool:
+    """Tell whether a notebook has an exercise, or was handed out with it."""
+    listed = notebook.stamp.get("exercises")
+    in_list = isinstance(listed, list) and exercise in listed
+    return in_list or not notebook.traces.isdisjoint((exercise, exercise.replace(".", "_")))
+
+
+class Chapters:
+    """The workbook's chapters that are `named`, or else all that anyone hands in."""
+
+    title = WORKBOOK
+    own: Path | None = None
+    private: tuple[Path, ...] = ()
+
+    def __init__(self, named: Sequence[str] = ()) -> None:
+        self._named = {chapter_called(name) for name in named}
+
+    def parts_of(self, notebook: Notebook) -> set[str]:
+        """Recognise chapters by any trace of them."""
+        if "sheet" in notebook.stamp:
+            return set()
+        found = {
+            chapter
+            for chapter, ids in syllabus().items()
+            if notebook.stamp.get("chapter") == chapter or not notebook.traces.isdisjoint(ids)
+        }
+        return found or {chapter for chapter in syllabus() if chapter in Path(notebook.name).name}
+
+    def parts(self, notebooks: Sequence[Notebook]) -> dict[str, list[Item]]:
+        found = {chapter for notebook in notebooks for chapter in self.parts_of(notebook)}
+        if not found and (sheet := next((n for n in notebooks if "sheet" in n.stamp), None)):
+            raise ValueError(
+                f"{sheet.name} is the problem sheet {sheet.stamp['sheet']!r}, so it needs --sheet. "
+                "A student can see their marks by running the notebook."
+            )
+        book = Book.installed()
+        chapters = sorted(self._named or found)
+        return {chapter: [from_book(e, book) for e in syllabus()[chapter]] for chapter in chapters}
+
+    def owed(self, part: str, items: list[Item], notebooks: Sequence[Notebook]) -> list[Item]:
+        """Give the items that a student was handed, whatever they have deleted since."""
+        chapters = [notebook for notebook in notebooks if self.parts_of(notebook)]
+        copies = [notebook for notebook in chapters if part in self.parts_of(notebook)]
+        if copies and all(_is_first_edition(n) or "exercises" in n.stamp for n in copies):
+            return [
+                i for i in items if i.id in FIRST_EDITION or any(holds(n, i.id) for n in copies)
+            ]
+        if not copies and chapters and all(map(_is_first_edition, chapters)):
+            older = [item for item in items if item.id in FIRST_EDITION]
+            return older or (items if self._named else [])
+        return items
+
+    def versions(self, student: str) -> dict[str, int | None]:
+        return {}
+
+
+def _is_first_edition(notebook: Notebook) -> bool:
+    if "chapter" in notebook.stamp:
+        return "exercises" not in notebook.stamp
+    # An editor has dropped the metadata. Later workbooks have no such boxes.
+    return any(re.match(r":{3,}\{note\} \*\*Exercise \d", cell.source) for cell in notebook.cells)
+
+
+class Problems:
+    """A problem sheet, which is one part."""
+
+    def __init__(self, sheet: Sheet, has_roster: bool) -> None:
+        self._sheet = sheet
+        self.title, self.own = sheet.title, sheet.own
+        self.private = (sheet.path, sheet.seed_file, *([sheet.own] if sheet.own else []))
+        if not has_roster:
+            sheet.versions(None)  # refused if each student has a version
+
+    def parts_of(self, notebook: Notebook) -> set[str]:
+        """Take any notebook for the sheet, unless it shows itself to be other homework."""
+        is_ours = notebook.stamp.get("sheet") == self.title or any(
+            holds(notebook, item.id) for item in self._sheet.items
+        )
+        is_other = notebook.stamp or not notebook.traces.isdisjoint(_book_ids())
+        return {self.title} if is_ours or not is_other else set()
+
+    def parts(self, notebooks: Sequence[Notebook]) -> dict[str, list[Item]]:
+        ours = [notebook for notebook in notebooks if notebook.stamp.get("sheet") == self.title]
+        if ours and not self._sheet.versioned and all("student" in n.stamp for n in ours):
+            raise ValueError(
+                f"These notebooks were handed out in versions, but {self._sheet.path} has no seed. "
+                f"Put {self._sheet.seed_file.name} back beside it."
+            )
+        return {self.title: list(self._sheet.items)}
+
+    def owed(self, part: str, items: list[Item], notebooks: Sequence[Notebook]) -> list[Item]:
+        return items
+
+    def versions(self, student: str) -> dict[str, int | None]:
+        return self._sheet.versions(student)
+
+
+def _book_ids() -> list[str]:
+    return [exercise for ids in syllabus().values() for exercise in ids]
+
+
+Homework = Chapters | Problems

@@ -1,0 +1,66 @@
+"""Find the student on the roster whom a submission belongs to. In any doubt, find no one."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from mlecourse.teaching.grading.records import Upload
+from mlecourse.teaching.roster import Student, clean_id
+
+
+class Matcher:
+    def __init__(self, roster: Sequence[Student], chapters: Sequence[str]) -> None:
+        self._chapters = chapters
+        self._by_id: dict[str, set[Student]] = defaultdict(set)
+        self._by_name: dict[str, set[Student]] = defaultdict(set)
+        for student in roster:
+            for id in student.ids:
+                self._by_id[id].add(student)
+                self._by_id[id.partition("@")[0]].add(student)
+            words = _words(student.name)
+            for start in range(len(words)):  # the family name may come first
+                self._by_name["".join(words[start:] + words[:start])].add(student)
+        self._by_id |= {student.id: {student} for student in roster}
+
+    def of_upload(self, upload: Upload, name: str) -> Student | None:
+        """Go by the id. The roster's ids may be another system's, so heed a name that disagrees."""
+        by_id, by_name = self._by_id[upload.id], self._by_name["".join(_words(name))]
+        if by_name:
+            return _only(by_id & by_name or by_name)
+        if upload.system == "moodle" and name != "Participant":
+            # Its numbers differ in each assignment, and a group has one too.
+            by_id = {s for s in by_id if s.name == s.id or {*_words(s.name)} & {*_words(name)}}
+        return _only(by_id)
+
+    def of_place(self, place: Path) -> Student | None:
+        """Go by a file's or folder's name: an id, a student's name, or either among other words."""
+        name = re.sub(r"\.(ipynb|zip)$", "", place.name)
+        for chapter in self._chapters:  # its number is no one's id
+            name = name.replace(chapter, "")
+        words = _words(name)
+        runs = ["".join(words[a:b]) for b in range(len(words) + 1) for a in range(b)]
+        # A short number among other words is as likely to be the week's.
+        ids = [clean_id(word) for word in words if len(word) > 2]
+        return _only(
+            self._by_id[clean_id(name)]
+            or self._by_name["".join(words)]
+            or {s for run in runs if not run.isdigit() for s in self._by_name[run]}
+            | {s for id in ids for s in self._by_id[id]}
+        )
+
+    def of_folder(self, place: Path) -> Student | None:
+        """Go by the folder that a notebook is in, as in 101/week3.ipynb."""
+        name = place.parent.name
+        return _only(self._by_id[clean_id(name)] or self._by_name["".join(_words(name))])
+
+
+def _words(name: str) -> list[str]:
+    """Split a name into words, without case, accents or apostrophes."""
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f'’]", "", letters))
+
+
+def _only(students: set[Student]) -> Student | None:
+    return next(iter(students)) if len(students) == 1 else None

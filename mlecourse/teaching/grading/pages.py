@@ -1,0 +1,219 @@
+"""Write a page of feedback for each student, and a summary of the class that names no one."""
+
+import json
+import re
+import statistics
+import textwrap
+import zipfile
+from collections import Counter
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from mlecourse.checking import Result
+from mlecourse.teaching.grading.records import Graded, Row, number
+from mlecourse.teaching.grading.report import printable
+from mlecourse.teaching.grading.sections import section
+from mlecourse.teaching.sheets import Item
+from mlecourse.teaching.workbook import Book
+
+SUMMARY = "class-summary.html"
+_RECORD = ".marks.json"  # so that the summary still covers the class after one late student
+_MOST_MISTAKES = 4
+_PAGE = """\
+<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>
+{style}</style>
+</head>
+<body><main>
+{body}
+</main></body>
+</html>
+"""
+
+
+class Pages:
+    """A folder of feedback. Making one refuses, before any grading, a folder that will not do."""
+
+    def __init__(self, folder: Path, title: str) -> None:
+        self.folder = folder
+        self._record: dict[str, Any] = {"title": title, "exercises": {}, "students": {}}
+        if (folder / _RECORD).is_file():
+            self._record = json.loads((folder / _RECORD).read_bytes())
+            if self._record["title"] != title:
+                raise ValueError(
+                    f"'{folder}' holds the feedback on {self._record['title']!r}. "
+                    "Give --feedback another folder."
+                )
+        elif folder.exists() and (
+            not folder.is_dir() or any(not p.name.startswith(".") for p in folder.iterdir())
+        ):
+            raise ValueError(f"'{folder}' is in use. Give --feedback a new or empty folder.")
+
+    def write(self, graded: Graded) -> list[str]:
+        """Write the pages, and say what was written."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        book, record = Book.installed(), self._record
+        items = graded.items
+        record["exercises"] |= {i.id: [i.title, section(i, book)] for i in items}
+        sections = {id: place for id, (_, place) in record["exercises"].items()}
+        rows = [row for row in graded.rows if row.handed_in]
+        for row in rows:
+            student = record["students"].setdefault(json.dumps([row.id or row.student]), {})
+            student.setdefault("page", self._new_name(row))
+            student["upload"] = student.get("upload") or _upload_name(row)
+            student["share"] = row.score / row.possible if row.possible else 0
+            student["results"] = {
+                id: [result.status, result.mistake] for id, result in row.results.items()
+            }
+            page = _student_page(graded.title, row, items, sections)
+            (self.folder / student["page"]).write_text(page, "utf-8")
+        (self.folder / _RECORD).write_text(json.dumps(record))
+        (self.folder / SUMMARY).write_text(_summary(record), "utf-8")
+        count = f"{len(rows)} page{'s' * (len(rows) != 1)}"
+        return [f"Wrote {count} of feedback, and {self.folder / SUMMARY}.", *self._zip(rows)]
+
+    def _new_name(self, row: Row) -> str:
+        """Name a page after its student, differently from any other even if case is ignored."""
+        words = row.student if row.id in ("", row.student) else f"{row.student[:50]} {row.id}"
+        stem = "-".join(re.findall(r"\w+", words))[:70] or "student"
+        taken = {s.get("page", "").casefold() for s in self._record["students"].values()}
+        names = (f"{stem}{f'-{n}' * (n > 1)}.html" for n in range(1, len(taken) + 3))
+        return next(name for name in names if name.casefold() not in taken | {SUMMARY})
+
+    def _zip(self, rows: list[Row]) -> list[str]:
+        """Gather this run's pages under the names by which Canvas or Moodle hands them back."""
+        students = [self._record["students"][json.dumps([r.id or r.student])] for r in rows]
+        uploads = {student["upload"]: student["page"] for student in students if student["upload"]}
+        if not uploads:
+            return []
+        names = (f"upload{f'-{n}' * (n > 1)}.zip" for n in range(1, 10_000))
+        path = next(self.folder / name for name in names if not (self.folder / name).exists())
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as zipped:
+            for name, page in uploads.items():
+                zipped.write(self.folder / page, name)
+        return [f"Upload {path} to the assignment, and each student gets their own page."]
+
+
+def _upload_name(row: Row) -> str:
+    if row.upload is None or not row.upload.id.isdigit():
+        return ""
+    plugin = "_assignsubmission_file" if row.upload.system == "moodle" else ""
+    return f"{row.upload.prefix}{plugin}_feedback.html"
+
+
+def _text(text: str) -> str:
+    """Escape text for a page, keeping its lines."""
+    return "\n".join(escape(printable(line.expandtabs(4))) for line in text.splitlines())
+
+
+def _prose(text: str) -> str:
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", _text(text))
+
+
+def _page(title: str, body: list[str]) -> str:
+    style = Path(__file__).with_suffix(".css").read_text("utf-8")
+    return _PAGE.format(title=_text(title), style=style, body="\n".join(body))
+
+
+def _student_page(title: str, row: Row, items: list[Item], sections: dict[str, str]) -> str:
+    body = [
+        f"<h1>{_text(title)}</h1>",
+        f'<p class="quiet">Feedback for {_text(row.student)}</p>',
+        f'<p class="mark">Your mark is <strong>{number(row.score)}</strong> '
+        f"out of {number(row.possible)}.</p>",
+    ]
+    body += [_exercise(row, item, sections[item.id]) for item in items if item.id in row.results]
+    if row.notes:
+        notes = "".join(f"<li>{_text(note)}</li>" for note in row.notes)
+        body.append(f"<h2>Notes on your files</h2><ul>{notes}</ul>")
+    return _page(f"{title}: {row.student}", body)
+
+
+def _exercise(row: Row, item: Item, place: str) -> str:
+    result: Result = row.results[item.id]
+    advice = "" if result.status in ("passed", "blank") else result.advice
+    if result.mistake and result.mistake not in advice:
+        advice = f"{result.mistake} {advice}"
+    parts = [
+        f'<section class="{escape(result.status)}"><header><h2>{_text(item.title)}</h2>'
+        f"<span>{number(row.earned(item.id))} / {number(item.points)}</span></header>",
+        f"<p><strong>{_text(result.headline)}</strong> {_prose(advice)}</p>",
+    ]
+    blocks = {"Your answer": result.answer}
+    if not result.passed:
+        blocks["What the check found"] = textwrap.dedent(result.evidence)
+    parts += [
+        f'<p class="label">{label}</p><pre>{_text(text)}</pre>'
+        for label, text in blocks.items()
+        if text
+    ]
+    if place and not result.passed:
+        parts.append(f'<p class="quiet">Read again: {_text(place)}.</p>')
+    return "\n".join([*parts, "</section>"])
+
+
+def _summary(record: dict[str, Any]) -> str:
+    students = list(record["students"].values())
+    results = {
+        id: [student["results"][id] for student in students if id in student["results"]]
+        for id in record["exercises"]
+    }
+    results = {id: found for id, found in results.items() if found}
+    rates = {id: statistics.mean(s == "passed" for s, _ in found) for id, found in results.items()}
+    shares = [student["share"] for student in students]
+    body = [
+        f"<h1>{_text(record['title'])}: how the class did</h1>",
+        f'<p class="mark">{len(students)} handed in. The median mark is '
+        f"<strong>{statistics.median(shares):.0%}</strong>, "
+        f"and {shares.count(1)} had full marks.</p>",
+        "<h2>Pass rates</h2>",
+        '<p class="key"><span class="right">right</span> <span class="missed">wrong</span> '
+        '<span class="none">not attempted</span></p>',
+        '<table class="chart">',
+        *(_bar(record["exercises"][id][0], results[id], rates[id]) for id in results),
+        "</table>",
+    ]
+    if weak := sorted((id for id in rates if rates[id] < 1), key=rates.__getitem__):
+        body.append("<h2>What to teach again, the hardest first</h2>")
+        body += [_mistakes(record["exercises"][id], results[id], rates[id]) for id in weak]
+    return _page(f"{record['title']}: the class", body)
+
+
+def _bar(title: str, results: list[list[Any]], rate: float) -> str:
+    statuses = Counter(status for status, _ in results)
+    right, blank = statuses["passed"], statuses["blank"]
+    counts = {"right": right, "missed": len(results) - right - blank, "none": blank}
+    spans = "".join(f'<span class="{k}" style="flex:{n}"></span>' for k, n in counts.items() if n)
+    words = f"{right} right, {counts['missed']} wrong, {blank} not attempted"
+    return (
+        f'<tr><th scope="row">{_text(title)}</th><td><div class="bar" role="img" '
+        f'aria-label="{words}" title="{words}">{spans}</div></td>'
+        f'<td class="count">{rate:.0%}</td></tr>'
+    )
+
+
+def _mistakes(exercise: list[str], results: list[list[Any]], rate: float) -> str:
+    title, place = exercise
+    wrong = [mistake for status, mistake in results if status in ("wrong", "error")]
+    counts = Counter(filter(None, wrong)).most_common(_MOST_MISTAKES)
+    counts += [
+        ("Other wrong answers." if counts else "Wrong.", len(wrong) - sum(n for _, n in counts)),
+        ("Not attempted.", sum(status == "blank" for status, _ in results)),
+    ]
+    lines = "".join(
+        f'<tr><td class="count">{count}</td><td>{_prose(mistake)}</td></tr>'
+        for mistake, count in counts
+        if count
+    )
+    return (
+        f'<section class="wrong"><header><h3>{_text(title)}</h3><span>{rate:.0%} right</span>'
+        f'</header><p class="quiet">{_text(place)}</p><table class="mistakes">{lines}</table>'
+        "</section>"
+    )

@@ -1,0 +1,98 @@
+"""An IPython shell that shows nothing, and forgives a cell for what only this machine lacks."""
+
+import ast
+import sys
+import traceback
+from typing import Any
+
+import matplotlib.pyplot as plt
+from IPython.core.error import UsageError
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+# A module, a file, a magic or a person to type: the student had it, and so saw the cell run on.
+_LACKING = (ImportError, OSError, UsageError, EOFError)
+_LONGEST_ERROR = 300
+
+
+class Shell(InteractiveShell):
+    """Runs cells as a notebook does, with its magics and shell commands."""
+
+    _errors: list[BaseException]
+    _last: BaseException | None
+    _lacking = False
+
+    @classmethod
+    def start(cls) -> "Shell":
+        config = Config()
+        config.HistoryManager.enabled = False
+        # Past values would keep large arrays alive.
+        shell: Any = cls.instance(config=config, cache_size=0)
+        shell.display_formatter.format = lambda *args, **kwargs: ({}, {})
+        shell.display_pub.publish = shell.display_pub.clear_output = lambda *args, **kwargs: None
+        shell.register_magic_function(lambda line, cell: shell.run_cell(cell), "cell", "time")
+        return shell
+
+    def run(self, source: str) -> str:
+        """Run a cell, and say what went wrong with it, if anything did."""
+        self._errors = []
+        self.run_cell(source, store_history=True)
+        plt.close("all")
+        problem = _describe(self._errors[0]) if self._errors else ""
+        self._errors, self._last = [], None  # their tracebacks hold the cell's arrays
+        return problem
+
+    async def run_ast_nodes(self, nodelist: list[ast.stmt], *args: Any, **kwargs: Any) -> bool:
+        """Stop at an error, unless it comes of something that this machine lacks."""
+        excused = False
+        for statement in _one_import_each(nodelist):
+            self._last = None
+            if await super().run_ast_nodes([statement], *args, **kwargs):
+                excused = excused or self._is_excuse(self._last)
+                self._lacking |= excused
+                if not excused or isinstance(self._last, KeyboardInterrupt):
+                    return True
+        return False
+
+    def _is_excuse(self, error: BaseException | None) -> bool:
+        if self._lacking and isinstance(error, NameError):
+            return True
+        return isinstance(error, _LACKING) or isinstance(error and error.__context__, _LACKING)
+
+    def showtraceback(self, *args: Any, **kwargs: Any) -> None:
+        self._last = sys.exc_info()[1]
+        if self._last is not None:
+            self._errors.append(self._last)
+
+    showsyntaxerror = showindentationerror = showtraceback
+
+    def enable_matplotlib(self, gui: Any = None) -> tuple[str, str]:
+        return "inline", "agg"
+
+    def ask_exit(self) -> None:
+        """Let exit() do nothing, so that the later cells run."""
+
+
+def _one_import_each(statements: list[ast.stmt]) -> list[ast.stmt]:
+    """Split `import a, b`, so that a missing module does not take the others with it."""
+    return [
+        part
+        for statement in statements
+        for part in (
+            [ast.copy_location(ast.Import([name]), statement) for name in statement.names]
+            if isinstance(statement, ast.Import)
+            else [statement]
+        )
+    ]
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, EOFError) and "reading a line" in str(error):
+        return "called input(), which no one is there to answer"
+    if isinstance(error, MemoryError):
+        return "used more than the memory limit"
+    if isinstance(error, SyntaxError):
+        text = f"{type(error).__name__}: {error.msg}, in line {error.lineno}"
+    else:
+        text = traceback.format_exception_only(error)[0]
+    return f"raised {' '.join(text.split())[:_LONGEST_ERROR]}"
