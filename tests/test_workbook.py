@@ -3,18 +3,29 @@
 import copy
 import json
 import re
+import shutil
 import zipfile
+from pathlib import Path
 
 import nbclient
 import nbformat
 import pytest
 
 import mlecourse as mle
-from mlecourse.teaching.workbook import chapters_directory, student_notebook, write_workbook
-from mlecourse.teaching.workbook._book import Book
-from mlecourse.teaching.workbook._markdown import rewrite
+from mlecourse.teaching import workbook as module
+from mlecourse.teaching.workbook import (
+    Book,
+    chapters_directory,
+    downloads,
+    rewrite,
+    student_notebook,
+    wheel_path,
+    write_workbook,
+)
 
 STEMS = sorted(path.stem for path in chapters_directory().glob("*.ipynb"))
+FIRST_RELEASE = Path(__file__).parent / "fixtures/workbook-0.1.0.zip"
+SITE = "https://book.example/mle"
 every_notebook = pytest.mark.parametrize("stem", STEMS)
 
 
@@ -41,13 +52,14 @@ def contents(directory):
 def test_it_has_everything_but_the_solutions_and_assertions(workbook, stem):
     chapter, student = read(chapters_directory(), stem), read(workbook, stem)
     nbformat.validate(student)
-    assert student.metadata.mlecourse == {"chapter": stem}
-    left_out = {cell.id for cell in tagged(chapter, "solution", "remove-cell")}
-    captions = {f"{cell.id}-caption" for cell in chapter.cells if "mystnb" in cell.metadata}
-    assert [cell.id for cell in student.cells if cell.id not in captions] == [
-        cell.id for cell in chapter.cells if cell.id not in left_out
-    ]
-    assert captions <= {cell.id for cell in student.cells}
+    exercises = [id for id in mle.exercises.ids() if mle.exercises.get(id).chapter == stem]
+    assert student.metadata.mlecourse == {"chapter": stem, "exercises": exercises}
+    left_out = tagged(chapter, "solution", "remove-cell")
+    kept = [c.id for c in chapter.cells if c not in left_out and "{practice}" not in c.source]
+    assert [cell.id for cell in student.cells if cell.id in kept] == kept
+    ids = {cell.id for cell in student.cells}
+    assert ids.isdisjoint(cell.id for cell in left_out)
+    assert {f"{cell.id}-caption" for cell in chapter.cells if "mystnb" in cell.metadata} <= ids
 
 
 @every_notebook
@@ -87,10 +99,11 @@ def test_links_lead_somewhere_and_nothing_needs_sphinx(workbook):
     for stem in STEMS:
         cells = [cell for cell in read(workbook, stem).cells if cell.cell_type == "markdown"]
         texts |= {f"{stem}: {cell.id}": cell.source for cell in cells}
+    sphinx = r"```\{|:::|\{[a-z:]+\}`|\beq-[a-z]+-|(?m:^ *:\w+: |^\([\w-]+\)=)"
     for place, text in texts.items():
         for target in re.findall(r"\]\(([\w./#-]+)\)", text):
             assert (workbook / target).is_file(), place
-        assert not re.findall(r"```\{|\{[a-z:]+\}`|\beq-[a-z]+-|(?m:^ *:\w+: )", text), place
+        assert not re.findall(sphinx, text), place
 
 
 def test_the_credits_are_written_out_with_every_data_set_and_column(workbook):
@@ -99,7 +112,10 @@ def test_the_credits_are_written_out_with_every_data_set_and_column(workbook):
         data = mle.datasets.load(name)
         assert f"| `{name}` | {len(data):,} |" in credits
         (entry,) = [part for part in credits.split("\n## ") if f"\n\n`{name}` " in part]
-        assert re.findall(r"(?m)^\| `(\w+)` ", entry) == list(data.columns)
+        # One row, such as `wait_...`, may describe a family of columns.
+        rows = re.findall(r"(?m)^\| `([\w.]+)` ", entry)
+        described = [c if c in rows else f"{c.partition('_')[0]}_..." for c in data.columns]
+        assert sorted(rows) == sorted(set(described))
         assert "**Source.**" in entry
 
 
@@ -130,6 +146,108 @@ def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
     assert (tmp_path / "notes").read_text() == "mine"
 
 
+@pytest.mark.parametrize("place", [".", "chapters", "mlecourse/new"])
+def test_a_copy_of_the_repository_is_not_littered(tmp_path, place):
+    for name in ("chapters", "mlecourse"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "_toc.yml").touch()
+    with pytest.raises(ValueError, match="the book's own sources"):
+        write_workbook(tmp_path / place)
+    assert list(contents(tmp_path)) == [tmp_path / "_toc.yml"]
+    assert write_workbook(tmp_path / "workbook").written
+
+
+def test_a_download_links_to_the_site_and_installs_from_it():
+    notebook = nbformat.reads(downloads(f"{SITE}/")["03-exponential.ipynb"].decode(), 4)
+    nbformat.validate(notebook)
+    first = next(cell for cell in notebook.cells if cell.cell_type == "code")
+    assert f'%pip install --quiet "{SITE}/{wheel_path()}"' in first.source
+    text = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    assert f"]({SITE}/chapters/02-geometric.html" in text
+    assert not re.findall(r"\]\([\w-]+\.(?:ipynb|md)", text)
+
+
+def test_with_no_site_nothing_is_installed():
+    assert not any(b"pip install" in content for content in downloads().values())
+
+
+@pytest.mark.parametrize("site", ["mlecourse", "file:///book", "https://", f"{SITE}?a=1"])
+def test_an_address_that_is_no_site_is_refused(site):
+    with pytest.raises(ValueError, match="not the address of a site"):
+        downloads(site)
+
+
+class TestAnOlderWorkbook:
+    """Part of one that the first release wrote, and a book whose chapter 2 has grown since."""
+
+    @pytest.fixture
+    def old(self, tmp_path):
+        folder = tmp_path / "old"
+        shutil.unpack_archive(FIRST_RELEASE, folder)
+        (folder / "package").mkdir()
+        shutil.copy(FIRST_RELEASE, folder / "package/mlecourse-0.1.0-py3-none-any.whl")
+        return folder
+
+    @pytest.fixture
+    def add_exercise(self, tmp_path, monkeypatch):
+        chapters = shutil.copytree(chapters_directory(), tmp_path / "chapters")
+        monkeypatch.setattr(module._book, "chapters_directory", lambda: chapters)
+
+        def add_exercise(id):
+            chapter = json.loads((chapters / "02-geometric.ipynb").read_bytes())
+            model = [cell for cell in chapter["cells"] if cell["id"].startswith("geometric-range-")]
+            chapter["cells"] += json.loads(json.dumps(model).replace("geometric-range", id))
+            (chapters / "02-geometric.ipynb").write_text(json.dumps(chapter))
+
+        return add_exercise
+
+    def test_it_gains_every_exercise_once_and_no_notebook_changes(self, old, add_exercise):
+        add_exercise("geometric-extra")
+        before = {path: path.read_bytes() for path in old.glob("*.ipynb")}
+        write_workbook(old)
+        assert {path: path.read_bytes() for path in before} == before
+        notebooks = [read(old, path.stem) for path in old.glob("*.ipynb")]
+        checks = [cell.id for notebook in notebooks for cell in tagged(notebook, "check")]
+        assert sorted(checks) == sorted(
+            f"{id}-check" for id in [*mle.exercises.ids(), "geometric-extra"]
+        )
+        new = read(old, "02-geometric-new")
+        nbformat.validate(new)
+        assert "setup" in [cell.id for cell in new.cells]
+        assert new.metadata.mlecourse.exercises[-1] == "geometric-extra"
+        again = write_workbook(old)
+        assert again.written == again.updated == []
+
+    def test_a_second_upgrade_leaves_the_first_alone(self, old, add_exercise):
+        add_exercise("geometric-extra")
+        write_workbook(old)
+        add_exercise("geometric-further")
+        assert write_workbook(old).written == [old / "02-geometric-new-2.ipynb"]
+        assert read(old, "02-geometric-new-2").metadata.mlecourse.exercises == ["geometric-further"]
+
+    def test_it_gets_this_package_and_keeps_the_students_own_lines(self, old, workbook):
+        mine = "# caf\xe9\r\nseaborn==0.13\r\n".encode("cp1252")
+        for name in ("requirements.txt", "README.md"):
+            (old / name).write_bytes((old / name).read_bytes() + mine)
+        readme = old / "README.md"
+        readme.write_bytes(re.sub(rb"- \[11\..*\n", b"", readme.read_bytes()))
+        write_workbook(old)
+        assert (old / wheel_path()).read_bytes() == (workbook / wheel_path()).read_bytes()
+        needed = set((workbook / "requirements.txt").read_bytes().splitlines())
+        assert needed <= set((old / "requirements.txt").read_bytes().splitlines())
+        assert mine in (old / "requirements.txt").read_bytes()
+        assert readme.read_bytes().endswith(mine)
+        listed = re.compile(rb"(?m)^- \[.*\]\((.*)\)$").findall
+        assert listed(readme.read_bytes()) == listed((workbook / "README.md").read_bytes())
+
+    def test_an_older_package_does_not_take_it_back(self, old):
+        (old / "package/mlecourse-99.0-py3-none-any.whl").touch()
+        before = contents(old)
+        with pytest.raises(ValueError, match="later release"):
+            write_workbook(old)
+        assert contents(old) == before
+
+
 class TestOneChapter:
     @pytest.fixture
     def chapter(self):
@@ -146,6 +264,8 @@ class TestOneChapter:
             cell("markdown", "a-sum-statement", statement, tags=["exercise"]),
             cell("code", "a-sum-check", "check()", tags=["check", "remove-output"]),
             cell("code", "a-sum-answer", "SECRET", tags=["solution"]),
+            cell("markdown", "slip", "```{admonition} Slip\n:class: warning\n$$\ny\n$$\n```"),
+            cell("markdown", "try", "(a-try)=\n## Try\n\n```{practice} pareto\n```\n\nGo on."),
         ]
         cells[4]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "SECRET"}]
         return {"cells": cells, "metadata": {"key": "SECRET"}, "nbformat": 4, "nbformat_minor": 5}
@@ -160,7 +280,10 @@ class TestOneChapter:
         assert chapter == before
 
     def test_figure_code_is_collapsed_and_feedback_is_not_hidden(self, cells):
-        assert cells["fig-a"]["metadata"] == {"jupyter": {"source_hidden": True}}
+        assert cells["fig-a"]["metadata"] == {
+            "jupyter": {"source_hidden": True},
+            "cellView": "form",
+        }
         assert cells["a-sum-check"]["metadata"] == {"tags": ["check"]}
 
     @pytest.mark.parametrize(
@@ -168,11 +291,16 @@ class TestOneChapter:
         [
             ("text", "$$\n\\begin{equation*}\nx = 1\n\\tag{42.1}\n\\end{equation*}\n$$"),
             ("fig-a-caption", "**Figure 42.1.** See (42.1)."),
-            ("review", "1. Why?\n\n   :::{dropdown} **Answer**\n\n   Because.\n\n   :::"),
             (
-                "a-sum-statement",
-                ":::{note} **Exercise 42.1: Sums**\n\nAdd.\n\n```python\n1 + 1\n```\n\n:::",
+                "review",
+                "1. Why?\n\n   <details>\n   <summary><b>Answer</b></summary><!-- -->\n\n"
+                "   Because.\n\n   </details>",
             ),
+            ("a-sum-statement", "### Exercise 42.1: Sums\n\nAdd.\n\n```python\n1 + 1\n```"),
+            ("slip", "> **Slip**\n>\n> $$ \\begin{equation*} y \\end{equation*} $$"),
+            ("try", "## Try"),
+            ("try-1", 'practice = mle.practice("pareto")\npractice'),
+            ("try-2", "Go on."),
         ],
     )
     def test_numbers_and_boxes_are_written_out(self, cells, id, text):
@@ -183,3 +311,13 @@ class TestOneChapter:
         assert rewrite(text, Book({"42-a": chapter}, {})) == (
             "Figure 42.1, Exercise 42.1, [one](42-a.ipynb), the API"
         )
+
+    @pytest.mark.parametrize(
+        "link", ["[Try](#a-try)", "[Try](a-try)", "[Try](42-a.ipynb#a-try)", "{ref}`a-try`"]
+    )
+    def test_a_link_to_a_passage_goes_wherever_the_student_can(self, chapter, link):
+        chapters = {"42-a": chapter}
+        assert rewrite(link, Book(chapters, {})) == "[Try](42-a.ipynb)"
+        assert rewrite(link, Book(chapters, {}, beside=False)) == "Try"
+        on_site = rewrite(link, Book(chapters, {}, SITE, beside=False))
+        assert on_site == f"[Try]({SITE}/chapters/42-a.html#a-try)"

@@ -6,7 +6,9 @@ from importlib import import_module
 from pathlib import Path
 
 from mlecourse.checking import Chapter, Exercise
+from mlecourse.exercises._steps import step_exercise
 from mlecourse.exercises._versions import in_version, run_afresh
+from mlecourse.exercises.problems import BANK
 
 PACKAGE = "mlecourse.exercises"
 
@@ -32,7 +34,7 @@ def get(id: str, version: int | None = None, own: Path | None = None) -> Exercis
     Parameters
     ----------
     id : str
-        One of `ids`.
+        One of `ids`, or a step of a problem in the bank, such as ``"pareto.score"``.
     version : int, optional
         One student's version, as given on their problem sheet.
     own : Path, optional
@@ -45,6 +47,8 @@ def get(id: str, version: int | None = None, own: Path | None = None) -> Exercis
     """
     if not isinstance(id, str):
         raise ValueError('The exercise\'s id comes first, in quotes: mle.check("its-id", answer).')
+    if "." in id and id.partition(".")[0] in BANK:
+        return step_exercise(id, version)
     if own and id in (exercises := run_afresh(own).chapter.exercises):
         file, exercise = own, exercises[id]
     else:

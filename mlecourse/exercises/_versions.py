@@ -1,6 +1,7 @@
-"""One student's version of an exercise on data."""
+"""One student's version of a derivation, or of an exercise on data."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
@@ -8,6 +9,9 @@ import numpy as np
 
 from mlecourse import datasets
 from mlecourse.checking import Exercise, NumberExercise
+from mlecourse.checking.derivations import DerivationExercise
+from mlecourse.exercises._steps import right_answers
+from mlecourse.exercises.problems import practice
 
 PUBLISHED_DATA = (
     "This is the answer for the published data. Load your own version, as the starter does."
@@ -24,7 +28,15 @@ def run_afresh(file: Path) -> ModuleType:
 
 
 def in_version(exercise: Exercise, file: Path, version: int) -> Exercise:
-    """The exercise, which `file` defines, with every value computed from that version's data."""
+    """The exercise, which `file` defines, with that version's problem or data."""
+    if isinstance(exercise, DerivationExercise):
+        steps, problem = exercise.steps, cache(lambda: practice(exercise.problem().name, version))
+        return replace(
+            exercise,
+            problem=problem,
+            solution=lambda: {step: right_answers(problem())[step] for step in steps},
+            mistakes={},
+        )
     if not isinstance(exercise, NumberExercise):
         return exercise
     varied = datasets.in_version(version)

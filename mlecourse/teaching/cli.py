@@ -1,4 +1,4 @@
-"""The `mlecourse` command: write a workbook, or grade submissions."""
+"""The `mlecourse` command: write a workbook, a sheet or an exam, or grade submissions."""
 
 import argparse
 import io
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mlecourse.teaching.grading import WORKBOOK, Gradebook, Limits, Pages, grade, printable, table
 from mlecourse.teaching.roster import read_roster
-from mlecourse.teaching.sheets import Sheet
+from mlecourse.teaching.sheets import Sheet, assign, exam
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -35,7 +35,38 @@ def _workbook(arguments: argparse.Namespace) -> int:
     print(f"Files written to {arguments.directory}: {len(workbook.written)}")
     if workbook.kept:
         print(f"Files already there, and left as they are: {len(workbook.kept)}")
+    if workbook.updated:
+        print("Brought up to date:", ", ".join(path.name for path in workbook.updated))
     return 0
+
+
+def _assign(arguments: argparse.Namespace) -> int:
+    sheet = Sheet.read(arguments.sheet)
+    students = read_roster(arguments.roster) if arguments.roster else []
+    paths = assign(sheet, arguments.directory, students, arguments.site)
+    print(
+        f"Wrote {len(paths)} notebooks to {arguments.directory}."
+        if paths[1:]
+        else f"Wrote {paths[0]}."
+    )
+    if students and (same := [item.id for item in sheet.items if not item.varies]):
+        print(f"The same for everyone: {', '.join(same)}.")
+    if students and sheet.seed_file.exists():
+        print(f"Keep {sheet.seed_file} beside the sheet, and secret: grading needs it.")
+    return 0
+
+
+def _exam(arguments: argparse.Namespace) -> int:
+    sheet = Sheet.read(arguments.sheet)
+    print("Wrote", *exam(sheet, arguments.directory, arguments.versions), sep="\n  ")
+    print("Open each in a browser, and print it.")
+    return 0
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
 
 
 def _grade(arguments: argparse.Namespace) -> int:
@@ -76,12 +107,27 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mlecourse", description="Workbooks and grading for the maximum likelihood course."
     )
-    commands = parser.add_subparsers(required=True, metavar="{workbook,grade}")
+    commands = parser.add_subparsers(required=True, metavar="{workbook,assign,exam,grade}")
 
-    summary = "write the chapters without their solutions, keeping any file already there"
+    summary = "write the chapters without their solutions, changing no notebook already there"
     workbook = commands.add_parser("workbook", help=summary, description=summary)
     workbook.set_defaults(command=_workbook)
     workbook.add_argument("directory", metavar="DIR", type=Path, help="the folder to write to")
+
+    summary = "write a problem sheet as a notebook, or a version of it for each student"
+    assigning = commands.add_parser("assign", help=summary, description=summary)
+    assigning.set_defaults(command=_assign)
+    summary = "write a sheet as printable papers, each with its mark scheme"
+    examining = commands.add_parser("exam", help=summary, description=summary)
+    examining.set_defaults(command=_exam)
+    for command in (assigning, examining):
+        command.add_argument("sheet", metavar="SHEET", type=Path, help="the sheet's TOML file")
+        command.add_argument("directory", metavar="DIR", type=Path, help="the folder to write to")
+    assigning.add_argument("--roster", metavar="FILE", type=Path, help="the class list, as CSV")
+    assigning.add_argument("--site", metavar="URL", help="the book's address, for links and Colab")
+    examining.add_argument(
+        "--versions", metavar="N", type=_count, default=1, help="how many papers"
+    )
 
     grading = commands.add_parser(
         "grade",

@@ -7,12 +7,14 @@ import secrets
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from built_site import tagged
 from playwright.sync_api import expect
 
 CHAPTER = "02-geometric"
+LAB_SETTINGS = Path(__file__).parents[2] / "booktools/lab"
 
 SETTINGS = {
     # Keep cells that are out of view in the page, where the test can find them.
@@ -38,6 +40,7 @@ def notebook_url(chromium_installed, tmp_path):
     port, token = free_port(), secrets.token_hex()
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"]
     options += ["--port-retries=0", "--LabApp.extension_manager=readonly"]
+    options += [f"--LabApp.app_settings_dir={LAB_SETTINGS}"]
     private = {"JUPYTER_CONFIG_DIR": str(config), "JUPYTER_DATA_DIR": str(tmp_path / "data")}
     with subprocess.Popen(
         [sys.executable, "-m", "jupyterlab", workbook, *options],
@@ -65,8 +68,13 @@ def test_student_runs_a_chapter_and_passes_a_check(tab, notebook_url):
     expect(tab.locator(".mle-check").first).to_contain_text("Not attempted")
     expect(tab.locator(".mle-passed")).to_have_count(0)
     expect(tab.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
-    prose = tab.locator(".jp-MarkdownCell .myst")
+    prose = tab.locator(".jp-MarkdownCell .jp-RenderedMarkdown:not(:has(.myst))")
     expect(prose).to_have_count(tab.locator(".jp-MarkdownCell").count())
+    answer_fold = prose.locator("details:has(mjx-container)").first
+    expect(answer_fold.locator("mjx-container").first).to_be_hidden()
+    answer_fold.locator("summary").click()
+    expect(answer_fold.locator("mjx-container").first).to_be_visible()
+    expect(prose.filter(has_text="$$")).to_have_count(0)
     assert re.findall(r":::|```|\{\w+\}`|\$\$", "".join(prose.all_text_contents())) == []
 
     slider = tab.locator(".mle-slider").first

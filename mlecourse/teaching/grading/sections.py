@@ -25,7 +25,7 @@ def section(item: Item, book: Book) -> str:
     _, *pieces = re.split(r"(?m)^## +(.+)$", text.partition("\n## Exercises")[0])
     sections = zip(pieces[::2], pieces[1::2], strict=True)
     bodies = {heading: body for heading, body in sections if not _NOT_TEACHING.match(heading)}
-    exercise = f"{item.title} {item.statement} {book.text(f'{item.id}-solution')}"
+    exercise = f"{item.title} {item.statement} {book.text(item.chapter, f'{item.id}-solution')}"
     terms = {heading: _terms(f"{heading} {body}") for heading, body in bodies.items()}
     spread = Counter(term for counts in terms.values() for term in counts)
 

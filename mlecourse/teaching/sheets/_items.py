@@ -3,11 +3,13 @@
 import inspect
 import re
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mlecourse import exercises
 from mlecourse.checking import NumberExercise
+from mlecourse.checking.derivations import DerivationExercise
+from mlecourse.exercises.problems import BANK, practice
 from mlecourse.teaching.workbook import Book
 
 LOAD = re.compile(r"""(datasets\.load\(\s*["']\w+["'])\s*\)""")
@@ -32,6 +34,12 @@ class Item:
     varies : bool
         Whether each student can have a version of it.
     points : float
+    problem : str
+        The name of the bank's problem, if this is a derivation or a step of one.
+    steps : tuple of str
+        The steps of that problem that it asks for.
+    solution : str
+        Markdown for a mark scheme, and never for a notebook.
     """
 
     id: str
@@ -42,22 +50,49 @@ class Item:
     chapter: str | None = None
     varies: bool = False
     points: float = 1
+    problem: str = ""
+    steps: tuple[str, ...] = ()
+    solution: str = field(default="", repr=False)
+
+    @property
+    def is_step(self) -> bool:
+        return self.id.startswith(f"{self.problem}.")
 
     def starter_in(self, version: int | None) -> str:
-        """The starter, loading that version of the data."""
+        """The starter for that version, which has its own data or its own letters."""
+        if version and self.problem and not self.is_step:
+            return _blank_steps(self.name, self.steps)
         return LOAD.sub(rf"\1, version={version})", self.starter) if version else self.starter
 
 
 def from_book(id: str, book: Book) -> Item:
     exercise = exercises.get(id)
-    title, statement = book.statement(id)
-    starter = book.text(f"{id}-starter")
-    varies = _on_data(exercise, starter)
-    return Item(id, exercise.name, title, statement, starter, exercise.chapter, varies)
+    title, statement = book.statement(exercise.chapter, id)
+    starter = book.text(exercise.chapter, f"{id}-starter")
+    item = _item(exercise, title, statement, starter, exercise.chapter)
+    return replace(item, solution=book.solution(exercise.chapter, id))
+
+
+def from_bank(name: str, steps: list[str] | None) -> list[Item]:
+    """The chosen steps of a problem, by default all, in the problem's order."""
+    problem = practice(name, 0)
+    items = {}
+    for step in steps or problem.steps:
+        exercise = exercises.get(f"{name}.{step}")
+        title = f"{problem.title}: {problem.key['steps'][problem.steps.index(step)]['title']}"
+        starter = f'{exercise.name} = ""'
+        items[step] = Item(
+            exercise.id, exercise.name, title, "", starter, None, True, 1, name, (step,)
+        )
+    # The first step with a number for its answer shows the sample.
+    numeric = [s["name"] for s in problem.key["steps"] if s["kind"] in ("number", "interval")]
+    if items.keys() & numeric and numeric[0] not in items:
+        raise ValueError(f"The steps of {name} need {numeric[0]!r} too, which gives the sample.")
+    return [items[step] for step in problem.steps if step in items]
 
 
 def from_own(file: Path) -> dict[str, Item]:
-    """Read an instructor's file: its `chapter`, its `statements` and any `starters`."""
+    """Read an instructor's file: its `chapter`, `statements`, `starters` and `solutions`."""
     if not file.is_file():
         raise ValueError(f"There is no file of exercises at {file}.")
     try:
@@ -70,10 +105,15 @@ def from_own(file: Path) -> dict[str, Item]:
         raise ValueError(f"{file}{where} stopped with {type(error).__name__}: {error}") from error
     if not isinstance(getattr(module, "chapter", None), exercises.Chapter):
         raise ValueError(f'{file} must define `chapter = Chapter("...")`.')
-    statements, starters = getattr(module, "statements", {}), getattr(module, "starters", {})
+    tables = [getattr(module, name, {}) for name in ("statements", "starters", "solutions")]
+    if not all(isinstance(t, dict) and all(isinstance(v, str) for v in t.values()) for t in tables):
+        raise ValueError(
+            f"{file}: statements, starters and solutions must be dicts of text, by id."
+        )
+    statements, starters, solutions = tables
     items = {}
     for id, exercise in module.chapter.exercises.items():
-        if id in exercises.ids() or not re.fullmatch(r"[A-Za-z0-9_-]{1,50}", id):
+        if id in exercises.ids() or id in BANK or not re.fullmatch(r"[A-Za-z0-9_-]{1,50}", id):
             raise ValueError(
                 f"{file}: {id!r} cannot be an id. Use up to 50 letters, digits and hyphens, "
                 "and none of the book's ids."
@@ -84,17 +124,27 @@ def from_own(file: Path) -> dict[str, Item]:
         heading = re.match(r"#+ +(.+)\n+", statement)
         title, statement = (heading[1], statement[heading.end() :]) if heading else (id, statement)
         starter = inspect.cleandoc(starters[id]) if id in starters else _blank(exercise)
-        items[id] = Item(
-            id, exercise.name, title, statement, starter, None, _on_data(exercise, starter)
-        )
+        item = _item(exercise, title, statement, starter, None)
+        items[id] = replace(item, solution=inspect.cleandoc(solutions.get(id, "")))
     return items
 
 
-def _on_data(exercise: exercises.Exercise, starter: str) -> bool:
-    return isinstance(exercise, NumberExercise) and bool(LOAD.search(starter))
+def _item(
+    exercise: exercises.Exercise, title: str, statement: str, starter: str, chapter: str | None
+) -> Item:
+    item = Item(exercise.id, exercise.name, title, statement, starter, chapter)
+    if isinstance(exercise, DerivationExercise):
+        return replace(item, varies=True, problem=exercise.problem().name, steps=exercise.steps)
+    return replace(item, varies=isinstance(exercise, NumberExercise) and bool(LOAD.search(starter)))
+
+
+def _blank_steps(name: str, steps: tuple[str, ...]) -> str:
+    return "\n".join([f"{name} = {{", *(f'    "{step}": "",' for step in steps), "}"])
 
 
 def _blank(exercise: exercises.Exercise) -> str:
+    if isinstance(exercise, DerivationExercise):
+        return _blank_steps(exercise.name, exercise.steps)
     if isinstance(exercise, NumberExercise):
         return f"{exercise.name} = ..."
     arguments = ", ".join(inspect.signature(exercise.solution).parameters)

@@ -1,15 +1,18 @@
 """Read a sheet's file, and work out each student's version of it."""
 
+import difflib
 import hmac
 import math
 import secrets
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from mlecourse import exercises
-from mlecourse.teaching.sheets._items import Item, from_book, from_own
+from mlecourse.exercises.problems import BANK
+from mlecourse.teaching.sheets._items import Item, from_bank, from_book, from_own
 from mlecourse.teaching.workbook import Book
 
 KEYS: dict[str, tuple[Any, str]] = {
@@ -20,8 +23,10 @@ KEYS: dict[str, tuple[Any, str]] = {
     "own": (str, 'the name of a file, as in own = "ours.py"'),
     "seed": (str | int, "text or a whole number"),
     "points": (dict, "a table, as in points = {exponential-loglik = 3}"),
+    "steps": (dict, 'a table of lists, as in steps = {pareto = ["loglik", "score"]}'),
 }
 MOST_DRAWS = 20
+WHERE_IDS = f"An exercise's id is in its check cell, and the bank has {', '.join(BANK)}."
 
 
 @dataclass(frozen=True)
@@ -106,20 +111,24 @@ class Sheet:
         return {item.id: item.starter_in(versions[item.id]) for item in self.items}
 
     def _version(self, item: Item, student: str) -> int:
-        """Draw until the data have an answer, and the book's own answer is not it."""
+        """Draw until the version has an answer, and the book's own answer is not it."""
+        if item.is_step:
+            return self.draw(student, item.problem)
         published = exercises.get(item.id, own=self.own).solution()
         problem = "the answer is the same on every version of the data"
         for draw in range(MOST_DRAWS):
-            version = self._draw(student, item.id, draw)
+            version = self.draw(student, item.id, draw)
             exercise = exercises.get(item.id, version, self.own)
             try:
                 if exercise.check(exercise.solution()) and not exercise.check(published):
                     return version
             except (ValueError, ArithmeticError, RuntimeError) as error:
                 problem = f"its solution stopped with {type(error).__name__}: {error}"
+        if item.problem:  # whose letters and constants may be the only ones that it can have
+            return version
         raise ValueError(f"No version of {item.id} could be made: {problem}.")
 
-    def _draw(self, *names: object) -> int:
+    def draw(self, *names: object) -> int:
         """A number that tells nothing about the seed, or about anyone else's number."""
         message = "\0".join(map(str, names)).encode()
         digest = hmac.digest(str(self.seed).encode(), message, "sha256")
@@ -137,7 +146,7 @@ def _keys(path: Path) -> dict[str, Any]:
         if key not in KEYS:
             raise ValueError(f"{key!r} is not one of a sheet's keys: {', '.join(KEYS)}.")
         kind, wanted = KEYS[key]
-        if not isinstance(value, kind) or (kind is list and {*map(type, value)} - {str}):
+        if not isinstance(value, kind) or (kind is list and not _is_words(value)):
             raise ValueError(f"{key} must be {wanted}.")
     if not keys.get("title", "").strip():
         raise ValueError('It needs a title, as in title = "Week 3".')
@@ -164,23 +173,52 @@ def _items(keys: dict[str, Any], own: Path | None) -> tuple[Item, ...]:
     names = [*keys.get("derivations", []), *keys.get("exercises", [])]
     if not names:
         raise ValueError("It sets nothing. List some exercises or derivations.")
-    points = keys.get("points", {})
-    for name, value in points.items():
-        if name not in names:
-            place = " Put it above the [points] line." if name in KEYS else ""
-            raise ValueError(f"It gives points to {name!r}, which it does not set.{place}")
-        if type(value) not in (int, float) or not 0 < value < math.inf:
-            raise ValueError(f"The points for {name} must be a positive number, not {value!r}.")
+    points, steps = keys.get("points", {}), keys.get("steps", {})
+    for table, allowed in (("points", names), ("steps", BANK.keys() & names)):
+        for name in keys.get(table, {}).keys() - allowed:
+            advice = f" Put it above the [{table}] line." if name in KEYS else ""
+            raise ValueError(f"It gives {table} for {name!r}, but does not set it.{advice}")
+    if not all(_is_words(chosen) and chosen for chosen in steps.values()):
+        raise ValueError(f"steps must be {KEYS['steps'][1]}.")
     book, ours = Book.installed(), from_own(own) if own else {}
     items: dict[str, Item] = {}
     for name in names:
-        parts = [ours[name] if name in ours else from_book(name, book)]
-        for item in parts:
-            if other := items.get(item.name):
+        if name in BANK:
+            parts = from_bank(name, steps.get(name))
+        elif name in ours:
+            parts = [ours[name]]
+        elif name in exercises.ids():
+            parts = [from_book(name, book)]
+        else:
+            raise ValueError(_unknown(name, [*exercises.ids(), *BANK, *ours]))
+        for item in _with_points(parts, points.get(name, len(parts))):
+            other = items.setdefault(item.name, item)
+            if other is not item:
                 raise ValueError(
                     f"It sets {name} twice."
                     if other.id == item.id
                     else f"{other.id} and {item.id} both keep their answer in `{item.name}`."
                 )
-            items[item.name] = replace(item, points=points.get(name, len(parts)) / len(parts))
     return tuple(items.values())
+
+
+def _with_points(parts: list[Item], points: Any) -> Iterator[Item]:
+    """Share the points equally, unless they are a table with the points for each step."""
+    by_step = isinstance(points, dict) and parts[0].is_step
+    if by_step and (strangers := points.keys() - {item.steps[0] for item in parts}):
+        raise ValueError(f"{min(strangers)!r} is not a step that it sets of {parts[0].problem}.")
+    for item in parts:
+        value = points.get(item.steps[0], 1) if by_step else points
+        if type(value) not in (int, float) or not 0 < value < math.inf:
+            raise ValueError(f"The points for {item.id} must be a positive number, not {value!r}.")
+        yield replace(item, points=value if by_step or len(parts) == 1 else value / len(parts))
+
+
+def _unknown(name: str, known: list[str]) -> str:
+    similar = " or ".join(map(repr, difflib.get_close_matches(name, known)))
+    advice = f"Did you mean {similar}?" if similar else WHERE_IDS
+    return f"There is no exercise or derivation {name!r}. {advice}"
+
+
+def _is_words(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(word, str) for word in value)

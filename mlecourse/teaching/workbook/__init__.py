@@ -1,18 +1,41 @@
 """Write the student's workbook: the chapters without solutions, ready to be a repository."""
 
-import json
 import sys
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from string import Template
 
-from mlecourse.teaching.workbook._book import Book, chapters_directory
-from mlecourse.teaching.workbook._markdown import rewrite
+from mlecourse.teaching.workbook import _upgrade
+from mlecourse.teaching.workbook._book import Book, Cell, chapters_directory
+from mlecourse.teaching.workbook._cells import cell, notebook, progress, saved
+from mlecourse.teaching.workbook._files import check_folder, create, replace
+from mlecourse.teaching.workbook._markdown import fold, rewrite
 from mlecourse.teaching.workbook._notebook import student_notebook
-from mlecourse.teaching.workbook._wheel import build_wheel, dependencies
+from mlecourse.teaching.workbook._selection import background, conventions, setup_cell
+from mlecourse.teaching.workbook._wheel import build_wheel, pins, wheel_path
 
-__all__ = ["Book", "Workbook", "chapters_directory", "student_notebook", "write_workbook"]
+__all__ = [
+    "Book",
+    "Cell",
+    "Workbook",
+    "background",
+    "cell",
+    "chapters_directory",
+    "check_folder",
+    "conventions",
+    "create",
+    "downloads",
+    "fold",
+    "notebook",
+    "progress",
+    "rewrite",
+    "saved",
+    "setup_cell",
+    "student_notebook",
+    "wheel_path",
+    "workbook_files",
+    "write_workbook",
+]
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -27,70 +50,78 @@ class Workbook:
         The new files.
     kept : list of Path
         The files that were there already, and were left alone.
+    updated : list of Path
+        The package, its requirements and the list of contents, if they were out of date.
     """
 
     written: list[Path] = field(default_factory=list)
     kept: list[Path] = field(default_factory=list)
+    updated: list[Path] = field(default_factory=list)
 
 
-def write_workbook(directory: str | Path) -> Workbook:
-    """Write whichever of the workbook's files are missing. No file is ever overwritten.
+def write_workbook(directory: str | Path, site: str | None = None) -> Workbook:
+    """Write whatever the workbook lacks. No notebook is ever changed.
+
+    Exercises that a chapter has gained go in a new notebook beside it.
 
     Parameters
     ----------
     directory : str or Path
         The folder to write in. It is made if need be.
+    site : str, optional
+        The address of the published book. Each notebook then installs the package from there,
+        if it is missing.
 
     Returns
     -------
     Workbook
-        The paths that were ``written`` and those that were ``kept``.
+        The paths that were ``written``, ``kept`` and ``updated``.
     """
     directory = Path(directory)
-    if directory.exists() and not directory.is_dir():
-        raise NotADirectoryError(f"{directory} is a file. The workbook needs a folder.")
-    book = Book.installed()
+    check_folder(directory)
+    if _upgrade.is_newer(directory):
+        raise ValueError(
+            f"The workbook in {directory} is from a later release than this package. "
+            "Install its own first: python -m pip install -r requirements.txt"
+        )
+    book = Book.installed(site)
+    files = _files(book) | dict(_upgrade.new_exercises(directory, book))
+    newer = dict(_upgrade.replacements(directory, book, files[wheel_path()]))
     workbook = Workbook()
-    for name, content in (_pages(book) | _repository_files(book)).items():
+    for name, content in files.items():
         path = directory / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (workbook.written if _create(path, content) else workbook.kept).append(path)
+        if create(path, content):
+            workbook.written.append(path)
+        elif name in newer and replace(path, newer[name]):
+            workbook.updated.append(path)
+        else:
+            workbook.kept.append(path)
     return workbook
 
 
-def _create(path: Path, content: bytes) -> bool:
-    """Write a file unless it exists, and say whether it was written."""
-    try:
-        file = path.open("xb")
-    except FileExistsError:
-        return False
-    try:
-        with file:
-            file.write(content)
-    except BaseException:
-        # Half a file would be taken for the student's own, and kept, on the next run.
-        path.unlink()
-        raise
-    return True
+def workbook_files(site: str | None = None) -> dict[str, bytes]:
+    """Every file of a new workbook, by its path in the workbook's folder."""
+    return _files(Book.installed(site))
 
 
-def _pages(book: Book) -> dict[str, bytes]:
-    texts = {name: rewrite(text, book, directives=False) for name, text in book.pages.items()}
-    for stem, notebook in book.notebooks.items():
-        student = student_notebook(notebook, stem, book)
-        # Jupyter's own layout, so that the first save makes a small diff.
-        text = json.dumps(student, indent=1, sort_keys=True, ensure_ascii=False)
-        texts[f"{stem}.ipynb"] = text + "\n"
-    return {name: text.encode() for name, text in sorted(texts.items())}
+def downloads(site: str | None = None) -> dict[str, bytes]:
+    """Each notebook as it is downloaded alone, by file name: its links lead to the site."""
+    return _notebooks(Book.installed(site, beside=False))
 
 
-def _repository_files(book: Book) -> dict[str, bytes]:
-    """The README, and what GitHub needs to check the workbook with no copy of the book."""
-    wheel_name, wheel = build_wheel(book)
+def _notebooks(book: Book) -> dict[str, bytes]:
+    return {
+        f"{stem}.ipynb": saved(student_notebook(chapter, stem, book))
+        for stem, chapter in book.notebooks.items()
+    }
+
+
+def _files(book: Book) -> dict[str, bytes]:
+    """The chapters and pages, and what GitHub needs to check them with no copy of the book."""
     fields = {
-        "wheel": f"package/{wheel_name}",
+        "wheel": wheel_path(),
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
-        "pins": "\n".join(f"{name}=={version(name)}" for name in dependencies()),
+        "pins": "\n".join(f"{name}=={version}" for name, version in pins().items()),
         "contents": "\n".join(f"- [{title}]({name})" for name, title in book.titles().items()),
     }
     templates = {
@@ -99,8 +130,10 @@ def _repository_files(book: Book) -> dict[str, bytes]:
         ".gitignore": "gitignore",
         ".github/workflows/check.yml": "check.yml",
     }
-    files = {
-        name: Template((TEMPLATES / template).read_text("utf-8")).substitute(fields).encode()
+    texts = {name: rewrite(text, book) for name, text in book.pages.items()} | {
+        name: Template((TEMPLATES / template).read_text("utf-8")).substitute(fields)
         for name, template in templates.items()
     }
-    return files | {fields["wheel"]: wheel}
+    # The wheel comes first, so that the requirements never name one that is not there.
+    files = _notebooks(book) | {wheel_path(): build_wheel(book)}
+    return files | {name: text.encode() for name, text in texts.items()}

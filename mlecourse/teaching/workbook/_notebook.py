@@ -1,15 +1,21 @@
 """Turn a chapter into the student's copy."""
 
-import copy
+import re
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
-from mlecourse.teaching.workbook._book import Book, Cell, Notebook, figure, source, tags
+from mlecourse.teaching.workbook import _cells as make
+from mlecourse.teaching.workbook._book import Book, Cell, Notebook, figure, public, source, tags
 from mlecourse.teaching.workbook._markdown import rewrite
 
-LEFT_OUT = {"solution", "remove-cell"}
 # The other tags direct the site. In JupyterLab they would hide feedback from the student.
 KEPT_TAGS = {"exercise", "starter", "check", "hint"}
+PRACTICE = re.compile(r"^`{3,}\{practice\} *([\w-]*) *\n(?::.*\n)*\s*`{3,} *$", re.MULTILINE)
+ATTEMPT = """\
+# Name a step, and type your answer to it between the quotes.
+practice.check("loglik", "")
+# When you have tried every step: practice.solution()\
+"""
 
 
 def student_notebook(notebook: Notebook, stem: str, book: Book | None = None) -> Notebook:
@@ -22,58 +28,38 @@ def student_notebook(notebook: Notebook, stem: str, book: Book | None = None) ->
     stem : str
         Its file name without ``.ipynb``, such as ``"02-geometric"``.
     book : Book, optional
-        Where references to other chapters are looked up; by default, the installed book.
+        Where references are looked up, and where links lead; by default, the installed book.
 
     Returns
     -------
     dict
         A notebook, ready for `json.dump`.
     """
-    if book is None:
-        book = Book(Book.installed().notebooks | {stem: notebook}, {})
-    student = without_solutions(notebook)
-    student["cells"] = [new for cell in student["cells"] for new in _student_cells(cell, book)]
-    student["metadata"]["mlecourse"] = {"chapter": stem}
-    return student
-
-
-def without_solutions(notebook: Notebook) -> Notebook:
-    """Copy a chapter's source without its solutions and assertions.
-
-    Only what is known to be harmless is copied, so nothing rides along in metadata or outputs.
-    """
-    cells = [
-        _cell(cell["cell_type"], cell["id"], source(cell), _only(cell, "tags", "mystnb"))
-        for cell in notebook["cells"]
-        if not LEFT_OUT.intersection(tags(cell))
-    ]
-    return {
-        "cells": cells,
-        "metadata": _only(notebook, "kernelspec", "language_info"),
-        "nbformat": notebook["nbformat"],
-        "nbformat_minor": notebook["nbformat_minor"],
-    }
-
-
-def _only(owner: Notebook | Cell, *keys: str) -> dict[str, Any]:
-    return {key: copy.deepcopy(value) for key, value in owner["metadata"].items() if key in keys}
+    book = book or Book.installed()
+    if book.notebooks.get(stem) is not notebook:
+        book = replace(book, notebooks=book.notebooks | {stem: notebook})
+    cells = [new for cell in public(notebook) for new in _student_cells(cell, book)]
+    exercises = book.exercises(stem)
+    ending = [make.progress(stem)] if exercises else []
+    return make.notebook(cells + ending, book, chapter=stem, exercises=exercises)
 
 
 def _student_cells(cell: Cell, book: Book) -> Iterator[Cell]:
-    kept = [tag for tag in tags(cell) if tag in KEPT_TAGS]
-    metadata: dict[str, Any] = {"tags": kept} if kept else {}
+    id, kept = cell["id"], [tag for tag in tags(cell) if tag in KEPT_TAGS]
     if cell["cell_type"] == "markdown":
-        yield _cell("markdown", cell["id"], rewrite(source(cell), book), metadata)
+        # Splitting leaves prose at the even places, and the problems' names between.
+        for place, part in enumerate(PRACTICE.split(source(cell))):
+            if place % 2:
+                problem = f'mle.practice("{part}")' if part else "mle.practice()"
+                yield make.cell("code", f"{id}-{place}", f"practice = {problem}\npractice")
+                yield make.cell("code", f"{id}-{place}-attempt", ATTEMPT)
+            elif text := rewrite(part, book).strip("\n"):
+                yield make.cell("markdown", f"{id}-{place}" if place else id, text, *kept)
         return
-    if "remove-input" in tags(cell) and "hint" not in kept:
-        metadata["jupyter"] = {"source_hidden": True}
-    # The code stays just as the book has it, which is how the grader knows that it may skip it.
-    yield cell | {"metadata": metadata}
+    is_hidden = "remove-input" in tags(cell) and "hint" not in kept
+    # The second key is Colab's.
+    hidden = {"jupyter": {"source_hidden": True}, "cellView": "form"} if is_hidden else {}
+    yield make.cell("code", id, source(cell), *kept, **hidden)
     if details := figure(cell):
-        caption = f"**{' '.join(book.numbers[details['name']])}.** {details['caption']}"
-        yield _cell("markdown", f"{cell['id']}-caption", rewrite(caption, book), {})
-
-
-def _cell(kind: str, id: str, text: str, metadata: dict[str, Any]) -> Cell:
-    cell = {"cell_type": kind, "id": id, "metadata": metadata, "source": text.splitlines(True)}
-    return cell | {"execution_count": None, "outputs": []} if kind == "code" else cell
+        caption = f"**{book.labels[details['name']]}.** {details['caption']}"
+        yield make.cell("markdown", f"{id}-caption", rewrite(caption, book))

@@ -6,23 +6,32 @@ import io
 import json
 import re
 import zipfile
-from importlib.metadata import distribution
+from functools import cache
+from importlib.metadata import distribution, version
 
-from mlecourse.teaching.workbook._book import CHAPTERS_IN_WHEEL, PACKAGE, Book
-from mlecourse.teaching.workbook._notebook import without_solutions
+from mlecourse.teaching.workbook._book import CHAPTERS_IN_WHEEL, PACKAGE, Book, public
 
 WHEEL = "Wheel-Version: 1.0\nGenerator: mlecourse\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+WHEEL_PATH = re.compile(r"package/mlecourse-[\w.+]+-py3-none-any\.whl")
+FORMAT = {"metadata": {}, "nbformat": 4, "nbformat_minor": 5}
 NOT_PACKED = {CHAPTERS_IN_WHEEL.name, "__pycache__", ".ipynb_checkpoints"}
 
 
-def dependencies() -> list[str]:
-    """The names of the packages that mlecourse needs."""
+def pins() -> dict[str, str]:
+    """The installed version of each package that mlecourse needs."""
     needs = distribution("mlecourse").requires or []
-    return [re.split(r"[^\w.-]", need)[0] for need in needs if ";" not in need]
+    names = [re.split(r"[^\w.-]", need)[0] for need in needs if ";" not in need]
+    return {name: version(name) for name in names}
 
 
-def build_wheel(book: Book) -> tuple[str, bytes]:
-    """The wheel's file name and content. Its chapters have no solutions."""
+@cache
+def wheel_path() -> str:
+    """Where the wheel lies, in a workbook and on the site."""
+    return f"package/mlecourse-{version('mlecourse')}-py3-none-any.whl"
+
+
+def build_wheel(book: Book) -> bytes:
+    """The wheel. Its chapters have no solutions."""
     installed = distribution("mlecourse")
     name = f"mlecourse-{installed.version}"
     files = {
@@ -31,7 +40,7 @@ def build_wheel(book: Book) -> tuple[str, bytes]:
         if path.is_file() and NOT_PACKED.isdisjoint(path.relative_to(PACKAGE).parts)
     }
     chapters = book.pages | {
-        f"{stem}.ipynb": json.dumps(without_solutions(notebook))
+        f"{stem}.ipynb": json.dumps({"cells": public(notebook), **FORMAT})
         for stem, notebook in book.notebooks.items()
     }
     for file, text in chapters.items():
@@ -48,7 +57,7 @@ def build_wheel(book: Book) -> tuple[str, bytes]:
         for path, data in files.items():
             # A ZipInfo has a fixed date, so the same package always gives the same bytes.
             wheel.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
-    return f"{name}-py3-none-any.whl", content.getvalue()
+    return content.getvalue()
 
 
 def _digest(data: bytes) -> str:
