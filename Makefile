@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book lab edit pdf test lint bench clean
+.PHONY: book lab edit pdf test quick lint bench clean
 
 # The old site goes first, so that no dropped page or figure is published with the new one.
 book: $(READY)
@@ -26,6 +26,11 @@ pdf: book
 
 test: lint book
 	$(BIN)/pytest -n auto --dist loadscope
+
+# The tests that start no kernel or browser, and need no build.
+quick: lint
+	$(BIN)/pytest -n auto --dist loadscope tests/symbolic tests/statistics tests/test_check.py \
+		tests/test_notebooks.py tests/test_own_data.py tests/test_reference_pages.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
