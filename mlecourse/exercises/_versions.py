@@ -1,9 +1,11 @@
 """One student's version of a derivation, or of an exercise on data."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -39,14 +41,17 @@ def in_version(exercise: Exercise, file: Path, version: int) -> Exercise:
         )
     if not isinstance(exercise, NumberExercise):
         return exercise
-    varied = datasets.in_version(version)
+
+    def varied(function: Callable[[], Any]) -> Callable[[], Any]:
+        return cache(datasets.in_version(version)(function))
+
     fresh = run_afresh(file).chapter.exercises[exercise.id]
     return replace(
         fresh,
         solution=varied(fresh.solution),
+        alternatives=[varied(other) for other in fresh.alternatives],
         mistakes={PUBLISHED_DATA: exercise.solution}
         | {message: varied(mistake) for message, mistake in fresh.mistakes.items()},
-        alternatives=[varied(other) for other in fresh.alternatives],
         # To three figures, too many in a class would have the same answer.
         digits=max(fresh.digits, 5 if np.size(exercise.solution()) == 1 else 4),
     )

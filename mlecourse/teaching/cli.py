@@ -44,11 +44,7 @@ def _assign(arguments: argparse.Namespace) -> int:
     sheet = Sheet.read(arguments.sheet)
     students = read_roster(arguments.roster) if arguments.roster else []
     paths = assign(sheet, arguments.directory, students, arguments.site)
-    print(
-        f"Wrote {len(paths)} notebooks to {arguments.directory}."
-        if paths[1:]
-        else f"Wrote {paths[0]}."
-    )
+    print(f"Files written to {arguments.directory}: {len(paths)}")
     if students and (same := [item.id for item in sheet.items if not item.varies]):
         print(f"The same for everyone: {', '.join(same)}.")
     if students and sheet.seed_file.exists():

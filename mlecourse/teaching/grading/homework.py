@@ -51,6 +51,7 @@ class Chapters:
     private: tuple[Path, ...] = ()
 
     def __init__(self, named: Sequence[str] = ()) -> None:
+        self.files: dict[str, Path] = {}
         self._named = {chapter_called(name) for name in named}
 
     def parts_of(self, notebook: Notebook) -> set[str]:
@@ -104,7 +105,7 @@ class Problems:
 
     def __init__(self, sheet: Sheet, has_roster: bool) -> None:
         self._sheet = sheet
-        self.title, self.own = sheet.title, sheet.own
+        self.title, self.own, self.files = sheet.title, sheet.own, sheet.files
         self.private = (sheet.path, sheet.seed_file, *([sheet.own] if sheet.own else []))
         if not has_roster:
             sheet.versions(None)  # refused if each student has a version

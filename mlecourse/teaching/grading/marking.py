@@ -154,7 +154,8 @@ def _jobs(scripts: list[_Script], to_run: set[Notebook], homework: Homework) -> 
         for notebook in notebooks:
             parts = sorted(homework.parts_of(notebook) & script.owed.keys())
             versions = {i.id: script.versions.get(i.id) for p in parts for i in script.owed[p]}
-            yield Job(notebook.name, notebook.code, notebook.files, versions, homework.own)
+            files = notebook.files | homework.files
+            yield Job(notebook.name, notebook.code, files, versions, homework.own)
 
 
 def _mark(

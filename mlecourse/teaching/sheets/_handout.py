@@ -42,16 +42,20 @@ def assign(
     """
     workbook.check_folder(directory)
     book = Book.installed(site, beside=False)
+    data = {name: file.read_bytes() for name, file in sheet.files.items()}
     if not roster:
         if sheet.versioned:
             raise ValueError(
                 f"{sheet.path} has a seed, so it is marked in versions: add --roster. To give "
                 f"everyone the same sheet, first remove its seed or {sheet.seed_file}."
             )
-        return write_all(directory, {f"{sheet.path.stem}.ipynb": _notebook(sheet, None, book)})
+        return write_all(
+            directory, {f"{sheet.path.stem}.ipynb": _notebook(sheet, None, book)} | data
+        )
     names = _file_names(sheet, roster)
     sheet = sheet.with_seed()
-    return write_all(directory, {name: _notebook(sheet, s, book) for name, s in names.items()})
+    notebooks = {name: _notebook(sheet, student, book) for name, student in names.items()}
+    return write_all(directory, notebooks | data)
 
 
 def _file_names(sheet: Sheet, roster: Sequence[Student]) -> dict[str, Student]:
@@ -76,6 +80,7 @@ def _notebook(sheet: Sheet, student: Student | None, book: Book) -> bytes:
         f"{whose}It carries {points(sheet.possible)}.",
         workbook.rewrite(sheet.instructions.strip(), book),
         HOW + WHERE * (not book.site),
+        f"Keep {', '.join(map(escaped, sheet.files))} beside it." * bool(sheet.files),
         TYPING * any(item.problem for item in sheet.items),
     ]
     chapters = sorted({item.chapter for item in sheet.items if item.chapter})

@@ -21,6 +21,7 @@ KEYS: dict[str, tuple[Any, str]] = {
     "exercises": (list, 'a list of ids, as in exercises = ["exponential-loglik"]'),
     "derivations": (list, 'a list of names, as in derivations = ["pareto"]'),
     "own": (str, 'the name of a file, as in own = "ours.py"'),
+    "files": (list, 'a list of files, as in files = ["prices.csv"]'),
     "seed": (str | int, "text or a whole number"),
     "points": (dict, "a table, as in points = {exponential-loglik = 3}"),
     "steps": (dict, 'a table of lists, as in steps = {pareto = ["loglik", "score"]}'),
@@ -42,6 +43,8 @@ class Sheet:
         What is marked, in order.
     own : Path or None
         The file of the instructor's own exercises.
+    files : dict
+        The data that go out with the notebook, by the name under which it finds each.
     seed : str or None
         The secret from which versions are drawn: the file's `seed`, or the text of `seed_file`.
     """
@@ -51,6 +54,7 @@ class Sheet:
     instructions: str
     items: tuple[Item, ...]
     own: Path | None
+    files: dict[str, Path]
     seed: str | None = field(repr=False)
 
     @classmethod
@@ -63,10 +67,11 @@ class Sheet:
             keys = _keys(path)
             own = (path.parent / keys["own"]).resolve() if "own" in keys else None
             items = _items(keys, own)
+            files = _files(keys, path, own)
             seed = _seed(keys, path)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from error
-        return cls(path, keys["title"], keys.get("instructions", ""), items, own, seed)
+        return cls(path, keys["title"], keys.get("instructions", ""), items, own, files, seed)
 
     @property
     def possible(self) -> float:
@@ -151,6 +156,16 @@ def _keys(path: Path) -> dict[str, Any]:
     if not keys.get("title", "").strip():
         raise ValueError('It needs a title, as in title = "Week 3".')
     return keys
+
+
+def _files(keys: dict[str, Any], path: Path, own: Path | None) -> dict[str, Path]:
+    files = {name: (path.parent / name).resolve() for name in keys.get("files", [])}
+    for name, file in files.items():
+        if Path(name).anchor or ".." in Path(name).parts or not file.is_file():
+            raise ValueError(f"There is no file {name!r} in the sheet's folder to hand out.")
+        if file in (own, path.resolve(), _seed_file(path).resolve()):
+            raise ValueError(f"{name} must stay with you, so it cannot be among the files.")
+    return files
 
 
 def _seed_file(path: Path) -> Path:
