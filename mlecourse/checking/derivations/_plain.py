@@ -11,6 +11,7 @@ _SIGNS = {
     "prod": "Π ", "le": "≤", "ge": "≥", "to": "→", "pm": "±", "approx": "≈", "cdot": "·",
     "times": "× ", "ldots": "…", "lvert": "|", "rvert": "|", "mid": "|", "quad": " ", "qquad": "  ",
     "Rightarrow": "⇒", "ln": " ln ", "exp": " exp", "max": "max ", "min": "min ", "Pr": "Pr",
+    "cdots": "…",
 }  # fmt: skip
 _INNERMOST = re.compile(
     r"\\(?P<pair>[td]?frac|binom)\{(?P<top>[^{}]*)\}\{(?P<bottom>[^{}]*)\}"
@@ -50,7 +51,7 @@ def _row(tex: str) -> str:
 
 def formula(tex: str) -> str:
     """One formula, in letters and signs."""
-    tex = re.sub(r"\\(textstyle|left|right)(?![a-z])|\{\}", "", tex)
+    tex = re.sub(r"\\(textstyle|small|left|right)(?![a-z])|\{\}", "", tex)
     tex = re.sub(r"\\[,; ]", " ", tex)
     tex = re.sub(r"\\([a-zA-Z]+)", lambda word: _SIGNS.get(word[1], word[0]), tex)
     count = 1

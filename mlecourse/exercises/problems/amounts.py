@@ -140,7 +140,7 @@ RECIPES = [
         "Inverse Gaussian mean",
         "A worker leaves when an outside offer first beats the job in hand, which takes $<mu>$ "
         "years on average. We record each worker's tenure.",
-        "sqrt(k / (2 * pi * x^3)) * exp(-k * (x - mu)^2 / (2 * mu^2 * x))",
+        "sqrt(k) * exp(-k * (x - mu)^2 / (2 * mu^2 * x)) / sqrt(2 * pi * x^3)",
         (0, None),
         MEAN,
         constants={"k": range(11, 30, 2)},
@@ -153,7 +153,7 @@ RECIPES = [
         "Spells of unemployment end at the rate of $<theta>$ a month, but a survey follows each "
         "for <c> months at most. Person $i$ is seen for $x_i$ months, and $d_i$ is 1 if the spell "
         "ended and 0 if not. An ended spell counts by its density, and any other by its chance "
-        "of lasting so long.",
+        "of lasting so long. The spells are independent.",
         "theta^d * exp(-theta * x)",
         (0, 1),
         [Parameter("theta lambda beta gamma", (0, None), typical=(0.08, 0.25))],

@@ -40,7 +40,7 @@ RECIPES = [
         "poisson-exposure",
         "Poisson with exposures",
         "Firm $i$ has <k> laboratories and is watched for a known time of $t_i$ years, in which it "
-        "files $x_i$ patents. Each laboratory files $<theta>$ a year on average.",
+        "files $x_i$ patents. Each laboratory files $<theta>$ a year on average, independently.",
         "(k * theta * t)^x * exp(-k * theta * t) / x!",
         (0, None),
         [Parameter("theta lambda mu nu", (0, None), typical=(0.2, 0.8))],
@@ -51,8 +51,8 @@ RECIPES = [
     count(
         "geometric",
         "Geometric, from 0",
-        "After each visit to a doctor, and at the start of the year, a person goes on to a visit "
-        "with probability $<theta>$, or else stops for the year. We count each person's visits.",
+        "A person sees a doctor a first time in the year with probability $<theta>$, and after "
+        "each visit goes again with the same probability. We count each person's visits.",
         "(1 - theta) * theta^x",
         (0, None),
         CHANCE,

@@ -69,7 +69,7 @@ RECIPES = [
             Parameter("beta beta1 b delta beta2", (None, None), (0.55, 0.9), role="slope"),
             variance(0.1, 0.4),
         ],
-        given={"x": (3, 12)},
+        given={"x": (1, 9)},
         difficulty=3,
     ),
     regression(

@@ -12,10 +12,18 @@ from mlecourse.checking.derivations._symbolic.layout import (
     figures,
     listing,
     paragraphs,
+    three_figures,
     working,
 )
 from mlecourse.checking.derivations._symbolic.notation import letter
-from mlecourse.checking.derivations._symbolic.sums import Expr, Terms, Values, number, statistics
+from mlecourse.checking.derivations._symbolic.sums import (
+    Expr,
+    Terms,
+    Values,
+    derivative,
+    number,
+    statistics,
+)
 from mlecourse.checking.derivations._symbolic.work import Sample, Slip, Work
 
 Z = 1.96
@@ -169,12 +177,22 @@ def slips_in_standard_error(se: float, size: int) -> list[Slip]:
     ]
 
 
+def _bends(work: Work) -> Terms:
+    return derivative(derivative(work.density.logs, work.focus.symbol), work.focus.symbol)
+
+
 def add_interval(work: Work, sample: Sample, se: float) -> None:
     """Ask for the Wald interval."""
     unknown = work.focus
     estimate, sides = sample.estimate[unknown.name], np.array([-1.0, 1.0])
     low, high = estimate + Z * se * sides
     remark = "This rests on a large-sample approximation, so here it is only a rough guide."
+    if len(work.density.unknowns) > 1:
+        remark = (
+            "This takes the estimated variance for the true one. The exact $t$ interval is wider."
+        )
+    elif not work.recipe.draw and not any(a.has(unknown.symbol) for a in _bends(work)):
+        remark = "The estimator is normal, with a known variance, so this interval is exact."
     if low < unknown.low or high > unknown.high:
         remark += f" It even strays outside the range of ${letter(unknown.name)}$."
     work.add(
@@ -185,7 +203,7 @@ def add_interval(work: Work, sample: Sample, se: float) -> None:
         hint=f"Go {Z} standard errors to each side of the estimate.",
         solution=paragraphs(
             rf"The interval is ${figures(estimate)} \pm {Z} \times {figures(se)}$, which runs "
-            f"from ${figures(low, 3)}$ to ${figures(high, 3)}$. {remark}"
+            f"from ${three_figures(low)}$ to ${three_figures(high)}$. {remark}"
         ),
         answer=(low, high),
         slips=[

@@ -159,7 +159,9 @@ class Density:
             heights = self.log({**values, unknown.name: tried[:, None]}).sum(axis=-1)
             heights = np.where(np.isfinite(heights), heights, -np.inf)
             best = int(heights.argmax())
-            if zoom == 0 and max(heights[0], heights[-1]) >= heights[best] - 1e-7:
+            # Where the support is fixed, a height that is not finite has only overflowed.
+            seen = heights if self.moves else heights[np.isfinite(heights)]
+            if zoom == 0 and max([*seen[:1], *seen[-1:]], default=np.inf) >= heights[best] - 1e-7:
                 return None
             t = np.linspace(t[max(best - 1, 0)], t[min(best + 1, len(t) - 1)], 41)
         return float(tried[best])

@@ -53,11 +53,12 @@ def add_estimator(
     if all(found.args[0].is_Symbol and found not in tex.named for found in statistics(root)):
         forms += [factored(in_means(root))] * (len(solving.roots) == 1 and solving.power == 1)
     last = reason(*solving.last)
-    last = f"{last[:1].upper()}{last[1:]}" or "So"
+    last = f"{last[:1].upper()}{last[1:]}"
     if len(set(forms)) > 1:
         last += ", and write the result with " + (
             "means" if len(statistics(root)) > 1 else "the mean"
         )
+    first = work.density.unknowns[0]
     others = [other for other in work.density.unknowns if other is not unknown]
     may_use = [other.name for other in others if root.has(other.symbol)]
     prompt = f"Solve the first-order condition for the estimator ${hat}$."
@@ -73,7 +74,8 @@ def add_estimator(
         prompt=prompt,
         hint=_hint(solving, letter(unknown.name)),
         solution=paragraphs(
-            f"**The {unknown.role}.** Every part of the score is zero at the estimates."
+            f"**The {unknown.role}.**"
+            + " Every part of the score is zero at the estimates." * (unknown is first)
             if others
             else f"At a peak inside the range the slope is zero. Call that point ${hat}$.",
             working(lines),
@@ -104,7 +106,7 @@ def without_a_formula(work: Work, score: Terms) -> str:
     """The condition as it stands, and the code that solves it."""
     return paragraphs(
         "At a peak inside the range the slope is zero:",
-        equation("0", work.tex(score, hats=True)),
+        equation(work.tex(score, hats=True), "0"),
         f"No rearranging brings ${letter(work.focus.name, hat=True)}$ out on its own, so the "
         "algebra stops here, and the maximum must be found numerically.",
         model_call(work),

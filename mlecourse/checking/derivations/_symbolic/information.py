@@ -29,6 +29,13 @@ from mlecourse.checking.derivations._symbolic.sums import (
 )
 from mlecourse.checking.derivations._symbolic.work import Work
 
+_IN_A_MATRIX = {
+    2: "This is one entry of the information matrix. The cross derivative has mean zero, so not "
+    "knowing the variance costs no information about the mean.",
+    3: "This is one entry of the information matrix. The cross derivative with the intercept is "
+    "not zero, so the slope's variance comes from inverting the matrix, and not this entry alone.",
+}
+
 
 def add_information(work: Work) -> Expr:
     """Add the expected information, or the observed if the expectation has no simple formula."""
@@ -64,7 +71,7 @@ def add_information(work: Work) -> Expr:
         )
         rows = [Line(sign, tex(totals(observed)), "change the sign")]
         if means:
-            rows = [Line(sign, rf"\operatorname{{E}}\left[{rows[0].right}\right]", rows[0].reason)]
+            rows = [Line(sign, rf"\operatorname{{E}}\left[{rows[0].right}\right]", "by definition")]
             rows.append(Line("", tex(totals(expected)), "take expectations"))
         if tex(answer) != rows[-1].right:
             rows.append(Line("", tex(answer), "simplify"))
@@ -73,6 +80,7 @@ def add_information(work: Work) -> Expr:
             "we can expect. "
             + (f"{source} {listing(facts)}." if facts else "Nothing in it is random here."),
             working(rows),
+            "" if is_alone else _IN_A_MATRIX[len(work.density.unknowns)],
         )
         lines = list(dict.fromkeys([typed(totals(expected)), typed(answer)]))
     work.add(
@@ -105,8 +113,19 @@ def _random_parts(work: Work, terms: Terms) -> Terms:
 def _with_means(work: Work, term: Expr, means: dict[Expr, Expr]) -> Expr:
     constant, part = separate(term, *_random(work))
     if part.is_Add:
-        return product(constant, sp.Add(*[_with_means(work, a, means) for a in part.args]))
-    return product(constant, means.get(part, part))
+        mean = sp.Add(*[_with_means(work, a, means) for a in part.args])
+        return product(constant, *_turned(work, sp.factor(mean)))
+    return product(constant, *_turned(work, means.get(part, part)))
+
+
+def _turned(work: Work, expr: Expr) -> Terms:
+    """The factors of a formula, with 1 − θ for θ − 1, so that they cancel with the density's."""
+    factors = []
+    for factor in sp.Mul.make_args(expr):
+        base, power = factor.as_base_exp()
+        is_backwards = base.is_Add and power.is_Integer and -base in work.tex.brackets
+        factors += [(-1) ** power, (-base) ** power] if is_backwards else [factor]
+    return factors
 
 
 def _means(work: Work, slopes: Terms, observed: Terms) -> tuple[dict[Expr, Expr], str]:
@@ -119,7 +138,7 @@ def _means(work: Work, slopes: Terms, observed: Terms) -> tuple[dict[Expr, Expr]
         mean = sp.Dummy()
         score = sp.Add(*[_with_means(work, term, {needed[0]: mean}) for term in slopes])
         found = sp.factor(-score.xreplace({mean: 0}) / score.diff(mean))
-        return {needed[0]: found}, "The score always has mean zero, and here that gives"
+        return {needed[0]: found}, "The score has mean zero, and here that gives"
     if density.given or len(density.unknowns) > 1:
         return {}, ""
     means = {part: expectation(density, part) for part in needed}

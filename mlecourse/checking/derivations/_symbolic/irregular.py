@@ -7,7 +7,13 @@ import sympy as sp
 
 from mlecourse.checking.derivations._symbolic import calculator, mistakes
 from mlecourse.checking.derivations._symbolic.estimator import is_the_peak
-from mlecourse.checking.derivations._symbolic.layout import boxed, figures, listing, paragraphs
+from mlecourse.checking.derivations._symbolic.layout import (
+    boxed,
+    figures,
+    listing,
+    paragraphs,
+    three_figures,
+)
 from mlecourse.checking.derivations._symbolic.likelihood import add_loglik, add_score
 from mlecourse.checking.derivations._symbolic.notation import letter, typed
 from mlecourse.checking.derivations._symbolic.solving import solve
@@ -52,7 +58,7 @@ def derive_moving(work: Work, small: Sample | None) -> None:
     unknown, tex, limits = work.focus, work.tex, _limits(work)
     name, hat = letter(unknown.name), letter(unknown.name, hat=True)
     signs = {True: r"\ge", False: r"\le"}
-    needs = listing([f"${name} {signs[least]} {tex.inline(limit)}$" for limit, least in limits])
+    needs = listing([f"${name} {signs[least]} {tex(limit)}$" for limit, least in limits])
     add_loglik(
         work,
         "One observation outside the support would make the whole product zero. To keep them all "
@@ -61,8 +67,8 @@ def derive_moving(work: Work, small: Sample | None) -> None:
     score = totals(derivative(work.density.logs, unknown.symbol))
     opening = "**Step 5. The boundary.**"
     if not score:
-        work.steps[-1]["solution"] += (
-            f"\n\n**Steps 4 and 5. The maximum.** This does not depend on ${name}$. So every value "
+        work.remark(
+            f"**Steps 4 and 5. The maximum.** This does not depend on ${name}$. So every value "
             f"with {needs} is a maximum, and the estimator is not unique."
         )
         return
@@ -142,7 +148,7 @@ def _add_exact_interval(work: Work, sample: Sample) -> None:
         hint=rf"One end is ${hat}$. At the other, $L({name})/L({hat}) = 0.05$.",
         solution=f"On one side of ${hat}$ the likelihood is zero. On the other, "
         f"$L({name})/L({hat}) = {ratio}$, which is 0.05 at ${name} = {figures(end)}$. The interval "
-        f"runs from ${figures(low, 3)}$ to ${figures(high, 3)}$.",
+        f"runs from ${three_figures(low)}$ to ${three_figures(high)}$.",
         answer=(low, high),
         slips=[
             Slip(
@@ -170,7 +176,7 @@ def derive_cornered(work: Work) -> None:
         )
     else:
         ending = r"Compare $\ell$ at each corner, and wherever the score is zero between them."
-    work.steps[-1]["solution"] += (
-        "\n\n**Steps 4 and 5. The maximum.** An absolute value has a corner, where it has no "
+    work.remark(
+        "**Steps 4 and 5. The maximum.** An absolute value has a corner, where it has no "
         f"derivative, so we cannot simply set the score to zero. {ending}"
     )

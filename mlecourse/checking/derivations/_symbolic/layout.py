@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass
 
-PHONE = 40  # characters of mathematics that fit across one
+import numpy as np
+
+PHONE = 36  # characters of mathematics that fit across one
 
 _GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
 
@@ -19,6 +21,7 @@ class Line:
 
 def width(tex: str) -> float:
     """Roughly how many characters wide some TeX is set."""
+    tex = tex.replace(r"\operatorname{E}", "Exxx")  # with its tall brackets
     tex = re.sub(
         r"\\(textstyle|left|right|hat|bar|overline|mathcal|boxed|operatorname|,|;)", "", tex
     )
@@ -59,7 +62,7 @@ def _aligned(lines: list[Line], reasons: bool) -> str:
         rows += [f"&{row}" if row.startswith(" =") else rf"&\quad{{}}{row}" for row in rest]
         if reasons and line.reason:
             text = re.sub(r"\$([^$]*)\$", r"}\1\\text{", line.reason)
-            rows[-1] += rf" && \text{{{text}}}".removesuffix(r"\text{}")
+            rows[-1] += rf" && {{\small\text{{{text}}}}}".replace(r"\text{}", "")
     if len(rows) == 1 and "&&" not in rows[0]:
         return display(rows[0].replace("&", ""))
     return display("\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}")
@@ -79,7 +82,7 @@ def working(lines: list[Line]) -> str:
     """Lines with their reasons beside them, or above them if there is no room beside."""
     reasons = [re.sub(r"\$([^$]*)\$", lambda s: "x" * round(width(s[1])), a.reason) for a in lines]
     formulas = max(width(line.left) for line in lines) + max(width(line.right) for line in lines)
-    if formulas + 5 + 0.85 * max(map(len, reasons)) <= PHONE + 4:
+    if formulas + 6 + 0.72 * max(map(len, reasons)) <= PHONE + 3:
         return _aligned(lines, True)
     parts, left = [], ""
     for line in lines:
@@ -110,5 +113,10 @@ def listing(items: list[str], word: str = "and") -> str:
 
 
 def figures(value: float, count: int = 4) -> str:
-    """A number to `count` significant figures, with no exponent unless it is tiny."""
-    return f"{float(f'{value:.{count}g}'):.10f}".rstrip("0").rstrip(".")
+    """A number to at most `count` significant figures, with no exponent."""
+    return np.format_float_positional(value + 0.0, count, fractional=False, trim="-")
+
+
+def three_figures(value: float) -> str:
+    """A final answer, which keeps its zeros."""
+    return f"{value:#.3g}".rstrip(".") if 1e-4 <= abs(value) < 999 else figures(value, 3)

@@ -32,6 +32,11 @@ def add_loglik(work: Work, proviso: str = "") -> None:
     has_exponents = any(exponent.has(Column) for _, exponent in density.factors)
     has_constants = any(not sp.Tuple(*factor).has(Column) for factor in density.factors)
     reasons = ["collect equal factors"] * has_constants + ["add the exponents"] * has_exponents
+    if any(
+        b is sp.E and len(density.log_of(b, a)) > len(sp.Add.make_args(a))
+        for b, a in density.factors
+    ):
+        reasons[-1] = "multiply out and add the exponents"
     multiplying = [Line(big, rf"\prod_{{{index}=1}}^{{n}} {one}")]
     if reasons:
         multiplying.append(Line("", tex.powers(collected, over=False), ", and ".join(reasons)))
@@ -105,14 +110,17 @@ def rules_used(work: Work, terms: Terms, unknown: Unknown) -> str:
     for factor in dict.fromkeys(factors):
         outer, inner = chain_rule(factor, p)
         fact = f"derivative of ${inline(factor)}$ is ${inline(product(outer, inner))}$"
-        if inner == 1:
+        if inner != 1:
+            is_minus = is_negative(product(outer, inner))
+            warning = (
+                "; that minus sign is easy to lose" if is_minus else ": two minus signs cancel"
+            )
+            sentences.append(f"By the chain rule, the {fact}{warning * (inner == -1)}.")
+        elif outer != 1:
             sentences.append(f"The {fact}.")
-        else:
-            warning = "; that minus sign is easy to lose" * (inner == -1 and len(terms) < 4)
-            sentences.append(f"By the chain rule, the {fact}{warning}.")
     if any(sum(f.has(p) for f in sp.Mul.make_args(term)) > 1 for term in terms):
         sentences.append(f"Where two factors hold ${name}$, use the product rule.")
-    if any(p in sp.Mul.make_args(term) for term in terms):
+    if any(f.diff(p) == 1 for term in terms for f in sp.Mul.make_args(term)):
         sentences.append(f"A multiple of ${name}$ leaves its coefficient.")
     if not all(term.has(p) for term in terms):
         sentences.append(f"A term without ${name}$ is a constant, and drops out.")

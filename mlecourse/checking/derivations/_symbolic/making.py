@@ -94,14 +94,19 @@ def _derive_regular(work: Work, small: Sample | None) -> None:
     unknown = work.focus
     add_loglik(work)
     score = totals(derivative(work.density.logs, unknown.symbol))
-    solving = solve(score, unknown.symbol)
+    solving = solve(score, unknown.symbol, work.samples[0].at({}))
     root = next((a for a in solving.roots if is_the_peak(a, unknown, work.samples)), None)
     add_score(work, unknown, without_a_formula(work, score) if root is None else "")
     if root is not None:
         for sample in [*work.samples, *filter(None, [small])]:
             sample.estimate[unknown.name] = number(root, sample.at({}))
         add_estimator(work, unknown, solving, root)
-    curvature = add_curvature(work, argument_for(work, [] if root is None else solving.roots))
+    possible = [
+        other
+        for other in (solving.roots if root is not None else [])
+        if any(unknown.low < number(other, a.at({})) < unknown.high for a in work.samples)
+    ]
+    curvature = add_curvature(work, argument_for(work, possible))
     information = add_information(work)
     if small:
         if root is None:
@@ -185,6 +190,8 @@ def _defined(density: Density) -> dict[str, Expr]:
         (other,) = sp.Tuple(*density.logs).atoms(Column) - {x}
         defined["Sxx"] = Total((other - Mean(other)) ** 2)
         defined["Sxy"] = Total((other - Mean(other)) * (x - Mean(x)))
+    if "lam" in names:
+        defined["lambda"] = density.symbols[0]
     if "sigma2" in names:
         defined["sigma"] = sp.sqrt(density.symbols[names.index("sigma2")])
     return {name: expr for name, expr in defined.items() if name not in names}

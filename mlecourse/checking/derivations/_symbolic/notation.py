@@ -88,6 +88,7 @@ def _joined(terms: list[str]) -> str:
 def letter(name: str, hat: bool = False) -> str:
     """The TeX of a name such as "theta", "beta1" or "sigma2"."""
     stem, digits = re.fullmatch(r"(.*?)_?(\d*)", name).groups()  # type: ignore[union-attr]
+    stem = "lambda" if stem == "lam" else stem
     if stem in GREEK:
         stem = f"\\{stem}"
     elif len(stem) > 1:
@@ -111,18 +112,20 @@ class Notation:
 
     def __init__(self, brackets: Iterable[Expr], named: dict[Expr, str], index: str) -> None:
         self.brackets, self.named, self.index = set(brackets), named, index
-        self._hats = False
+        self._hats, self._whole = False, None
 
     def __call__(self, formula: Expr | Terms, hats: bool = False) -> str:
         """The TeX of a formula. With `hats`, each parameter stands at its estimate."""
         self._hats = hats
         terms = formula if isinstance(formula, list) else [formula]
+        self._whole = formula
         return _joined([self._tex(sp.S(term)) for term in terms])
 
     def inline(self, expr: Expr, hats: bool = False) -> str:
         """The TeX of a formula in a sentence, where a slash stands for a fraction."""
         self._hats = hats
-        return self._tex(expr) if expr.is_Add else self._term(expr, inline=True)
+        slashed = self._tex(expr) if expr.is_Add else self._term(expr, inline=True)
+        return self._tex(expr) if r"\frac" in slashed else slashed
 
     def unnamed(self, statistic: Expr) -> str:
         """What a letter such as S stands for."""
@@ -145,6 +148,8 @@ class Notation:
             else:
                 top.append((base, exponent))
         above, below = self._run(top, bool(bottom)), self._run(bottom, True)
+        if bottom and not top and len(after) == 1 and "/" not in after[0] and "exp" not in after[0]:
+            return rf"\frac{{{after[0]}}}{{{below}}}"
         if bottom:
             return r"\,".join([rf"\frac{{{above or 1}}}{{{below}}}", *after])
         return r"\,".join(filter(None, [above, *after])) or "1"
@@ -156,7 +161,8 @@ class Notation:
             return "-" + self.logarithm(base, -exponent)
         if exponent == 1 and base is not sp.E:
             return rf"\ln {self._power(base, exponent)}"
-        return rf"\ln\left[{self.powers([(base, exponent)], over=False)}\right]"
+        power = self.powers([(base, exponent)], over=False)
+        return r"\ln\exp(\cdots)" if power.startswith(r"\exp") else rf"\ln\left[{power}\right]"
 
     def _run(self, powers: list[tuple[Expr, Expr]], alone: bool) -> str:
         """Factors side by side. One that is `alone` above or below a line needs no brackets."""
@@ -168,14 +174,11 @@ class Notation:
             is_open = isinstance(base, Statistic) and not isinstance(base, Mean)
             if is_open and exponent == 1 and place + 1 < len(powers) and base not in self.named:
                 part = bracket(part)
-            is_tight = re.fullmatch(r"\d+|n", tex) or part.startswith((r"\ln", "("))
-            tex += (
-                part
-                if not tex
-                else rf"\cdot {part}"
-                if part[0].isdigit()
-                else (f" {part}" if is_tight else rf"\,{part}")
-            )
+            if tex and part[0].isdigit():
+                tex += r"\cdot"
+            elif tex and (isinstance(base, Statistic) or "^" in tex[-9:]) and part[0] != "(":
+                tex += r"\,"
+            tex = f"{tex} {part}".strip()
         return tex
 
     def _tex(self, expr: Expr) -> str:
@@ -237,7 +240,7 @@ class Notation:
                 signs = set(map(is_negative, base.args))
                 if -base in self.brackets or signs == {True}:
                     base, coefficient = -base, coefficient * (-1) ** exponent
-                elif len(signs) == 2 and exponent % 2:
+                elif len(signs) == 2 and exponent % 2 and expr is self._whole:
                     free = len(powers)
             powers.append((base, exponent))
         if coefficient < 0 and free is not None:
@@ -261,13 +264,17 @@ class Notation:
         return f"{tex}^{{{self._exponent(exponent)}}}"
 
     def _exponent(self, exponent: Expr) -> str:
-        terms = sorted(sp.Add.make_args(exponent), key=lambda a: (is_negative(a), a.is_Number))
+        terms = sorted(sp.Add.make_args(exponent), key=_place_in_sum)
         tex = _joined([self._term(term, inline=True) for term in terms])
         return tex.replace(r"\textstyle", "")
 
     def _exponential(self, exponent: Expr) -> str:
         is_long = any(power.base.is_Add for power in exponent.atoms(sp.Pow))
-        if is_long or (exponent.has(sp.Pow) and len(self._exponent(exponent)) > 26):
+        if (
+            is_long
+            or r"\frac" in self._exponent(exponent)
+            or (exponent.has(sp.Pow) and len(self._exponent(exponent)) > 26)
+        ):
             return rf"\exp\left({self._tex(exponent)}\right)"
         return f"e^{{{self._exponent(exponent)}}}"
 
@@ -311,9 +318,12 @@ def _is_long(base: Expr) -> bool:
 
 
 def _place_in_sum(term: Expr) -> tuple[object, ...]:
-    """Positive terms first, then the simplest: 1 − θ, y − α − βx."""
-    size = len(sp.Mul.make_args(product(-1, term) if is_negative(term) else term))
-    return is_negative(term), not term.is_Number, term.has(Column), size, str(term)
+    """Positive terms first, then the simplest: 1 − θ, θ + 1, 1 + x̄, y − α − βx."""
+    unsigned = product(-1, term) if is_negative(term) else term
+    rest = unsigned.as_coeff_Mul()[1]
+    rank = 0 if rest.is_Symbol else 1 if rest == 1 else 2
+    size = len(sp.Mul.make_args(rest))
+    return is_negative(term), rank, term.has(Column), size, str(rest)
 
 
 def _place_in_product(power: tuple[Expr, Expr]) -> tuple[object, ...]:

@@ -6,12 +6,11 @@ import numpy as np
 import sympy as sp
 
 from mlecourse.checking.derivations._symbolic import mistakes
-from mlecourse.checking.derivations._symbolic.density import Unknown, spread
+from mlecourse.checking.derivations._symbolic.density import Array, Unknown, spread
 from mlecourse.checking.derivations._symbolic.layout import equation, figures, paragraphs
 from mlecourse.checking.derivations._symbolic.likelihood import hint_for, rules_used, slope_sign
 from mlecourse.checking.derivations._symbolic.notation import letter
 from mlecourse.checking.derivations._symbolic.sums import (
-    Expr,
     Terms,
     derivative,
     factored,
@@ -22,7 +21,7 @@ from mlecourse.checking.derivations._symbolic.sums import (
     totals,
     value,
 )
-from mlecourse.checking.derivations._symbolic.work import Work
+from mlecourse.checking.derivations._symbolic.work import Sample, Work
 
 
 def add_curvature(work: Work, argument: str) -> Terms:
@@ -64,25 +63,29 @@ def argument_for(work: Work, roots: Terms) -> str:
     elif len(roots) == 1:
         shape = paragraphs(
             _at_the_estimate(work, totals(slopes), totals(bends)),
-            rf"So ${hat}$ is a peak. The condition has no other solution, so $\ell$ rises all the "
-            "way to it and falls ever after.",
+            rf"So ${hat}$ is a peak. The condition has no other solution in the range, so $\ell$ "
+            "rises all the way to it and falls ever after.",
         )
     else:
         shape = (
             f"This need not be negative at every ${name}$, so there may be more than one peak. "
             r"For your own sample, check its sign at the estimate, and plot $\ell$."
         )
-    ends = [_at_an_end(work, unknown, side) for side in (-1, 1)]
-    if None in ends:
-        verdict = (
-            r"Where $\ell$ stays finite at an end, some samples have no peak inside the range. "
-            "The likelihood is then highest at that end."
+    low, high = (_at_an_end(work, unknown, side) for side in (-1, 1))
+    ends = [
+        rf"As ${name} \to {_limit(a)}$, {b}." for a, b in ((unknown.low, low), (unknown.high, high))
+    ]
+    ends = [f"Towards either of them, {low}."] if low == high else ends
+    verdict = "Neither end can compete"
+    if any("finite" in end for end in ends):
+        verdict += " with a peak inside the range"
+    verdict += "." if "more than one" in shape else f", so ${hat}$ is the global maximum."
+    if any("finite" in end for end in ends) and _can_leave_the_range(work, roots):
+        verdict += (
+            " But for some samples the condition has no solution inside the range. The likelihood "
+            "is then highest at the end that the score points to."
         )
-    elif "more than one peak" in shape:
-        verdict = "Neither end can compete."
-    else:
-        verdict = f"Neither end can compete, so ${hat}$ is the global maximum."
-    boundary = " ".join(["That leaves the ends of the range.", *filter(None, ends), verdict])
+    boundary = " ".join(["That leaves the ends of the range.", *ends, verdict])
     return paragraphs(shape, boundary, *_extreme_samples(work, slopes, roots), work.recipe.caveat)
 
 
@@ -126,53 +129,67 @@ def _limit(end: float) -> str:
     return figures(end) if math.isfinite(end) else r"\infty" if end > 0 else r"-\infty"
 
 
-def _at_an_end(work: Work, unknown: Unknown, side: int) -> str | None:
-    """Which term drags the log-likelihood down at one end. None if it stays finite."""
-    terms, sample = totals(work.density.logs), work.samples[-1]
-    for reach in (24, 12, 6, 3):  # as far out as the terms can be worked
-        near, nearer = spread(unknown.low, unknown.high, side * np.array([reach / 2, reach]))[0]
-        changes = [
-            number(term, sample.at({unknown.name: nearer}))
-            - number(term, sample.at({unknown.name: near}))
-            for term in terms
-        ]
-        if np.isfinite(changes).all():
+def _at_an_end(work: Work, unknown: Unknown, side: int) -> str:
+    """What the log-likelihood does at one end, and which term makes it."""
+    terms = totals(work.density.logs)
+    changes = np.array([_changes(terms, sample, unknown, side) for sample in work.samples])
+    if not np.all(changes.sum(axis=1) < -1):
+        return r"$\ell$ stays finite"
+    culprits = set(changes.argmin(axis=1))
+    if len(culprits) > 1 or work.recipe.caveat:
+        return r"$\ell$ goes to $-\infty$"
+    race = ", faster than the rest can rise" if changes.max() > 1 else ""
+    return rf"the term ${work.tex.inline(terms[culprits.pop()])}$ goes to $-\infty${race}"
+
+
+def _changes(terms: Terms, sample: Sample, unknown: Unknown, side: int) -> Array:
+    """How each term changes on the way to one end, as far out as they can all be worked."""
+    for reach in (24, 12, 6, 3):
+        at = spread(unknown.low, unknown.high, side * np.array([reach / 2, reach]))[0]
+        heights = [[number(term, sample.at({unknown.name: a})) for a in at] for term in terms]
+        if np.isfinite(heights).all():
             break
-    if not sum(changes) < -1:
-        return None
-    end = _limit(unknown.high if side > 0 else unknown.low)
-    falling = work.tex.inline(terms[int(np.argmin(changes))])
-    race = ", faster than the rest can rise" if max(changes) > 1 else ""
-    return rf"As ${letter(unknown.name)} \to {end}$, the term ${falling}$ goes to $-\infty${race}."
+    return np.diff(heights).ravel()
+
+
+def _can_leave_the_range(work: Work, roots: Terms) -> bool:
+    """Whether a sample of equal values, anywhere in the support, has no root inside the range."""
+    density, unknown = work.density, work.focus
+    x = density.grid({}, 41)[0][:, None]
+    found = [value(root, {density.outcome.name: x, "n": 1.0}) for root in roots]
+    return not np.all(sum((a >= unknown.low) & (a <= unknown.high) for a in found))
 
 
 def _extreme_samples(work: Work, slopes: Terms, roots: Terms) -> list[str]:
-    """What happens when every count is at one end of the support."""
-    density, unknown, sample = work.density, work.focus, work.samples[0]
-    found = []
-    for end in density.ends({}) if density.discrete else ():
-        values = {**sample.at({}), density.outcome.name: np.full(sample.size, end)}
-        across = {**values, unknown.name: unknown.across()}
-        score = sum(value(term, across) for term in totals(slopes))
-        if math.isfinite(end) and (np.all(score < 0) or np.all(score > 0)):
-            sign, edge = (
-                ("negative", unknown.low) if np.all(score < 0) else ("positive", unknown.high)
-            )
+    """What happens when every observation is at one end of the support."""
+    density, unknown, usual = work.density, work.focus, work.samples[0]
+    found: list[str] = []
+    for end in density.ends({}):
+        columns = {**usual.columns, density.outcome.name: np.full(usual.size, end)}
+        sample = Sample(columns, usual.estimate)
+        if not (density.discrete or end == 0) or not np.isfinite(density.log(sample.at({}))).all():
+            continue
+        across = sample.at({unknown.name: unknown.across()})
+        score = np.array(sum(value(term, across) for term in totals(slopes)))
+        score = score[np.isfinite(score)]
+        if score.size and (np.all(score < 0) or np.all(score > 0)):
+            side = 1 if score[0] > 0 else -1
             found.append(
-                f"If every ${work.tex(density.outcome)}$ is {figures(end)}, the score is {sign} "
-                f"throughout, and the condition has no solution. "
-                + _edge(unknown, edge, roots, values)
+                f"If every ${work.tex(density.outcome)}$ is {figures(end)}, the score is "
+                f"{'positive' if side > 0 else 'negative'} throughout"
+                + (". " if found else ", and the condition has no solution. ")
+                + _at_the_edge(work, sample, side, roots)
             )
-    if len(found) == 2:
-        found[1] = found[1].replace(" throughout, and the condition has no solution", "")
+    if found and not density.discrete:
+        found[-1] += " Such a sample has probability zero, unless the data are rounded."
     return [" ".join(["One kind of sample needs its own argument." * (len(found) == 1), *found])]
 
 
-def _edge(unknown: Unknown, edge: float, roots: list[Expr], values: dict[str, object]) -> str:
-    name = letter(unknown.name)
-    if not math.isfinite(edge):
+def _at_the_edge(work: Work, sample: Sample, side: int, roots: Terms) -> str:
+    unknown = work.focus
+    name, edge = letter(unknown.name), unknown.high if side > 0 else unknown.low
+    if math.isinf(edge) or _changes(totals(work.density.logs), sample, unknown, side).sum() > 1:
         return rf"The likelihood rises for ever as ${name} \to {_limit(edge)}$, with no maximum."
-    agrees = len(roots) == 1 and math.isclose(number(roots[0], values), edge, abs_tol=1e-12)
-    return f"The likelihood is then highest on the boundary, at ${name} = {figures(edge)}$" + (
-        ", which the formula also gives." if agrees else "."
-    )
+    agrees = len(roots) == 1 and math.isclose(number(roots[0], sample.at({})), edge, abs_tol=1e-12)
+    ending = ", which the formula also gives." if agrees else "."
+    return f"The likelihood is then highest on the boundary, at ${name} = {figures(edge)}${ending}"

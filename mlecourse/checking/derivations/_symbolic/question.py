@@ -8,8 +8,13 @@ import sympy as sp
 from mlecourse.checking.derivations._symbolic.density import Unknown
 from mlecourse.checking.derivations._symbolic.layout import equation, figures, listing, paragraphs
 from mlecourse.checking.derivations._symbolic.notation import letter
-from mlecourse.checking.derivations._symbolic.sums import Expr
+from mlecourse.checking.derivations._symbolic.sums import Expr, statistics
 from mlecourse.checking.derivations._symbolic.work import Work
+
+DIGAMMA = (
+    r" The derivative of $\ln\Gamma$ is written $\psi$ and typed `digamma`, and its own derivative "
+    r"$\psi'$ is typed `trigamma`."
+)
 
 
 def density_sign(work: Work, indexed: bool) -> str:
@@ -39,12 +44,14 @@ def question(work: Work, story: str) -> str:
         lead = rf"Observation ${tex.index} = 1, \ldots, n$ {what}"
     symbols = [
         f"`{name}` for ${tex.unnamed(expr)}$" for name, expr in work.defined.items()
-        if expr.free_symbols and name != "sigma"
+        if statistics(expr)
     ]  # fmt: skip
+    gammas = sp.Tuple(*density.logs).atoms(sp.gamma, sp.loggamma, sp.factorial, sp.binomial)
     return paragraphs(
         f"{story} {lead}",
         equation(density_sign(work, indexed=False), shown),
         f"{where}Estimate {hats} by maximum likelihood."
+        + (DIGAMMA if any(a.has(*density.symbols) for a in gammas) else "")
         + (f" You may type {listing(symbols)}." if symbols else ""),
     )
 

@@ -51,7 +51,8 @@ class Reader:
         exponents: dict[Expr, Expr] = {}
         for base, exponent in self._factors(self._tree(text), sp.S.One):
             exponents[base] = exponents[base] + exponent if base in exponents else exponent
-        return [(base, power) for base, power in exponents.items() if base != 1 and power != 0]
+        factors = [(base, power) for base, power in exponents.items() if base != 1 and power != 0]
+        return sorted(factors, key=_is_a_decay)
 
     def _tree(self, text: str) -> Tree:
         columns = [name for name, symbol in self.symbols.items() if isinstance(symbol, Column)]
@@ -62,17 +63,16 @@ class Reader:
             raise ValueError(f"{error.reason}\n{place}") from None
 
     def _factors(self, tree: Tree, exponent: Expr) -> Factors:
-        if tree[0] in ("*", "/") and exponent.is_Integer and exponent > 0:
+        if tree[0] in ("*", "/") and (exponent == 1 or _holds_a_power(tree)):
             second = exponent if tree[0] == "*" else -exponent
             return self._factors(tree[1], exponent) + self._factors(tree[2], second)
+        if tree[0] == "neg" and exponent.is_Integer:
+            return [(sp.S.NegativeOne, exponent), *self._factors(tree[1], exponent)]
         if tree[0] == "sqrt":
             return _powers(self._expr(tree[1]), exponent / 2)
         if tree[0] == "^":
             self._expr(tree)  # to refuse a vast power
             return _powers(self._expr(tree[1]), product(exponent, self._expr(tree[2])))
-        if tree[0] in ("*", "/") and any(part[0] in ("sqrt", "^", "*") for part in tree[1:]):
-            second = exponent if tree[0] == "*" else -exponent
-            return self._factors(tree[1], exponent) + self._factors(tree[2], second)
         return _powers(self._expr(tree), exponent)
 
     def _expr(self, tree: Tree) -> Expr:
@@ -81,7 +81,7 @@ class Reader:
             if not (float(tree[1]) == 0 or 1e-30 < float(tree[1]) < 1e30):
                 raise ValueError(f"The number {tree[1]} is too far from 1 to work with.")
             return sp.Rational(repr(float(tree[1])))
-        if operation in ("name", "column"):
+        if operation in ("name", "column", "hat"):
             if tree[1] == "n":
                 raise ValueError(
                     "n is the sample size, so one observation's density cannot hold it."
@@ -99,6 +99,19 @@ class Reader:
         if any(max(abs(a.p), a.q).bit_length() > MOST_BITS for a in expr.atoms(sp.Rational)):
             raise ValueError("A number in this formula is too large to work with.")
         return expr
+
+
+def _is_a_decay(factor: tuple[Expr, Expr]) -> bool:
+    """Whether this is a factor such as exp(−x/θ), which custom puts last."""
+    base, exponent = factor
+    return base is sp.E and exponent.has(Column) and exponent.could_extract_minus_sign()
+
+
+def _holds_a_power(tree: Tree) -> bool:
+    """Whether SymPy would rewrite this product, as it takes the 2 out of √(2π)."""
+    return tree[0] in ("sqrt", "^") or (
+        tree[0] in ("*", "/") and any(map(_holds_a_power, tree[1:]))
+    )
 
 
 def _whole_parts(expr: Expr, operation: str) -> list[Expr]:

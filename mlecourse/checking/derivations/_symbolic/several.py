@@ -39,7 +39,7 @@ def derive_several(work: Work, small: Sample) -> None:
     scores = [add_score(work, unknown) for unknown in work.density.unknowns]
     solvings, found = [], {}
     for unknown, score in zip(line, scores, strict=False):
-        solvings.append(solve(score, unknown.symbol, found, means=len(line) > 1))
+        solvings.append(solve(score, unknown.symbol, small.at({}), found, means=len(line) > 1))
         found = {unknown.symbol: solvings[-1].roots[0]}
     solvings.append(solve(scores[-1], variance.symbol))
     roots = {a.name: b.roots[0] for a, b in zip(work.density.unknowns, solvings, strict=True)}

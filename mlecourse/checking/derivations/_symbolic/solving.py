@@ -7,12 +7,15 @@ import sympy as sp
 from mlecourse.checking.derivations._symbolic.sums import (
     Expr,
     Terms,
+    Values,
+    common_denominator,
     factored,
     in_means,
     is_negative,
     masked,
     n,
     negated,
+    number,
     opened,
     product,
     separate,
@@ -37,11 +40,16 @@ class Solving:
 
 
 def solve(
-    score: Terms, p: Expr, found: dict[Expr, Expr] | None = None, means: bool = False
+    score: Terms,
+    p: Expr,
+    typical: Values | None = None,
+    found: dict[Expr, Expr] | None = None,
+    means: bool = False,
 ) -> Solving:
     """Find where the score is zero. There are no roots if that cannot be done by hand.
 
-    `found` gives other estimates to substitute. With `means`, sums are divided by n.
+    The divisor is arranged to be positive for the `typical` sample. `found` gives other estimates
+    to substitute. With `means`, sums are divided by n.
     """
     solving = Solving()
     left = [term for term in score if not is_negative(term)]
@@ -49,7 +57,7 @@ def solve(
     if not left or not right:
         left, right = score, []
     solving.note(left, right, "set the score to zero")
-    if (denominator := _common_denominator(score)) != 1:
+    if (denominator := common_denominator(score)) != 1:
         left, right = ([product(term, denominator) for term in side] for side in (left, right))
         solving.note(left, right, "multiply by {}", denominator)
     if any(statistic.has(p) for statistic in statistics(*left, *right)):
@@ -67,7 +75,7 @@ def solve(
         solving.note(left, right, "substitute for {}", other)
         left = [part for term in left for part in _in_order(_terms(term))]
         solving.note(left, right, "multiply out")
-    _isolate(solving, sp.Add(*left, *negated(right)), p)
+    _isolate(solving, sp.Add(*left, *negated(right)), p, typical)
     return solving
 
 
@@ -78,18 +86,6 @@ def _terms(expr: Expr) -> Terms:
 
 def _in_order(terms: Terms) -> Terms:
     return sorted(terms, key=lambda term: (is_negative(term), len(term.free_symbols), str(term)))
-
-
-def _common_denominator(terms: Terms) -> Expr:
-    powers: dict[Expr, Expr] = {}
-    whole = 1
-    for term in terms:
-        for factor in sp.Mul.make_args(term):
-            if factor.is_Rational:
-                whole = sp.ilcm(whole, factor.q)
-            elif factor.is_Pow and factor.exp.is_Number and factor.exp < 0:
-                powers[factor.base] = max(powers.get(factor.base, 0), -factor.exp)
-    return product(whole, *[base**power for base, power in powers.items()])
 
 
 def _by_power(gap: Expr, p: Expr) -> dict[Expr, Expr]:
@@ -106,7 +102,12 @@ def _height(function: Expr, p: Expr) -> tuple[float, str]:
     return float(exponent) if exponent.is_Number else 0.0, str(function) * (function != 1)
 
 
-def _isolate(solving: Solving, gap: Expr, p: Expr) -> None:
+def _length(expr: Expr) -> int:
+    """How many symbols a formula has."""
+    return sum(part.is_Symbol for part in sp.preorder_traversal(expr))
+
+
+def _isolate(solving: Solving, gap: Expr, p: Expr, typical: Values | None) -> None:
     """Solve gap = 0, if it is linear or quadratic in one function of the parameter."""
     groups = _by_power(gap, p)
     if len(groups) > 2:
@@ -120,11 +121,13 @@ def _isolate(solving: Solving, gap: Expr, p: Expr) -> None:
     if len(groups) == 2:
         slope, rest = coefficients[1], -coefficients[0]
         signs = set(map(is_negative, sp.Add.make_args(slope)))
-        if signs == {True} or (len(signs) == 2 and all(map(is_negative, sp.Add.make_args(rest)))):
+        if signs == {True} or (len(signs) == 2 and typical and number(slope, typical) < 0):
             slope, rest = -slope, -rest
-        solving.note([product(slope, functions[1])], [rest], reason, p)
-        values = [factored(rest / slope)]
-        solving.last = ("divide by {}", [slope]) if slope != 1 else ("", [])
+        forms = product(rest, 1 / slope), factored(rest / slope), sp.Add(*_terms(rest / slope))
+        values = [min(forms, key=_length)]
+        solving.last = ("divide by {}", [slope]) if slope != 1 else ("rearrange", [])
+        if slope != 1:
+            solving.note([product(slope, functions[1])], [rest], reason, p)
     elif len(groups) == 3 and sp.powsimp(functions[1] ** 2) == functions[2]:
         flip = -1 if all(map(is_negative, sp.Add.make_args(coefficients[2]))) else 1
         c, b, a = (flip * coefficient for coefficient in coefficients)
@@ -143,13 +146,15 @@ def _invert(solving: Solving, function: Expr, values: Terms, p: Expr) -> None:
         solving.roots = values
         return
     if function.is_Pow and function.base == p and function.exp.is_Number:
-        solving.power, solving.roots = function.exp, [sp.Pow(v, 1 / function.exp) for v in values]
+        solving.power = function.exp
+        solving.roots = [sp.Pow(v, 1 / function.exp, evaluate=False) for v in values]
         last = "take the root" if function.exp > 1 else "raise to the power {}"
-    elif isinstance(function, sp.exp) and not (function.args[0] / p).has(p):
-        solving.roots = [sp.log(v) * p / function.args[0] for v in values]
-        last = "take logarithms"
-    elif function == sp.log(p):
-        solving.roots, last = [sp.exp(v) for v in values], "undo the logarithm"
+    elif function.count(p) == 1 and isinstance(function, sp.exp | sp.log | sp.Pow):
+        stand_in = sp.Dummy(positive=True)
+        inverses = sp.solve(function - stand_in, p, check=False, simplify=False)
+        solving.roots = [inverse.xreplace({stand_in: v}) for inverse in inverses for v in values]
+        last = "undo the logarithm" if isinstance(function, sp.log) else "take logarithms"
+        last = "undo the power" if function.is_Pow and function.base.has(p) else last
     else:
         return
     if len(values) == 1:

@@ -103,6 +103,8 @@ def multiplied_out(expr: Expr) -> Terms:
         parts = [multiplied_out(factor) for factor in expr.args]
     elif expr.is_Pow and expr.base.is_Add and expr.exp in (2, 3, 4):
         parts = [multiplied_out(expr.base)] * int(expr.exp)
+    elif isinstance(expr, sp.exp | sp.log):
+        return list(sp.Add.make_args(sp.expand_log(sp.expand_power_exp(expr), deep=False)))
     else:
         return [expr]
     terms = reduce(lambda left, right: [a * b for a in left for b in right], parts)
@@ -122,8 +124,9 @@ def statistics(*exprs: Expr) -> Terms:
 
 
 def masked(operation: Callable[[Expr], Expr], expr: Expr) -> Expr:
-    """Apply one of SymPy's operations without letting it see inside the sums."""
-    masks = {found: sp.Symbol(f"_{place}") for place, found in enumerate(statistics(expr))}
+    """Apply one of SymPy's operations without letting it see inside the sums, or ln 9."""
+    hidden = [*statistics(expr), *sorted((a for a in expr.atoms(sp.log) if a.is_number), key=str)]
+    masks = {found: sp.Symbol(f"_{place}") for place, found in enumerate(hidden)}
     return operation(expr.xreplace(masks)).xreplace({mask: s for s, mask in masks.items()})
 
 
@@ -141,7 +144,7 @@ def chain_rule(factor: Expr, parameter: Expr) -> tuple[Expr, Expr]:
     """The outer and the inner derivative of one factor."""
     if factor.is_Pow and not factor.exp.has(parameter):
         return product(factor.exp, factor.base ** (factor.exp - 1)), factor.base.diff(parameter)
-    if isinstance(factor, sp.log):
+    if isinstance(factor, sp.log) and not isinstance(factor.args[0], sp.gamma):
         return 1 / factor.args[0], factor.args[0].diff(parameter)
     if isinstance(factor, sp.exp):
         return factor, factor.args[0].diff(parameter)
@@ -149,6 +152,25 @@ def chain_rule(factor: Expr, parameter: Expr) -> tuple[Expr, Expr]:
 
 
 Rule = Callable[[Expr, Expr], tuple[Expr, Expr]]
+
+
+def common_denominator(terms: Terms) -> Expr:
+    """The least that clears every term's fraction."""
+    powers: dict[Expr, Expr] = {}
+    whole = 1
+    for term in terms:
+        for factor in sp.Mul.make_args(term):
+            if factor.is_Rational:
+                whole = sp.ilcm(whole, factor.q)
+            elif factor.is_Pow and factor.exp.is_Number and factor.exp < 0:
+                powers[factor.base] = max(powers.get(factor.base, 0), -factor.exp)
+    return product(whole, *[base**power for base, power in powers.items()])
+
+
+def _as_one_fraction(terms: Terms) -> Expr:
+    bottom = common_denominator(terms)
+    top = sp.factor_terms(sp.Add(*[product(term, bottom) for term in terms]))
+    return product(top, *[1 / factor for factor in sp.Mul.make_args(bottom)])
 
 
 def derivative(terms: Terms, parameter: Expr, rule: Rule = chain_rule) -> Terms:
@@ -163,7 +185,7 @@ def derivative(terms: Terms, parameter: Expr, rule: Rule = chain_rule) -> Terms:
         ]
         # The product rule's parts belong together when they could not leave a sum anyway.
         is_trapped = separate(term, Column)[1].has(parameter)
-        found += [sp.factor(sp.Add(*parts))] if len(parts) > 1 and is_trapped else parts
+        found += [_as_one_fraction(parts)] if len(parts) > 1 and is_trapped else parts
     return [term for term in found if term != 0]
 
 

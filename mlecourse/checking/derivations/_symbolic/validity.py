@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+import sympy as sp
 
 from mlecourse.checking.derivations._symbolic.density import Density
-from mlecourse.checking.derivations._symbolic.reading import Factors
 from mlecourse.checking.derivations._symbolic.sums import Values, product, value
 
 TOLERANCE = 2e-4
@@ -24,22 +24,26 @@ def _trials(density: Density) -> list[Values]:
 
 
 def with_real_logarithms(density: Density) -> Density:
-    """Merge the factors that can be negative, such as the two of (x − 1)(θ − 1)."""
-    negative: Factors = []
-    for values in _trials(density):
-        values[density.outcome.name] = density.grid(values, 2001)[0]
-        negative += [f for f in density.factors if np.any(value(f[0], values) < 0)]
-    if not negative:
-        return density
-    merged = product(*[base**power for base, power in density.factors if (base, power) in negative])
-    return replace(
-        density, factors=[f for f in density.factors if f not in negative] + [(merged, merged**0)]
-    )
+    """Turn each negative factor round, and merge any whose sign varies, as (x − 1)² has."""
+    factors, merged = [], sp.S.One
+    trials = [{**at, density.outcome.name: density.grid(at, 2001)[0]} for at in _trials(density)]
+    for base, power in density.factors:
+        values = np.concatenate([np.ravel(value(base, at)) for at in trials])
+        if not np.any(values < 0):
+            factors.append((base, power))
+        elif not np.any(values > 0) and power.is_Integer:
+            factors += [(product(-1, base), power)] * (base != -1)
+            merged *= (-1) ** power
+        else:
+            merged *= base**power
+    return replace(density, factors=factors + [(merged, sp.S.One)] * (merged != 1))
 
 
 def require_a_density(density: Density) -> None:
     """Raise a `ValueError` unless the formula is never negative and its area is one."""
     x, name = density.outcome.name, density.unknowns[0].name
+    if not density.moves and not sp.Tuple(*density.logs).has(*density.symbols):
+        raise ValueError(f"This does not depend on {name}, so no sample could tell us about it.")
     for values in _trials(density):
         when = f"when {name} = {values[name]:.4g}"
         low, high = density.ends(values)
@@ -52,9 +56,11 @@ def require_a_density(density: Density) -> None:
             is_bad = ~(np.power(value(base, at), value(exponent, at)) + 0 * points >= -1e-12)
             is_bad &= ~np.isinf(np.power(np.abs(value(base, at)), value(exponent, at)))
             if is_bad.any():
+                bad = points[is_bad]
+                middle = bad[np.abs(bad - (bad.min() + bad.max()) / 2).argmin()]
                 raise ValueError(
                     f"This is not a density: it is negative or has no value at {x} = "
-                    f"{np.median(points[is_bad]):.4g} {when}. Check the ranges of {x} and {name}."
+                    f"{middle:.3g} {when}. Check the ranges of {x} and {name}."
                 )
         area = density.masses(values, POINTS)[1].sum()
         if not abs(area - 1) < TOLERANCE:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from mlecourse.checking.algebra import UnreadableError, parse
 from mlecourse.checking.algebra.key import Follows, Mistake, Step
 from mlecourse.checking.derivations._plain import formula as in_plain_text
 from mlecourse.checking.derivations._recipe import Recipe
@@ -91,13 +92,17 @@ class Work:
         may_use: list[str] | None = None,
     ) -> None:
         """Add a step. A slip is kept if it differs from the answer and from those before it."""
+        if not _can_be_typed(answer, kind):
+            self.remark(solution)
+            return
         seen, self.slips[name] = [self._trace(answer, kind)], []
         # A number is marked to 1%, so its slips must lie well apart.
         tolerance = 0.04 if kind in ("number", "interval") else 1e-5
         for slip in slips:
             trace = self._trace(slip.answer, kind)
             is_new = not any(_near(trace, other, tolerance) for other in seen)
-            if is_new and any(trace) and all(1e-9 < abs(a) < 1e12 or a == 0 for a in trace):
+            is_moderate = any(trace) and all(1e-9 < abs(a) < 1e12 or a == 0 for a in trace)
+            if is_new and is_moderate and _can_be_typed(slip.answer, kind):
                 seen.append(trace)
                 self.slips[name].append(slip)
         step = Step(
@@ -122,6 +127,12 @@ class Work:
         self.steps.append(step)
         self.lines[name] = lines or [step["answer"]]
 
+    def remark(self, prose: str) -> None:
+        """Go on with the working, where there is nothing that could be marked."""
+        if not self.steps:
+            raise ValueError("This density is too long to work by hand. Use mle.Model.")
+        self.steps[-1]["solution"] += f"\n\n{prose}"
+
     def _trace(self, answer: Any, kind: str) -> list[float]:
         """The values by which the marker tells one answer from another."""
         if kind in ("number", "interval"):
@@ -142,6 +153,18 @@ def _near(a: list[float], b: list[float], tolerance: float) -> bool:
     room = tolerance * max(map(abs, b)) if len(b) == 2 else 0
     pairs = zip(a, b, strict=False)
     return all(math.isclose(u, v, rel_tol=tolerance, abs_tol=room + 1e-9) for u, v in pairs)
+
+
+def _can_be_typed(answer: Any, kind: str) -> bool:
+    """Whether the marker can read a formula: it may be too long, or hold a strange function."""
+    if kind in ("number", "interval"):
+        return True
+    symbols = sp.Tuple(*(answer if isinstance(answer, list) else [answer])).free_symbols
+    try:
+        parse(typed(answer), sorted(symbol.name for symbol in symbols))
+    except UnreadableError:
+        return False
+    return True
 
 
 def _as_text(answer: Any, kind: str) -> str:
