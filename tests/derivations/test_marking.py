@@ -1,0 +1,154 @@
+"""Verdicts on a student's lines, and properties that hold for any text."""
+
+import random
+from functools import cache
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mlecourse.checking.algebra import Marker, UnreadableError
+from mlecourse.exercises.problems import BANK, practice
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=400)
+
+
+@cache
+def marker(name):
+    return Marker(practice(name, seed=0).key)
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "text"),
+    [
+        ("exponential", "loglik", "L = θ^n e^-θS\nln L = n log theta - theta*n*xbar + C"),
+        ("exponential", "loglik", "ln f = ln θ - θx\nl(θ; x) = Σ(ln θ - θx)\n= n ln θ - θΣx."),
+        ("exponential", "score", "ℓ = n lnθ - θS\ndℓ/dθ = n/θ - S = 0"),
+        ("exponential", "score", "S(θ) = (n - θS)/θ"),
+        ("exponential", "estimator", "ℓ'(θ) = 0\nn/θ - S = 0 => n = θS\nΣx = n xbar\nθ̂ = 1/x̄"),
+        ("exponential", "estimator", "MLE = n/S = 1/xbar"),
+        ("exponential", "estimator", "n/Σx = θ"),
+        ("exponential", "curvature", "ℓ''(θ) = -n/θ² < 0"),
+        ("geometric", "information", "E(x) = θ/(1-θ)\nI = n/(1-θ)^2 + E(S)/θ^2\n= n/(θ(1-θ)^2)"),
+        ("line", "score_variance", "-n/(2σ^2) + Σ(y - α - βx)^2/(2σ^4)"),
+        ("line", "estimator_intercept", "Σ(y - α - βx) = 0\nα = ybar - β xbar"),
+        ("line", "estimator_slope", "Σ(x-xbar)(y-ybar)/Σ(x-xbar)^2"),
+        ("line", "estimator_variance", "σ^2 = (1/n) Σ(y - α̂ - β̂x)^2"),
+    ],
+)
+def test_right_working_passes(name, step, text):
+    verdict = marker(name).mark(step, text)
+    assert (verdict.status, verdict.message) == ("passed", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "text", "line", "mistake"),
+    [
+        ("exponential", "loglik", "L = θ^n e^(-θS)\n\nℓ = ln θ - θS", 3, "the lost n"),
+        ("exponential", "score", "n/θ + S\n= n/θ - S", 1, "the sign"),
+        ("exponential", "estimator", "n/θ + S = 0\nθ = n/S", 1, "the sign"),
+        ("exponential", "estimator", "n/θ = S\nθ = θ\nθ = n/S", 2, "a line that holds everywhere"),
+        ("exponential", "estimator", "n/θ = S\nθ = S/n", 2, "the reciprocal"),
+        ("exponential", "estimator", "n/θ = S", 1, "not solved yet"),
+        ("exponential", "estimator", "θ", 1, "the parameter left in the estimator"),
+        ("exponential", "estimator", "θ = θ² S/n", 1, "the parameter left in the estimator"),
+        ("exponential", "curvature", "-n xbar^2", 1, "true only at the estimate"),
+        ("exponential", "estimate", "1/xbar", 1, "a formula for a number"),
+        ("geometric", "estimator", "xbar/1+xbar", 1, "a missing bracket"),
+        ("geometric", "score", "S/θ - n/1-θ", 1, "a missing bracket"),
+        ("normal", "score_variance", "-n/2σ^2 + Σ(x-μ)^2/(2σ^4)", 1, "a missing bracket"),
+        ("line", "estimator_slope", "β = Σx(y-α)/Σx^2", 1, "the parameter left in the estimator"),
+    ],
+)
+def test_the_first_wrong_line_is_marked_and_named(name, step, text, line, mistake):
+    verdict = marker(name).mark(step, text)
+    assert (verdict.status, verdict.line, verdict.mistake) == ("wrong", line, mistake)
+
+
+def test_a_log_likelihood_without_its_constants_passes_with_a_note():
+    name = marker("poisson").trials.key["parameters"][0]
+    verdict = marker("poisson").mark("loglik", f"S ln {name} - n {name}")
+    assert verdict.status == "passed"
+    assert "constant" in verdict.message
+
+
+def test_a_slip_is_followed_through_every_later_step():
+    exponential = marker("exponential")
+    estimate = 1 / sum(exponential.trials.key["sample"]["values"]["x"])
+    work = {"loglik": "ln θ - θS", "score": "1/θ - S", "estimator": "1/θ = S\nθ = 1/S"}
+    work |= {"curvature": "-1/θ^2", "information": "1/θ^2", "estimate": f"{estimate:.3g}"}
+    work |= {"se": f"{estimate:.3g}", "interval": f"{estimate:.4g} ± 1.96*{estimate:.4g}"}
+    verdicts = {step: exponential.mark(step, text, work) for step, text in work.items()}
+    assert {verdict.status for verdict in verdicts.values()} == {"wrong"}
+    assert [step for step in work if not verdicts[step].follows] == ["loglik"]
+    assert not exponential.mark("score", "2/θ - S", work).follows
+    assert not exponential.mark("estimator", "2/S", work).follows
+
+
+@pytest.mark.parametrize("form", ["{} to {}", "({}, {})", "[{}; {}]", "{} < θ < {}", "CI = {}, {}"])
+def test_an_interval_is_read_in_its_usual_forms(form):
+    exponential = marker("exponential")
+    low, high = exponential.trials.right(exponential.steps["interval"])
+    assert exponential.mark("interval", form.format(f"{low:.3g}", f"{high:.3g}")).status == "passed"
+    assert exponential.mark("interval", form.format(f"{low:.3g}", 1.05 * high)).status == "wrong"
+
+
+def rewritten(tree, rng):
+    """Text for a formula equal to `tree`, in which each part takes one of its equivalent forms."""
+    operation = tree[0]
+    if operation == "column":
+        return rng.choice(["{}", "{}_i", "({})"]).format(tree[1])
+    if operation in ("number", "name"):
+        return tree[1]
+    a, b = (*(rewritten(part, rng) for part in tree[1:]), None)[:2]
+    forms = {
+        "+": ["({a} + {b})", "[{b}+{a}]", "({a} − (-{b}))"],
+        "-": ["({a} - {b})", "(-{b} + {a})", "(-({b}−{a}))"],
+        "*": ["({a}*{b})", "({b} · {a})", "(({a})({b}))"],
+        "/": ["({a}/{b})", "({a}*({b})^-1)", r"(\frac{{{a}}}{{{b}}})"],
+        "^": ["(({a})^({b}))", "(({a})**{{{b}}})"],
+        "neg": ["(-{a})", "(−1*{a})"],
+        "ln": ["(ln({a}))", "(log[{a}])", "(2 ln sqrt({a}))"],
+        "exp": ["(exp({a}))", "(e^({a}))"],
+        "sqrt": ["(√({a}))", "(({a})^0.5)"],
+        "sum": ["(sum({a}))", "(Σ({a}))", "(n mean({a}))"],
+        "mean": ["(mean({a}))", "(Σ({a})/n)"],
+        "factorial": ["(({a})!)", "(Γ({a}+1))"],
+        "binom": ["(binom({a}, {b}))", "(C({a}, {a} - {b}))"],
+    }.get(operation, ["(" + operation + "({a}))"])
+    return rng.choice(forms).format(a=a, b=b)
+
+
+@pytest.mark.parametrize("name", BANK)
+def test_an_equivalent_rewriting_never_changes_the_verdict(name):
+    rng, problem, tried = random.Random(name), marker(name), 0
+    for step in problem.steps.values():
+        for text in [step["answer"]] * 3 + [mistake["answer"] for mistake in step["mistakes"]]:
+            again = " to ".join(rewritten(tree, rng) for tree in problem.trials.trees(text))
+            before, after = problem.mark(step["name"], text), problem.mark(step["name"], again)
+            if "can hold" in after.message or "nested" in after.message:
+                continue  # the rewriting outgrew a stated limit
+            assert (after.status, after.mistake) == (before.status, before.mistake), (text, again)
+            tried += 1
+    assert tried >= 20
+
+
+PIECES = (
+    "θ theta x y n S xbar α β σ σ^2 ℓ d E C Σ Π sum mean max ln exp e sqrt gamma binom \\frac ψ "
+    "( ) ( ) [ ] { } | + - * / ^ ² ! = = , ; < ± to ' _ . 0 1 2 0.5 1e308 1e999 170"
+).split() + [" ", "\n"]
+any_text = st.text(max_size=40) | st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
+
+
+@seeded
+@given(name=st.sampled_from(["exponential", "line", "uniform"]), text=any_text, other=any_text)
+def test_arbitrary_text_never_raises(name, text, other):
+    problem = marker(name)
+    for step in problem.steps:
+        verdict = problem.mark(step, text, dict.fromkeys(problem.steps, other))
+        assert verdict.status == "passed" or verdict.message
+        try:
+            problem.preview(step, text)
+        except UnreadableError as error:
+            assert verdict.status == "unreadable"
+            assert 0 <= error.position <= len(text.split("\n")[error.line - 1])
