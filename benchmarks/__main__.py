@@ -3,7 +3,7 @@
 import argparse
 import warnings
 
-from benchmarks import grading, peers, reader, scaling
+from benchmarks import grading, peers, reader, scaling, typed
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--rows", type=int, nargs="+", default=[50, 10_000, 1_000_000])
@@ -14,6 +14,7 @@ parts = {
     "fits": lambda: peers.fits(options.rows, options.columns),
     "studies": lambda: peers.studies(options.n),
     "own": peers.own_likelihoods,
+    "typed": typed.typed_likelihoods,
     "start": peers.cold_start,
     "scaling": lambda: scaling.scaling(options.columns),
     "calls": reader.calls,

@@ -248,6 +248,7 @@ def _outline(fit: Fit, first: str, second: str, fall: float) -> tuple[Array, Arr
     share = 1 - np.cos(np.linspace(0, np.pi / 2, 21))
     x = np.union1d(*(end + (fit.params[first] - end) * share for end in (left, right)))
     with warnings.catch_warnings(action="ignore", category=BoundaryWarning):
-        slices = [fit.model.fit(fixed=fit.fixed | {first: value}) for value in x]
+        search = "wide" if len(fit.peaks) > 1 else "local"
+        slices = [fit.model.fit(fixed=fit.fixed | {first: value}, search=search) for value in x]
     bottom, top = np.transpose([extent(s, {first: s.fixed[first]}, second) for s in slices])
     return np.r_[x, x[::-1], x[0]], np.r_[bottom, top[::-1], bottom[0]]

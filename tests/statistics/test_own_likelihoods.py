@@ -151,7 +151,7 @@ def test_a_maximum_on_a_bound():
 
 def test_a_profile_exposes_a_lower_peak():
     x = np.array([-4.0, -3.9, 4, 4.1, 4.3])
-    fit = mle.Model(lambda mu: stats.cauchy.logpdf(x, mu), {"mu": -3.8}).fit()
+    fit = mle.Model(lambda mu: stats.cauchy.logpdf(x, mu), {"mu": -3.8}).fit(search="local")
     with pytest.raises(mle.NoMaximumError, match="only a local maximum"):
         fit.test({"mu": 4})
 

@@ -91,6 +91,13 @@ class Fit:
         return pd.DataFrame(scores, self.model.labels, self._free_names())
 
     @property
+    def peaks(self) -> pd.DataFrame:
+        """The parameters and `loglik` of each peak found, highest first, without mirror images."""
+        peaks = [self._solution.maximum, *self._solution.maximum.other_peaks]
+        rows = [[*peak.theta, float(peak.loglik)] for peak in peaks]
+        return pd.DataFrame(rows, columns=[*self.model.names, "loglik"])
+
+    @property
     def aic(self) -> float:
         """Akaike's criterion, −2ℓ + 2p, where p counts the free parameters, `sigma2` too."""
         return -2 * self.loglik + 2 * len(self._solution.free)
@@ -139,7 +146,8 @@ class Fit:
             Left out, it is "exact" if available and "profile" if not, but "wald" after a
             robust `cov`. "wald" is the estimate ± z standard errors (t in `Linear` after "HC3" or
             "cluster"). "bootstrap" resamples whole rows, or whole clusters, and takes percentiles.
-            A profile that never falls gives an infinite limit.
+            A profile that never falls gives an infinite limit. One with several peaks may give
+            an interval in pieces: the limits then span them all, and a warning lists them.
         reps, rng
             The number of bootstrap samples, and a seed or NumPy generator for them.
 

@@ -1,12 +1,13 @@
 """The exact, likelihood-ratio, Wald and score tests of a hypothesis Rθ = r."""
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from mlecourse.statistics._common import Array, BoundaryWarning, Held, listing
+from mlecourse.statistics._common import Array, BoundaryWarning, Held, NoMaximumError, listing
 from mlecourse.statistics._inference.likelihood import TestResult
 from mlecourse.statistics._inference.profile import profile_loglik, restricted_maximum
 from mlecourse.statistics._inference.solution import Solution, inverse_root, row_lengths
@@ -81,6 +82,11 @@ def tests_of_zero(solution: Solution) -> tuple[Array, Array, float]:
             test = model.exact_test(solution, np.eye(len(theta))[[j]], np.zeros(1))
             if test.title == "t":
                 statistic[j], df = test.statistic, test.df
+    if solution.is_contested and not solution.is_robust:
+        for j in np.flatnonzero(testable):  # the root of the LR statistic, which sees every peak
+            with suppress(NoMaximumError):
+                fall = solution.loglik - profile_loglik(solution, {int(j): np.array(0.0)})
+                statistic[j] = np.sign(theta[j]) * np.sqrt(2 * np.clip(fall, 0, 1e300))
     pvalues = chdtrc(1, statistic**2) if df == np.inf else fdtrc(1, df, statistic**2)
     return statistic, pvalues, df
 

@@ -39,7 +39,7 @@ class Maximum:
     theta: Array
     loglik: Array
     expansion: Expansion | None = None
-    other_peaks: list["Maximum"] = field(default_factory=list)
+    other_peaks: list["Maximum"] = field(default_factory=list)  # highest first
     note: str = ""  # what a search for other peaks found
 
 
@@ -89,7 +89,7 @@ class Likelihood(ABC):
     covariances: tuple[str, ...] = ("hessian", "opg", "sandwich", "cluster")  # the default first
     is_exact = False  # whether it has `exact_interval` and `exact_test`
     knows_expected_information = True
-    may_have_several_peaks = False
+    start: Array | None = None  # where a search begins, if the user chose
 
     @abstractmethod
     def evaluate(self, theta: Array) -> Array:

@@ -1,5 +1,8 @@
 """The profile log-likelihood, and the interval over which it stays near its peak."""
 
+import warnings
+from contextlib import suppress
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -21,10 +24,19 @@ _FARTHEST = 1e6
 
 def profile_loglik(solution: Solution, held: Held) -> Array:
     """Return the most that the log-likelihood can be with these further parameters held."""
+    height = _on_one_hill(solution, held, solution.loglik)
+    for rival in solution.rivals:
+        # Far from a lesser peak, its hill may have no top.
+        with suppress(NoMaximumError):
+            height = np.maximum(height, _on_one_hill(rival, held, solution.loglik))
+    return height
+
+
+def _on_one_hill(peak: Solution, held: Held, top: Array) -> Array:
     with np.errstate(all="ignore"):
-        height = solution.model.profile(solution.held | held, _predicted_maximum(solution, held))
-    if np.any(height > solution.loglik + 1e-3 + 1e-9 * np.abs(solution.loglik)):
-        _refuse_lower_peak(solution, held, height)
+        height = peak.model.profile(peak.held | held, _predicted_maximum(peak, held))
+    if np.any(height > top + 1e-3 + 1e-9 * np.abs(top)):
+        _refuse_lower_peak(peak, held, height - top)
     return height
 
 
@@ -54,16 +66,45 @@ def restricted_maximum(solution: Solution, R: Array, r: Array) -> tuple[Array, f
 
 
 def profile_interval(solution: Solution, tail: float) -> tuple[Array, Array]:
-    """Return the values at which twice the fall of each profile equals the chi-squared quantile."""
+    """Return the values at which twice the fall of each profile equals the chi-squared quantile.
+
+    If other peaks rise above that level, the limits take in the values around them too.
+    """
     solution.require_bounded()
-    z = -ndtri(tail)
+    top, z = solution.loglik, -ndtri(tail)
+    hills = [(solution, z)]
+    for rival in solution.rivals:
+        if (left := z**2 - 2 * (top - rival.loglik)) > 0:
+            hills.append((rival, left**0.5))
     # A simulation shows its own progress.
     free = with_progress(solution.free, "Profiles") if solution.theta.ndim == 1 else solution.free
-    ends = np.array([[_end(solution, j, side, z) for side in (-1, 1)] for j in free])
-    return np.moveaxis(ends[:, 0], 0, -1), np.moveaxis(ends[:, 1], 0, -1)
+    ends = np.array(
+        [[[_end(peak, j, side, z, top) for side in (-1, 1)] for peak, z in hills] for j in free]
+    )
+    if len(hills) > 1:
+        for j, pieces in zip(solution.free, ends, strict=True):
+            _warn_of_gaps(solution.model.names[j], pieces)
+    low, high = ends[:, :, 0].min(axis=1), ends[:, :, 1].max(axis=1)
+    return np.moveaxis(low, 0, -1), np.moveaxis(high, 0, -1)
 
 
-def _end(solution: Solution, j: int, side: int, z: float) -> Array:
+def _warn_of_gaps(name: str, overlapping: Array) -> None:
+    pieces: list[list[float]] = []
+    for low, high in sorted(overlapping.tolist()):
+        if pieces and low <= pieces[-1][1]:
+            pieces[-1][1] = max(high, pieces[-1][1])
+        else:
+            pieces.append([low, high])
+    if len(pieces) > 1:
+        spans = " and ".join(f"{low:.4g} to {high:.4g}" for low, high in pieces)
+        warnings.warn(
+            f"The likelihood has several peaks, and the interval for {name!r} is in "
+            f"{len(pieces)} pieces: {spans}. The limits given span them all.",
+            stacklevel=5,
+        )
+
+
+def _end(solution: Solution, j: int, side: int, z: float, top: Array) -> Array:
     """Find where the root of the likelihood-ratio statistic reaches z, on one side.
 
     That root is nearly linear in the distance from the estimate, so the secant method needs only
@@ -83,7 +124,7 @@ def _end(solution: Solution, j: int, side: int, z: float) -> Array:
         if done.all():
             return end
         value = np.where(done, estimate, estimate + side * distance)
-        height = profile_loglik(solution, {j: value})
+        height = _on_one_hill(solution, {j: value}, top)
         with np.errstate(all="ignore"):
             root = np.sqrt(2 * np.maximum(solution.loglik - height, 0))
             beyond = root > z
@@ -126,10 +167,10 @@ def _predicted_maximum(solution: Solution, held: Held) -> Array:
     return np.where((low < guess) & (guess < high), guess, solution.theta)
 
 
-def _refuse_lower_peak(solution: Solution, held: Held, height: Array) -> None:
-    best = np.nanargmax(height - solution.loglik)
+def _refuse_lower_peak(solution: Solution, held: Held, excess: Array) -> None:
+    best = np.nanargmax(excess)
     point = assignments(
-        (solution.model.names[j], np.broadcast_to(value, height.shape).flat[best])
+        (solution.model.names[j], np.broadcast_to(value, excess.shape).flat[best])
         for j, value in held.items()
     )
     raise NoMaximumError(

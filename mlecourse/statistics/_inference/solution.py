@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from mlecourse.statistics._common import Array, Held, listing
-from mlecourse.statistics._inference.likelihood import Correction, Expansion, Likelihood
+from mlecourse.statistics._inference.likelihood import Correction, Expansion, Likelihood, Maximum
 from mlecourse.statistics._inputs.options import read_choice
 
 
@@ -21,13 +21,14 @@ class Solution:
         cov: str = "hessian",
         clusters: Array | None = None,
         near: Array | None = None,
+        maximum: Maximum | None = None,
     ) -> None:
         self.model, self.held, self.cov, self.clusters = model, held, cov, clusters
         self.free = [j for j in range(len(model.names)) if j not in held]
         self.is_robust = cov in ("sandwich", "HC3", "cluster")
         self.cluster_count = 0 if clusters is None else int(clusters.max()) + 1
         with np.errstate(all="ignore"):
-            self.maximum = model.maximise(held, near)
+            self.maximum = maximum or model.maximise(held, near)
         self.theta, self.loglik = self.maximum.theta, self.maximum.loglik
 
     @cached_property
@@ -35,6 +36,16 @@ class Solution:
         """The derivatives at the maximum."""
         with np.errstate(all="ignore"):
             return self.maximum.expansion or self.model.expand(self.theta, self.free)
+
+    @cached_property
+    def rivals(self) -> list["Solution"]:
+        """The next highest peaks, if there are any."""
+        return [Solution(self.model, self.held, maximum=m) for m in self.maximum.other_peaks[:5]]
+
+    @property
+    def is_contested(self) -> bool:
+        """Whether another peak is inside the 95% region, so that a parabola is no summary."""
+        return any(self.loglik - rival.loglik < 1.92 for rival in self.rivals)
 
     @cached_property
     def correction(self) -> Correction:

@@ -1,5 +1,6 @@
 """Show a fit as a table, in a terminal or a notebook."""
 
+import warnings
 from html import escape
 
 import numpy as np
@@ -94,12 +95,13 @@ def _quick_intervals(solution: Solution) -> tuple[str, Array, Array]:
     """Return the default intervals, but spare the many refits of a profile if Wald's will serve."""
     try:
         method = solution.choose_method(None, intervals.METHODS)
-        if method == "profile":
+        if method == "profile" and not solution.is_contested:
             low, high = intervals.limits(solution, 0.025, "wald")
             least, most = np.array(solution.model.bounds)[solution.free].T
             if np.all((least < low) & (high < most)):
                 return "Wald (confint() gives profile intervals)", low, high
-        return method.replace("wald", "Wald"), *intervals.limits(solution, 0.025, method)
+        with warnings.catch_warnings(action="ignore"):  # the table's own note tells of other peaks
+            return method.replace("wald", "Wald"), *intervals.limits(solution, 0.025, method)
     except ValueError:
         absent = np.full(len(solution.free), np.nan)
         return "not available (confint() says why)", absent, absent

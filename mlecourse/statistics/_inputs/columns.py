@@ -118,8 +118,23 @@ def read_regressors(X: Any) -> list[Column]:
 def read_labels(data: Any, name: str) -> Array:
     """Return a column of categories, which may be text or numbers but must have no gaps."""
     series = pd.Series(data)
-    refuse_gaps(Column(name, series.to_numpy(), series.index), series.isna().to_numpy())
-    return series.to_numpy()
+    column, gaps = Column(name, series.to_numpy(), series.index), series.isna().to_numpy()
+    spellings: dict[str, str] = {}
+    for label in series.unique() if series.dtype.kind == "O" else ():
+        if not isinstance(label, str):
+            continue
+        if label.strip() in ("", "."):
+            gaps = gaps | series.isin([label]).to_numpy()
+        # Codes such as "a1" and "A1" may well differ, but words do not.
+        word = label.strip()
+        word = word.casefold() if len(word) > 2 and word.replace(" ", "").isalpha() else word
+        if word and spellings.setdefault(word, label) != label:
+            raise ValueError(
+                f"{name!r} holds both {spellings[word]!r} and {label!r}, which would be two "
+                f"categories.\nTo make them one, use data[{name!r}].str.strip().str.lower()."
+            )
+    refuse_gaps(column, gaps)
+    return column.values
 
 
 def read_frame(data: Any) -> pd.DataFrame:

@@ -52,17 +52,16 @@ def as_argument(column: pd.Series, name: str) -> Array:
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object).infer_objects()
-    gaps = column.isna().to_numpy()
+    gaps = pd.isna(column.array)
     if text.holds_words(column):
         values = column.to_numpy(object, na_value=np.nan) if gaps.any() else np.array(column, str)
     elif column.dtype.kind in "iub" and not gaps.any():
         values = np.array(column, bool if column.dtype.kind == "b" else np.int64)
+    elif column.dtype.kind in "iubf":
+        values = column.to_numpy(float, copy=True, na_value=np.nan)
     else:
         values = np.full(len(column), np.nan)
-        present = ~gaps & ~column.isin([np.inf, -np.inf]).to_numpy()
-        values[~gaps & ~present] = column[~gaps & ~present]  # the open end of an interval, say
-        if present.any():
-            values[present] = read_column(column[present], name, LARGEST_REGRESSOR).values
+        values[~gaps] = read_column(column[~gaps], name, LARGEST_REGRESSOR).values
     values.flags.writeable = False
     return values
 

@@ -74,34 +74,46 @@ class Formula(Regressors):
         self._uses = {f: _variables_in(f, data) for term in terms for f in term.factors}
         self._declared = {v for f, used in self._uses.items() if f.expr[:2] == "C(" for v in used}
         given = {v: column_of(data, v) for used in self._uses.values() for v in used}
-        self._flags = {name for name, values in given.items() if values.dtype.kind == "b"}
         variables = {name: self._read(values, name) for name, values in given.items()}
-        self._frame = pd.DataFrame(variables, data.index, copy=False)
-
-        matrix = self._evaluate(terms, self._frame)
-        self._spec = matrix.model_spec
-        intercept = any(term == "1" for term in terms)
+        self._terms, self._labels = terms, data.index
+        intercept, names = any(term == "1" for term in terms), [*map(str, terms)]
+        # The commonest formula is a plain list of numbers, whose columns are ready as they are.
+        self._is_plain = all(isinstance(variables.get(v), np.ndarray) for v in names[intercept:])
+        if self._is_plain:
+            columns = [Column(name, variables[name]) for name in names[intercept:]]
+        else:
+            matrix = self._evaluate(terms, variables, data.index)
+            self._spec, columns = matrix.model_spec, read_regressors(matrix)[intercept:]
+            if lost := [term for term, made in self._spec.term_indices.items() if not made]:
+                raise ValueError(
+                    f"{str(lost[0])!r} has only one category in these data, so it has no "
+                    "coefficient. Drop it from the formula."
+                )
         # A column is no more precise than the variables that it was made from.
-        short = [v.dtype for v in given.values() if v.dtype in (np.float16, np.float32)]
-        columns = [
-            replace(column, stored_as=short[0]) if short else column
-            for column in read_regressors(matrix)[intercept:]
-        ]
+        if short := [v.dtype for v in given.values() if v.dtype in (np.float16, np.float32)]:
+            columns = [replace(column, stored_as=short[0]) for column in columns]
         super().__init__(columns, len(data), intercept)
-        self.variables = variables
+        self.flags = [v for v in given if given[v].dtype.kind == "b" and v not in self._declared]
+        if not self._is_plain:
+            self.variables = {name: values.copy() for name, values in variables.items()}
 
     def at(self, rows: pd.DataFrame) -> Array:
+        if self._is_plain:
+            return super().at(rows)
         _ = self._is_row_by_row
         new = {name: self._read_again(rows[name], name) for name in self.variables}
-        matrix = self._evaluate(self._spec, pd.DataFrame(new, rows.index))
+        matrix = self._evaluate(self._spec, new, rows.index)
         return self._matrix(read_regressors(matrix)[self.intercept :], len(rows))
 
     def changed(self, values: Mapping[str, Any]) -> tuple[list[int], Array]:
+        if self._is_plain:
+            return super().changed(values)
         _ = self._is_row_by_row
         if not (terms := self._terms_with(values)):
             return [], self.X[:, :0]
-        frame = pd.DataFrame(self.variables | dict(values), self._frame.index, copy=False)
-        matrix = self._evaluate(self._spec.subset(terms), frame)
+        matrix = self._evaluate(
+            self._spec.subset(terms), self.variables | dict(values), self._labels
+        )
         return [self.names.index(name) for name in matrix], matrix.to_numpy(float)
 
     def is_linear_in(self, variable: str) -> bool:
@@ -110,18 +122,18 @@ class Formula(Regressors):
     def _terms_with(self, variables: Container[str]) -> list[Any]:
         return [
             term
-            for term in self._spec.terms
+            for term in self._terms
             if any(name in variables for factor in term.factors for name in self._uses[factor])
         ]
 
     def contrasts(self, variable: str) -> dict[str, tuple[Any, Any]]:
-        for factor, coding in self._spec.factor_contrasts.items():
+        for factor, coding in () if self._is_plain else self._spec.factor_contrasts.items():
             levels = list(coding.levels)
             if self._uses[factor] == [variable] and set(levels) == set(self.variables[variable]):
                 uncoded = ~np.asarray(coding.get_coding_matrix()).any(axis=1)
                 base = levels.pop(uncoded.argmax())
                 return {f"{variable}[T.{level}]": (base, level) for level in levels}
-        return {variable: (0.0, 1.0)} if variable in self._flags else {}
+        return {}
 
     def _read(self, values: pd.Series, name: str) -> Any:
         """Return categories as they are, and numbers as floats, which cannot wrap round."""
@@ -129,11 +141,11 @@ class Formula(Regressors):
         if name in self._declared and values.dtype.kind in "iu":
             return read_labels(values, name).astype(np.int64)
         if name in self._declared and values.dtype.kind in "bf":
-            return read_labels(values, name).copy()
+            return read_labels(values, name)
         if is_category or name in self._declared or text.holds_words(values):
             read_labels(values, name)
             return pd.Categorical(values).remove_unused_categories()
-        return read_column(values, name, LARGEST_REGRESSOR).values.copy()
+        return read_column(values, name, LARGEST_REGRESSOR).values
 
     def _read_again(self, values: pd.Series, name: str) -> Any:
         sample = self.variables[name]
@@ -152,7 +164,8 @@ class Formula(Regressors):
     def _is_row_by_row(self) -> bool:
         """Refuse a term such as I(x - x.mean()), which would mean something else in new rows."""
         for rows in (slice(1), slice(-2, None)):
-            again = self._evaluate(self._spec, self._frame.iloc[rows]).to_numpy(float)
+            part = {name: values[rows] for name, values in self.variables.items()}
+            again = self._evaluate(self._spec, part, self._labels[rows]).to_numpy(float)
             if (moved := ~np.isclose(again, self.X[rows], 1e-9, 1e-12).all(axis=0)).any():
                 raise ValueError(
                     f"{self.names[moved.argmax()]!r} depends on the other rows, so it has no "
@@ -161,9 +174,10 @@ class Formula(Regressors):
                 )
         return True
 
-    def _evaluate(self, terms: Any, frame: pd.DataFrame) -> Any:
+    def _evaluate(self, terms: Any, variables: dict[str, Any], labels: pd.Index) -> Any:
         from formulaic.errors import DataMismatchWarning, FormulaicError
 
+        frame = pd.DataFrame(variables, labels, copy=False)
         try:
             with (
                 warnings.catch_warnings(action="error", category=DataMismatchWarning),

@@ -1,6 +1,7 @@
 """The matrix X of an equation, from columns that the user has made."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ class Regressors:
         self.intercept = bool(intercept)
         self.names = ["const"] * self.intercept + [column.name for column in columns]
         self.rounding = np.array([0.0] * self.intercept + [column.rounding for column in columns])
+        self.flags: list[str] = []  # variables that are True or False, and so discrete
         self.X = self._matrix(columns, rows)
         # What effects are reported for. Without a formula, each column is a variable of its own.
         self.variables: dict[str, Any] = {
@@ -26,6 +28,12 @@ class Regressors:
     def at(self, rows: pd.DataFrame) -> Array:
         """Return X for new rows."""
         return self._matrix(read_regressors(rows[list(self.variables)]), len(rows))
+
+    def on_rows(self, rows: Array) -> "Regressors":
+        """Return some rows of X, to be fitted but not to predict from."""
+        part = copy(self)
+        part.X = self.X.T[:, rows].T
+        return part
 
     def changed(self, values: Mapping[str, Any]) -> tuple[list[int], Array]:
         """Return which columns of X depend on these variables, and what they become."""

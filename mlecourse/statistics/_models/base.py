@@ -39,7 +39,11 @@ class Estimable(Likelihood):
         return height if np.ndim(height) else float(height)
 
     def fit(
-        self, fixed: Mapping[str, float] | None = None, cov: str | None = None, groups: Any = None
+        self,
+        fixed: Mapping[str, float] | None = None,
+        cov: str | None = None,
+        groups: Any = None,
+        search: str = "wide",
     ) -> Fit:
         """Maximise the likelihood.
 
@@ -55,6 +59,9 @@ class Estimable(Likelihood):
             "HC3", a sandwich for small samples.
         groups : str or array-like, optional
             Each row's cluster: the name of a column, or the values themselves.
+        search : {"wide", "local"}
+            For `Model`: whether to look for other peaks and keep the highest, or to stay on the
+            one that the start leads to. No other model can have more than one.
 
         Examples
         --------
@@ -73,7 +80,8 @@ class Estimable(Likelihood):
         bounds = self._declared or self.bounds
         held = {} if fixed is None else read_parameters(fixed, self.names, bounds)
         clusters = None if groups is None else self._read_clusters(groups, list(held))
-        return Fit(Solution(self, held, cov, clusters))
+        near = self.start if read_choice(search, "search", ("wide", "local")) == "local" else None
+        return Fit(Solution(self, held, cov, clusters, near))
 
     def _read_clusters(self, groups: Any, held: list[int]) -> Array:
         """Number each row's cluster from 0."""

@@ -1,13 +1,24 @@
 """The logit and probit models of chapter 10."""
 
 import numpy as np
-from scipy.special import expit, log_expit, log_ndtr, ndtr
+from scipy.special import log_ndtr, ndtr
 
 from mlecourse.statistics._common import Array
 from mlecourse.statistics._inputs.columns import Column
 from mlecourse.statistics._models.concave import Concave
 
 _LOG_ROOT_2PI = np.log(2 * np.pi) / 2
+
+
+def _logistic(z: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-z))
+
+
+def _log_logistic(z: Array) -> Array:
+    # ln F(z) = −ln(1 + exp(−z)), arranged so that it cannot overflow. SciPy's log_expit is the
+    # same, but so much slower that it doubles the time of a large fit.
+    return np.minimum(z, 0) - np.log1p(np.exp(-np.abs(z)))
 
 
 class Binary(Concave):
@@ -47,12 +58,12 @@ class Logit(Binary):
     _steepness = 1 / 4
 
     def _terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:
-        p, not_p = expit(index), expit(-index)  # 1 − p would round to zero in the tail
+        p, not_p = _logistic(index), _logistic(-index)  # 1 − p would round to zero in the tail
         residual = y * not_p - (1 - y) * p  # y − p
-        return log_expit((2 * y - 1) * index), residual, p * not_p
+        return _log_logistic((2 * y - 1) * index), residual, p * not_p
 
     def _mean(self, index: Array) -> Array:
-        return expit(index)
+        return _logistic(index)
 
 
 class Probit(Binary):

@@ -3,7 +3,8 @@
 import math
 import warnings
 from collections.abc import Callable, Mapping
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from mlecourse.statistics._numerics.chart import Chart
 from mlecourse.statistics._numerics.design import Design
 from mlecourse.statistics._numerics.differences import Differences, differentiate
 from mlecourse.statistics._numerics.failure import describe_failure
+from mlecourse.statistics._numerics.peaks import survey
 from mlecourse.statistics._numerics.search import search
 from mlecourse.statistics._numerics.surface import Surface
 
@@ -31,7 +33,8 @@ class Model(Regression):
 
     The start need not be good, nor the parameters of similar size. `fit` returns only a point at
     which it has confirmed a zero gradient and a regular peak, or a maximum on a bound; otherwise
-    it says what went wrong.
+    it says what went wrong. If the likelihood is not concave, `fit` also looks for other peaks and
+    keeps the highest; `fit.peaks` lists them. No search can promise to find them all.
 
     Parameters
     ----------
@@ -73,6 +76,7 @@ class Model(Regression):
 
     title = "Maximum likelihood model"
     knows_expected_information = False
+    start: Array
 
     def __init__(
         self,
@@ -99,12 +103,12 @@ class Model(Regression):
         others = [name for name, _ in start.items() if str(name).split(".")[0] not in regressors]
         self.names = (*coefficients, *others)
         self.bounds = self._declared = read_bounds(bounds, self.names)
-        self._start = np.clip(np.zeros(len(self.names)), *np.transpose(self.bounds))
+        self.start = np.clip(np.zeros(len(self.names)), *np.transpose(self.bounds))
         for j, value in read_parameters(start, self.names, self.bounds).items():
-            self._start[j] = value
+            self.start[j] = value
 
         *betas, rest = np.split(
-            self._start, np.cumsum([len(X.names) for X in regressors.values()], dtype=int)
+            self.start, np.cumsum([len(X.names) for X in regressors.values()], dtype=int)
         )
         indices = {
             name: X.X @ beta for (name, X), beta in zip(regressors.items(), betas, strict=True)
@@ -145,7 +149,7 @@ class Model(Regression):
             low, high = self.bounds[j]
             with np.errstate(all="ignore"):
                 if low == -high and self._density.is_even_in(i):
-                    self.bounds[j] = (low, 0.0) if self._start[j] < 0 else (0.0, high)
+                    self.bounds[j] = (low, 0.0) if self.start[j] < 0 else (0.0, high)
 
     def _weighted(self, values: list[Array]) -> Array:
         densities = self._density(values)
@@ -173,34 +177,111 @@ class Model(Regression):
         heights = [*map(self._over_theta(), theta.reshape(-1, len(self.names)))]
         return np.reshape(heights, theta.shape[:-1])
 
-    def _search(self, held: Held, near: Array | None) -> tuple[Chart, Found]:
-        theta = (self._start if near is None else near).copy()
+    def _search(
+        self, held: Held, near: Array | None, determined: bool = True
+    ) -> tuple[Chart, Found]:
+        theta = (self.start if near is None else near).copy()
         theta[list(held)] = list(held.values())
         for j, value in held.items():
             if value in self.bounds[j]:
-                edge = stand_in(self._over_theta(), theta, j, float(value), self._start[j])
+                edge = stand_in(self._over_theta(), theta, j, float(value), self.start[j])
                 theta = theta if edge is None else edge
         chart = self._chart(theta, [j for j in range(len(theta)) if j not in held])
-        return chart, search(chart.surface(self._weighted), chart.point(theta), chart.bounds)
+        f = chart.surface(self._weighted)
+        return chart, search(f, chart.point(theta), chart.bounds, determined)
 
     def maximise(self, held: Held, near: Array | None = None) -> Maximum:
         self._density.require_same_data()
-        chart, found = self._search(held, near)
-        if found.local is None or not math.isfinite(found.height):
-            raise NoMaximumError(self._describe_failure(chart, found))
-        if found.passed_a_spike and near is None:
+        if near is not None:
+            return self._maximum(held, *self._search(held, near))
+        peaks, narrow, climbs = self._peaks_by_a_sample(held) or self._peaks(held)
+        # Of peaks that are level, the start's own comes first.
+        best, *others = sorted(peaks, key=lambda p: -p.loglik - 1e-6 * (p is peaks[0]))
+        best.other_peaks = others
+        best.note = self._describe_peaks(best, peaks[0], narrow, climbs)
+        return best
+
+    def _peaks(
+        self, held: Held, determined: bool = True
+    ) -> tuple[list[Maximum], list[Maximum], int]:
+        """Return the peaks, the start's first; any that are too narrow; and the climbs made."""
+        chart, found = self._search(held, None, determined)
+        if found.local is None and not determined:
+            return [], [], 0
+        first = self._maximum(held, chart, found)
+        if found.passed_a_spike:
             warnings.warn(
                 "This is a regular peak, but only a local one. The search also met a spike, where "
                 "the log-likelihood blows up, as a mixture's does when a component shrinks onto "
                 "one point. Try other starts, and give bounds to parameters that need them.",
-                stacklevel=4,
+                stacklevel=5,
             )
+        weights = np.ones(self.rows) if self.weights is None else self.weights
+        result = survey(chart.surface(self._weighted), found, chart.bounds, weights)
+        others, narrow = (
+            [self._maximum(held, chart, peak) for peak in peaks]
+            for peaks in (result.peaks[1:], result.narrow)
+        )
+        return [first, *others], narrow, result.climbs
+
+    def _peaks_by_a_sample(self, held: Held) -> tuple[list[Maximum], list[Maximum], int] | None:
+        """With many rows, find the peaks of a sample of them, and climb only from those."""
+        sample = self._sample()
+        rough, _, climbs = sample._peaks(held, determined=False) if sample else ([], [], 0)
+        peaks: list[Maximum] = []
+        for start in rough[:1] + sorted(rough[1:], key=lambda peak: -peak.loglik)[:3]:
+            chart, found = self._search(held, start.theta, determined=False)
+            if found.local is None and not peaks:
+                return None
+            if found.local is not None and all(abs(found.height - p.loglik) > 1e-4 for p in peaks):
+                peaks.append(self._maximum(held, chart, found))
+        return (peaks, [], climbs) if peaks else None
+
+    def _sample(self) -> Self | None:
+        size = max(1000, 100 * len(self.names), self.rows // 30)
+        if self._data is None or self.weights is not None or self.rows < 3 * size:
+            return None
+        rows = np.sort(np.random.default_rng(0).choice(self.rows, size, replace=False))
+        if (density := self._density.on_rows(rows)) is None:
+            return None
+        sample = copy(self)
+        sample._density, sample.nobs = density, size
+        parts = {e.regressors: e.regressors.on_rows(rows) for e in self._equations.values()}
+        try:
+            sample._set_equations(
+                {name: parts[e.regressors] for name, e in self._equations.items()}
+            )
+        except NoMaximumError:  # a rare category has been left out
+            return None
+        return sample
+
+    def _maximum(self, held: Held, chart: Chart, found: Found) -> Maximum:
+        if found.local is None or not math.isfinite(found.height):
+            raise NoMaximumError(self._describe_failure(chart, found))
         theta = chart.theta(found.theta)
         theta[chart.order[list(found.edges)]] = list(found.edges.values())
         theta[list(held)] = list(held.values())
-        return Maximum(
-            theta, np.array(found.height), self._expansion(chart, found.theta, found.local)
-        )
+        expansion = self._expansion(chart, found.theta, found.local)
+        return Maximum(theta, np.array(found.height), expansion)
+
+    def _describe_peaks(
+        self, best: Maximum, first: Maximum, narrow: list[Maximum], climbs: int
+    ) -> str:
+        lines = []
+        if best is not first:
+            lines += [f"The start led to a local maximum, {best.loglik - first.loglik:.3g} lower."]
+        if best.other_peaks:
+            lines += [
+                f"This is the highest of {1 + len(best.other_peaks)} peaks found; the next is "
+                f"{abs(best.loglik - best.other_peaks[0].loglik):.3g} lower. See fit.peaks."
+            ]
+        if higher := [peak for peak in narrow if peak.loglik > best.loglik]:
+            top = max(higher, key=lambda peak: float(peak.loglik))
+            lines += [
+                f"A peak {top.loglik - best.loglik:.3g} higher rests on a handful of rows, and was "
+                f"passed over:\n{assignments(zip(self.names, top.theta, strict=True))}."
+            ]
+        return "\n".join(lines or [f"{climbs} other starts led to no higher peak."] * (climbs > 1))
 
     def profile(self, held: Held, near: Array) -> Array:
         # Only the height matters, so the other parameters may be on a ridge or a plateau.
@@ -254,4 +335,4 @@ class Model(Regression):
 
         theta, free = chart.theta(found.theta), sorted(chart.order)
         f, names = self._over_theta().restricted(theta, free), [self.names[j] for j in free]
-        return describe_failure(f, theta[free], names, self._start[free], curvature)
+        return describe_failure(f, theta[free], names, self.start[free], curvature)

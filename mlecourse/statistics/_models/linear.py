@@ -227,7 +227,7 @@ def _joint_test(W: float, Q: float, n: int, q: int, df: int) -> TestResult:
     That is W + Q − n − n ln(Q/n), where W and Q are independent chi-squareds on q and df degrees
     of freedom. Its tail is averaged over the quantiles of Q, spaced to reach far into their tails.
     """
-    z = np.linspace(-35, 35, 20_001)
+    z = np.linspace(-30, 30, 4001)
     tails = 1 / (1 + np.exp(np.abs(z)))
     Qs = np.append(np.where(z < 0, 2 * gammaincinv(df / 2, tails), chdtri(df, tails)), Q)
     with np.errstate(all="ignore"):

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -82,10 +84,21 @@ class LogDensity:
                 "have changed or it uses random numbers.\nMake the Model again."
             )
 
+    def on_rows(self, rows: Array) -> "LogDensity | None":
+        """Return the log density of some rows, unless it needs the others or has outside data."""
+        part = copy(self)
+        part._columns = {name: column[rows] for name, column in self._columns.items()}
+        part._start = [value[rows] if np.ndim(value) else value for value in self._start]
+        part.at_start = Column("logpdf", self.at_start.values[rows])
+        values, densities = self._nearby
+        with suppress(Exception):  # whatever it makes of too few rows, it can still have them all
+            if _same(part([v[rows] if np.ndim(v) else v for v in values]), densities[rows]).all():
+                return part if np.isfinite(densities).any() else None
+        return None
+
     def is_even_in(self, position: int) -> bool:
         """Say whether an argument's sign makes no difference, as when only sigma**2 appears."""
-        values = self._near_the_start(0)
-        there = self(values)
+        values, there = list(self._nearby[0]), self._nearby[1]
         values[position] = -values[position]
         if not (np.isfinite(there).all() and _same(self(values), there).all()):
             return False
@@ -93,16 +106,18 @@ class LogDensity:
         return not _same(self(values), there).all()
 
     def _call(self, values: Sequence[Any]) -> Any:
-        if self._equations:  # copies, in case the function changes an index in place
-            values = [v.copy() for v in values[: self._equations]] + [*values[self._equations :]]
+        for index in values[: self._equations]:
+            index.flags.writeable = False  # it will be used again
         if self._boxed:
             values = [np.atleast_1d(value) for value in values]
         return self._function(**dict(zip(self._names, values, strict=True)), **self._columns)
 
-    def _near_the_start(self, seed: int) -> list[Any]:
-        """Return values with nothing special about them, such as a zero that hides a term."""
-        rng = np.random.default_rng(seed)
-        return [v + (0.02 * v + 0.02 * (v == 0)) * rng.random(np.shape(v)) for v in self._start]
+    @cached_property
+    def _nearby(self) -> tuple[list[Any], Array]:
+        """Values near the start with no zero to hide a term, and the log densities there."""
+        rng = np.random.default_rng(0)
+        values = [v + 0.02 * (v + (v == 0)) * rng.random(np.shape(v) or None) for v in self._start]
+        return values, self(values)
 
     def _keep_double_precision(self, outside: dict[str, Any]) -> None:
         # pandas keeps float32 when such a Series meets a number, and seven digits are too few to
@@ -128,9 +143,8 @@ class LogDensity:
         """Move the equations in half of the rows, and see that the other half stay as they are."""
         if not self._equations:
             return
-        self.require_same_data()
-        values, rows = self._near_the_start(1), len(self.at_start.values)
-        before, rng = self(values), np.random.default_rng(0)
+        (values, before), rows = self._nearby, len(self.at_start.values)
+        rng = np.random.default_rng(0)
         for _ in range(min(1 + 500 // rows, 8)):
             half = rng.random(rows) < 0.5
             # A NaN spreads along any link, however weak, but some functions pass over it.
@@ -143,6 +157,7 @@ class LogDensity:
                         break
             else:
                 continue
+            self.require_same_data()  # random numbers look like a link
             raise ValueError(
                 "With equations, each row's log density must depend on that row alone, but this "
                 "logpdf links rows, by a lag, a sum or a mean.\nFor such a likelihood, leave out "
@@ -159,11 +174,11 @@ class LogDensity:
             if not gaps.any():
                 continue
             assert data is not None
-            seen, values = column[~gaps], self._near_the_start(2)
+            seen, (values, with_gaps) = column[~gaps], self._nearby
             fills = list(pd.unique(seen)[:20])
             if column.dtype.kind == "f" and len(seen):
                 fills = [*fills[:3], 0, seen.min(), seen.max(), seen.min() + 0.37]
-            with_gaps, alike = self(values), []
+            alike = []
             for fill in fills:
                 self._columns[name] = np.where(gaps, fill, column)
                 alike.append(_same(self(values), with_gaps))

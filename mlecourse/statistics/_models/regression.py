@@ -101,6 +101,7 @@ class Regression(Estimable):
         variables: Values = {}
         for equation in quantity.equations.values():
             variables |= equation.regressors.variables
+            discrete = discrete + equation.regressors.flags
         for name, values in quantity.values.items():
             if of and name not in quantity.X and np.ndim(values) and values.dtype.kind in "fi":
                 variables.setdefault(name, values)

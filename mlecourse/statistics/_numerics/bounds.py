@@ -54,10 +54,10 @@ class Unbounded:
         """Return the end of a climb in the model's own parameters."""
         theta, local = self.theta(summit.point), summit.local
         if local is not None:
-            local = replace(local, steps=local.steps * self._slope(theta))
+            local = replace(local, steps=local.steps * self.slope(theta))
         return Found(theta, summit.height, local, {})
 
-    def _slope(self, theta: Array) -> Array:
+    def slope(self, theta: Array) -> Array:
         """Return the derivative of each parameter in its coordinate."""
         slope = np.ones_like(theta)
         for j, low, high in self.bounded:

@@ -33,16 +33,21 @@ def climb(f: Surface, point: Array) -> Summit:
     return summit
 
 
-def _climb(f: Surface, point: Array, stretch: float, tolerance: float) -> Summit:
+def approach(f: Surface, point: Array) -> Summit:
+    """Climb until next to a peak, which is then `levelled` but unconfirmed, or until slow."""
+    return _climb(f, point, 1, None)
+
+
+def _climb(f: Surface, point: Array, stretch: float, tolerance: float | None) -> Summit:
     """Take Newton steps until the gradient vanishes or no step gains any height."""
     height, steps = f(point), first_steps(point)
     if not len(point):
         return Summit(point, height, Differences(np.empty((0, 0)), np.empty(0), np.empty((0, 0))))
     stalls = 0
-    for _ in range(60 if math.isfinite(height) else 0):
+    for _ in range((60 if tolerance else 30) if math.isfinite(height) else 0):
         bend = stretch * bend_for(height)
         local = sketch(f, point, height, steps, bend)
-        if not np.isfinite(local.information).all():
+        if not (np.abs(local.information) < 1e100).all():
             break
         curvatures, directions = np.linalg.eigh(local.information)
         # Along the principal axes the parameters are uncorrelated, so the next steps go there.
@@ -52,7 +57,9 @@ def _climb(f: Surface, point: Array, stretch: float, tolerance: float) -> Summit
         steps = local.steps if f.bases else math.sqrt(bend) * axes
 
         concave = curvatures[0] > 0
-        if concave and slopes @ slopes < 1e-9 * max(1, bend / 1e-5):
+        if tolerance is None and concave and slopes @ slopes < 2e-3:
+            return Summit(point + slopes @ axes, height, levelled=True)
+        if tolerance and concave and slopes @ slopes < 1e-9 * max(1, bend / 1e-5):
             if curvatures[0] < 1e-2 * curvatures[-1] and stalls < 2 and not f.bases:
                 stalls += 1  # measure once more, now along the better axes
                 continue
@@ -62,10 +69,10 @@ def _climb(f: Surface, point: Array, stretch: float, tolerance: float) -> Summit
             slopes[0] += math.copysign(0.1, slopes[0])
         before = height
         point, height = _line_search(f, point, height, slopes @ axes, slopes @ slopes / 2)
-        stalls += height - before < 1e-6 * bend
+        stalls += height - before < (1e-6 * bend if tolerance else 1e-3)
         if stalls > 4 or not math.isfinite(height):
             break
-    return Summit(point, height, levelled=stalls > 0)
+    return Summit(point, height, levelled=bool(stalls and tolerance))
 
 
 def _line_search(
@@ -93,10 +100,12 @@ def _confirm(f: Surface, summit: Summit, flattest: Array, bend: float, tolerance
     """
     point, height, local = summit.point, summit.height, summit.local
     assert local is not None
-    probed = f.leading(point)
-    steps = 3 * np.vstack([local.steps[probed], math.sqrt(bend) * flattest])
+    probes = np.eye(len(point))
+    if f.bases:  # one step that moves every equation and every other parameter will do
+        probes = probes[f.leading(point)].sum(axis=0, keepdims=True)
+    steps = 3 * np.vstack([probes @ local.steps, math.sqrt(bend) * flattest])
     up, down = np.array([(f(point + step), f(point - step)) for step in steps]).T
-    expected = 9 * np.append(local.information[probed, probed], bend)
+    expected = 9 * np.append(np.vecdot(probes @ local.information, probes), bend)
     error = np.abs((2 * height - up - down) / expected - 1)
     # The flattest axis came from a sketch, so its length is only roughly known.
     is_parabola = (error[:-1] < tolerance).all() and error[-1] < 0.05
@@ -104,7 +113,6 @@ def _confirm(f: Surface, summit: Summit, flattest: Array, bend: float, tolerance
     if not (is_parabola and is_level and np.isfinite(local.information).all()):
         return Summit(point, height, levelled=True)
     # Richardson's trick: slopes over two distances combine to cancel the error from skewness.
-    gradient = local.gradient.copy()
-    gradient[probed] = (9 * gradient[probed] - (up - down)[:-1] / 6) / 8
+    gradient = local.gradient if f.bases else (9 * local.gradient - (up - down)[:-1] / 6) / 8
     move = np.linalg.solve(local.information, gradient)
     return Summit(point + move @ local.steps, float(height + move @ gradient / 2), local)

@@ -114,7 +114,7 @@ def _sum_over_rows(left: Array | None, values: Array, right: Array | None) -> Ar
         return values.sum().reshape(1, 1)
     if right is None:
         return (values @ left)[:, None]
-    pieces = blocks(len(values), 2**15 // left.shape[1])  # small enough to stay in the cache
+    pieces = blocks(len(values), 2**17 // left.shape[1])  # small enough to stay in the cache
     return np.sum([(left[rows].T * values[rows]) @ right[rows] for rows in pieces], axis=0)
 
 

@@ -6,6 +6,7 @@ orders of magnitude and SciPy's optimisers, which need no curvature, take it som
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -20,13 +21,15 @@ _MAGNITUDES = np.concatenate([10.0 ** np.arange(-10, 11), -(10.0 ** np.arange(-1
 _LOGS = np.concatenate([np.arange(-24.0, 25, 2), [-1, 1]])
 
 
-def search(loglik: Surface, start: Array, bounds: Bounds) -> Found:
-    """Return the maximum, inside the bounds or on one, or else the highest point seen."""
+def search(loglik: Surface, start: Array, bounds: Bounds, determined: bool = True) -> Found:
+    """Return the maximum, inside the bounds or on one, or else the highest point seen.
+
+    A search that is not `determined` makes one climb only.
+    """
     change = Unbounded(bounds)
     best, spike, settled = None, None, False
-    for summit in _attempts(
-        loglik.through(change.theta) if change.bounded else loglik, start, change
-    ):
+    attempts = _attempts(loglik.through(change.theta) if change.bounded else loglik, start, change)
+    for summit in islice(attempts, None if determined else 1):
         found = change.found(summit)
         theta = found.theta
         if found.local is None:

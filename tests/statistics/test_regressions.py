@@ -1,0 +1,419 @@
+"""Formulas, equations, weights, clusters and effects."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from scipy import special, stats
+
+import mlecourse as mle
+
+MEN = mle.datasets.load("young_men").head(800)
+MEN = MEN.assign(job=np.resize(["clerk", "sales, retail", "farm"], 800), pay=np.exp(MEN["lwage"]))
+MROZ = mle.datasets.load("mroz")
+PEERS = {mle.Linear: smf.ols, mle.Logit: smf.logit, mle.Probit: smf.probit}
+PEERS[mle.PoissonRegression] = smf.poisson
+TERMS = "educ + exper + I(exper**2) + C(year) + job + np.log(pay) + educ:married"
+
+
+def peer(model, formula, data=MEN, **options):
+    return PEERS[model](formula, data).fit(**options, **{} if model is mle.Linear else {"disp": 0})
+
+
+def typed_logit(union, eta):
+    return special.log_expit((2 * union - 1) * eta)
+
+
+def logit(terms, data=MEN, **options):
+    return mle.Model(typed_logit, data=data, equations={"eta": terms}, **options)
+
+
+def tobit(hours, mu, sigma):
+    return np.where(hours > 0, stats.norm.logpdf(hours, mu, sigma), stats.norm.logcdf(-mu / sigma))
+
+
+def hours(terms="educ + age", data=MROZ, logpdf=tobit, **options):
+    return mle.Model(logpdf, {"sigma": 1000}, data=data, equations={"mu": terms}, **options)
+
+
+@pytest.mark.parametrize("model", PEERS)
+def test_a_formula_agrees_with_statsmodels(model):
+    ours, theirs = model(f"union ~ {TERMS}", MEN).fit(), peer(model, f"union ~ {TERMS}")
+    names = theirs.params.index.str.replace("Intercept", "const")
+    assert_allclose(ours.params[names], theirs.params, rtol=1e-6)
+    assert_allclose(ours.pvalues[names], theirs.pvalues, rtol=1e-5)
+    new = MEN.iloc[[700, 3]]
+    pd.testing.assert_series_equal(ours.predict(new), theirs.predict(new), check_names=False)
+    if model is mle.Linear:
+        assert_allclose(ours.r2, theirs.rsquared)
+    else:
+        assert_allclose(ours.pseudo_r2, theirs.prsquared, rtol=1e-6)
+        assert_allclose(ours.scores[names], theirs.model.score_obs(theirs.params), atol=1e-5)
+
+
+@pytest.mark.parametrize("terms", ["0 + educ", "0 + job + educ"])
+def test_r2_without_a_constant(terms):
+    fit = mle.Linear(f"lwage ~ {terms}", data=MEN).fit()
+    assert_allclose(fit.r2, peer(mle.Linear, f"lwage ~ {terms}").rsquared)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "Int16", "float32", "int64"])
+def test_small_types_never_wrap_round(dtype):
+    formula, small = "I(exper*educ) ~ I(educ**2) + educ:exper:married + I(married - 1)", MEN.copy()
+    small[["educ", "exper", "married"]] = small[["educ", "exper", "married"]].astype(dtype)
+    assert_allclose(*(mle.Linear(formula, data).fit().params for data in (small, MEN)))
+    fit = mle.Model(lambda educ, mu: -((educ**2 - mu) ** 2), {"mu": 1}, data=small).fit()
+    assert_allclose(fit.params, (MEN["educ"] ** 2).mean())
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_every_type_of_text_is_a_category(dtype):
+    data = MEN.astype({"job": dtype}).query("job != 'clerk'")
+    assert mle.Linear("lwage ~ job", data).names == ("const", "job[T.sales, retail]", "sigma2")
+
+
+def test_awkward_names_of_columns():
+    data = MEN.rename(columns={"lwage": "C", "educ": "I", "exper": "years worked", "pay": "scale"})
+    ours = mle.Linear("C ~ I + `years worked` + np.sqrt(`years worked`) + log(scale + 1)", data)
+    plain = mle.Linear("lwage ~ educ + exper + np.sqrt(exper) + log(pay + 1)", MEN)
+    assert_allclose(ours.fit().params, plain.fit().params)
+
+
+@pytest.mark.parametrize("model", PEERS)
+def test_clusters_agree_with_statsmodels(model):
+    ours = model("union ~ educ + exper", MEN).fit(cov="cluster", groups=MEN["man"][::-1])
+    options = {"cov_type": "cluster", "cov_kwds": {"groups": MEN["man"]}}
+    theirs = peer(model, "union ~ educ + exper", **options, use_t=model is mle.Linear)
+    if model is not mle.Linear:  # statsmodels applies (n − 1)/(n − k) to these too; Stata does not
+        assert_allclose(ours.se, theirs.bse * np.sqrt(797 / 799), rtol=1e-6)
+        return
+    assert_allclose(ours.confint()[:3], theirs.conf_int())
+    assert_allclose(ours.pvalues[:3], theirs.pvalues)
+    assert_allclose(ours.marginal_effects()[["low", "high"]], theirs.conf_int()[1:], rtol=1e-6)
+    joint, expected = ours.test("educ = 0, exper = 0"), theirs.f_test("educ = 0, exper = 0")
+    assert_allclose([joint.statistic, joint.pvalue], [expected.fvalue, expected.pvalue])
+    assert joint.df == (2, 99)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda data: mle.Poisson(data["exper"]),
+        lambda data: mle.Normal(data["lwage"]),
+        lambda data: mle.Linear("lwage ~ educ", data),
+        lambda data: mle.Logit("union ~ educ", data),
+        lambda data: logit("educ", data),
+    ],
+)
+def test_copies_within_a_cluster_add_nothing(make):
+    once = MEN.iloc[::8].reset_index(drop=True)
+    plain = make(once).fit(cov="sandwich")
+    copies = once.loc[once.index.repeat(3)]
+    fit = make(copies.reset_index(drop=True)).fit(cov="cluster", groups=copies.index.astype(str))
+    assert_allclose(fit.se, plain.se * np.sqrt(100 / 99), rtol=2e-3)
+    assert_allclose(*(f.confint(0.8, "bootstrap", 39, rng=1) for f in (fit, plain)), rtol=1e-5)
+    null = {fit.model.names[0]: 0.9}
+    assert_allclose(
+        fit.test(null, "score").statistic, plain.test(null, "score").statistic * 0.99, rtol=1e-4
+    )
+
+
+TABLE = MEN.groupby(["union", "educ", "year"]).size().unstack(fill_value=0).stack()
+TABLE = TABLE.rename("men").reset_index()
+
+
+@pytest.mark.parametrize("cov", [None, "opg", "sandwich", "cluster", "HC3"])
+@pytest.mark.parametrize("model", [*PEERS, None])
+def test_weights_are_repeated_rows(model, cov):
+    if cov == "HC3":
+        model = mle.Linear
+    assert (TABLE["men"] == 0).any()
+    of = {} if model else {"of": lambda eta: special.expit(eta)}
+    weighted, long = (
+        (model("union ~ educ", data, **given) if model else logit("educ", data, **given)).fit(
+            cov=cov, groups="year" if cov == "cluster" else None
+        )
+        for data, given in [(TABLE, {"weights": "men"}), (MEN, {})]
+    )
+    assert weighted.nobs == 800
+    assert_allclose([weighted.loglik, weighted.bic], [long.loglik, long.bic])
+    assert_allclose(weighted.cov, long.cov, rtol=1e-5)
+    assert_allclose(weighted.confint(), long.confint(), rtol=1e-5)
+    assert_allclose(weighted.marginal_effects(**of), long.marginal_effects(**of), rtol=1e-5)
+    assert_allclose(
+        *(
+            f.test({"educ" if model else "eta.educ": 0.02}, "score").statistic
+            for f in (weighted, long)
+        ),
+        rtol=1e-5,
+    )
+    assert repr(weighted).splitlines()[1] == repr(long).splitlines()[1]
+
+
+def test_a_weighted_bootstrap_draws_observations():
+    table = {"x": [0, 1, 2], "count": [5000, 3000, 2000]}
+    model = mle.Model(lambda x, m: x * np.log(m) - m, {"m": 1}, data=table, weights="count")
+    fit = model.fit(cov="sandwich")
+    assert_allclose(fit.confint(method="bootstrap", reps=399, rng=1), fit.confint(), atol=0.003)
+
+
+@pytest.mark.parametrize("fixed", [{}, {"educ": 0.1}, {"const": 0}])
+def test_a_typed_logit_is_the_built_in_one(fixed):
+    exact = mle.Logit(f"union ~ {TERMS}", MEN).fit(fixed, cov="sandwich")
+    fit = logit(TERMS).fit({f"eta.{name}": value for name, value in fixed.items()}, cov="sandwich")
+    assert list(fit.params.index) == [f"eta.{name}" for name in exact.params.index]
+    assert_allclose(fit.params, exact.params, rtol=1e-5)
+    assert_allclose(fit.se, exact.se, rtol=1e-5)
+    assert_allclose(fit.scores, exact.scores, atol=1e-4)
+    effects = fit.marginal_effects(of=lambda eta: special.expit(eta))
+    assert_allclose(effects, exact.marginal_effects(), atol=1e-6)
+
+
+def test_a_bound_on_a_coefficient():
+    with pytest.warns(mle.BoundaryWarning, match="mu.age"):
+        fit = hours(bounds={"mu.age": (0, None)}).fit()
+    assert_allclose(fit.params.drop("mu.age"), hours("educ").fit().params, rtol=1e-6)
+
+
+def test_more_regressors_take_no_more_calls():
+    rng, calls = np.random.default_rng(0), []
+    data = pd.DataFrame(rng.normal(size=(2000, 41))).add_prefix("x")
+
+    def logpdf(x0, mu, sigma):
+        calls[-1] += 1
+        return stats.norm.logpdf(x0, mu, sigma)
+
+    for k in (2, 41):
+        calls.append(0)
+        equations = {"mu": " + ".join(data.columns[1:k])}
+        mle.Model(logpdf, {"sigma": 2}, {"sigma": (0, None)}, data=data, equations=equations).fit()
+    assert calls[1] < calls[0] + 15
+
+
+def test_data_from_outside_are_resampled_with_the_equations():
+    union = MEN["union"].to_numpy()
+    outside = mle.Model(lambda eta: typed_logit(union, eta), data=MEN, equations={"eta": "educ"})
+    fits = outside.fit(), mle.Logit("union ~ educ", MEN).fit()
+    assert_allclose(*(fit.confint(0.8, "bootstrap", 39, rng=1) for fit in fits), rtol=1e-5)
+
+
+def by_hand(fit, quantity):
+    """Return a function of the parameters and its standard error, by the plain delta method."""
+    result = fit.delta(lambda p: quantity(p))
+    return [result.estimate, result.se]
+
+
+def test_effects_are_by_variable():
+    fit = mle.Logit("union ~ educ*job + I(educ**2) + np.log(pay)", MEN).fit()
+    effects, educ = fit.marginal_effects(), MEN["educ"]
+    assert list(effects.index) == ["educ", "job[T.farm]", "job[T.sales, retail]", "pay"]
+
+    def mean(p, educ=educ, job=MEN["job"], pay=MEN["pay"]):
+        index = p["const"] + p["educ"] * educ + p["I(educ ** 2)"] * educ**2
+        for level in ("farm", "sales, retail"):
+            index += (job == level) * (p[f"job[T.{level}]"] + p[f"educ:job[T.{level}]"] * educ)
+        return special.expit(index + p["np.log(pay)"] * np.log(pay))
+
+    up, down = MEN["pay"] * 1.0001, MEN["pay"] * 0.9999
+    for name, change in {
+        "educ": lambda p: (mean(p, educ + 1e-3) - mean(p, educ - 1e-3)) / 2e-3,
+        "job[T.farm]": lambda p: mean(p, job="farm") - mean(p, job="clerk"),
+        "pay": lambda p: (mean(p, pay=up) - mean(p, pay=down)) / (up - down),
+    }.items():
+        expected = by_hand(fit, lambda p, change=change: change(p).mean())
+        assert_allclose(effects.loc[name, ["estimate", "se"]], expected, rtol=1e-5)
+
+
+def test_effects_and_predictions_of_a_function():
+    def mean(mu, sigma):
+        return mu * stats.norm.cdf(mu / sigma) + sigma * stats.norm.pdf(mu / sigma)
+
+    def mu(p, rows=MROZ):
+        return p["mu.const"] + p["mu.educ"] * rows["educ"] + p["mu.age"] * rows["age"]
+
+    fit, row = hours().fit(), {"educ": 16, "age": 30}
+    expected = by_hand(fit, lambda p: p["mu.educ"] * stats.norm.cdf(mu(p) / p["sigma"]).mean())
+    assert_allclose(fit.marginal_effects(of=mean).iloc[0, :2], expected, rtol=1e-6)
+    one = fit.delta(lambda p: mean(mu(p, row), p["sigma"]))
+    assert_allclose(
+        fit.predict(row, "mean", of=mean).iloc[0], [one.estimate, one.low, one.high], rtol=1e-6
+    )
+    assert_allclose(fit.predict(of=mean, educ=16), fit.predict(MROZ.assign(educ=16), of=mean))
+
+
+def test_a_column_that_the_function_names_has_an_effect():
+    def logpdf(union, educ, a, b):
+        return typed_logit(union, a + b * educ)
+
+    fit = mle.Model(logpdf, {"a": 0, "b": 0}, data=MEN).fit()
+    effects = fit.marginal_effects(of=lambda educ, a, b: special.expit(a + b * educ))
+    assert_allclose(effects, mle.Logit("union ~ educ", MEN).fit().marginal_effects(), rtol=1e-5)
+
+
+@pytest.mark.parametrize("model", [mle.Logit, mle.Probit, mle.Linear])
+def test_dummies_of_one_category_are_never_on_together(model):
+    group = np.repeat(list("abc"), 20)
+    y = np.concatenate([np.arange(20) < ones for ones in (4, 11, 18)])
+    dummies = pd.get_dummies(group)
+    for effects in (
+        model(y, dummies[["b", "c"]]).fit().marginal_effects(discrete=["b", "c"]),
+        model(y, dummies, intercept=False).fit().marginal_effects(discrete=list("abc")),
+        model("y ~ b + c", dummies.assign(y=y)).fit().marginal_effects(discrete=["b", "c"]),
+        model("y ~ b + c", dummies.assign(y=y)).fit().marginal_effects(),
+        model("y ~ group", {"y": y, "group": group}).fit().marginal_effects(),
+    ):
+        assert_allclose(effects["estimate"], [0.35, 0.7])
+
+
+@pytest.mark.parametrize("model", PEERS)
+def test_a_column_of_ones_has_no_effect(model):
+    fit = model(MEN["union"], MEN[["educ"]].assign(one=1), intercept=False).fit()
+    assert list(fit.marginal_effects().index) == ["educ"]
+
+
+def test_an_exposure_by_name():
+    fit = mle.PoissonRegression("exper ~ educ", MEN, exposure="pay").fit()
+    theirs = smf.poisson("exper ~ educ", MEN, exposure=MEN["pay"]).fit(disp=0)
+    assert_allclose(fit.predict(MEN.tail()), theirs.predict()[-5:])
+    assert_allclose(fit.predict(MEN.tail(), exposure=1), (fit.fitted / MEN["pay"]).tail())
+    assert_allclose(fit.marginal_effects()["estimate"], fit.params["educ"] * fit.fitted.mean())
+
+
+def test_a_gap_that_is_looked_for():
+    def logpdf(lwage, p, mu):
+        return np.where(np.isnan(lwage), np.log(1 - p), np.log(p) - (lwage - mu) ** 2)
+
+    fit = mle.Model(logpdf, {"p": 0.5, "mu": 0}, {"p": (0, 1)}, data=MROZ).fit()
+    assert_allclose(fit.params, [428 / 753, MROZ["lwage"].mean()], rtol=1e-6)
+
+
+def test_later_changes_to_the_data_change_nothing():
+    data = MEN.copy()
+    fit = mle.Logit("union ~ pay + I(pay**2)", data).fit()
+    before = fit.marginal_effects()
+    data.loc[:, "pay"] = 1.0
+    pd.testing.assert_frame_equal(fit.marginal_effects(), before)
+
+
+def spoilt(name, value, data=MEN):
+    column = data[name].astype(object)
+    column.iloc[5] = value
+    return data.assign(**{name: column.infer_objects()})
+
+
+def wages(terms, data=MEN, **options):
+    return mle.Linear(f"lwage ~ {terms}", data).fit(**options)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda: wages("edcu"), "no column 'edcu'. Did you mean 'educ'"),
+        (lambda: wages("np.log(Pay)"), "no column 'Pay'. Did you mean 'pay'"),
+        (lambda: mle.Linear("wage ~ educ", MEN), "no column 'wage'"),
+        (lambda: mle.Linear("lwage = educ", MEN), "needs an outcome, a ~"),
+        (lambda: mle.Linear("lwage ~ educ"), "DataFrame"),
+        (lambda: mle.Linear("lwage + pay ~ educ", MEN), "left side"),
+        (lambda: mle.Logit("job ~ educ", MEN), "'job' is not a number"),
+        (lambda: wages("educ +"), "'educ \\+' cannot be read"),
+        (lambda: wages("educ exper"), "cannot be read"),
+        (lambda: wages("I(educ"), "cannot be read"),
+        (lambda: wages("educ | man"), "Only regressors"),
+        (lambda: wages("educ + educ**2"), r"I\(educ\*\*2\)"),
+        (lambda: wages("educ + educ^2"), r"I\(educ\*\*2\)"),
+        (lambda: wages("I(educ^2)"), r"\*\*, not \^"),
+        (lambda: wages("ln(pay)"), "ln"),
+        (lambda: wages("np.log(union)"), r"'np.log\(union\)' is infinite"),
+        (lambda: wages("np.sqrt(lwage)"), r"'np.sqrt\(lwage\)' is missing"),
+        (lambda: wages("I(educ > 12)", spoilt("educ", np.nan)), "'educ' is missing.*row 5"),
+        (lambda: wages("C(year)", spoilt("year", np.nan)), "'year' is missing.*row 5"),
+        (lambda: wages("job", spoilt("job", None)), "'job' is missing.*row 5"),
+        (lambda: wages("job", spoilt("job", " ")), "'job' is missing.*row 5"),
+        (lambda: wages("job", spoilt("job", "Farm ")), "both 'farm' and 'Farm '"),
+        (lambda: wages("educ", spoilt("educ", ".")), "'educ'.*row 5.*marker"),
+        (lambda: wages("union", spoilt("union", "refused")), "'union'.*row 5"),
+        (lambda: wages("pay", MEN.assign(pay="$" + MEN["pay"].astype(str))), "'pay'.*symbol"),
+        (lambda: wages("C(job, levels=['clerk', 'farm'])"), "sales, retail"),
+        (lambda: wages("educ + job", MEN.query("job == 'farm'")), "'job' has only one"),
+        (lambda: wages("job").predict({"job": "pilot"}), "'job' holds 'pilot'"),
+        (lambda: wages("C(year)").predict({"year": [1980, 1990]}), "'year' holds 1990"),
+        (lambda: wages("I(pay - pay.mean())").predict({"pay": 1}), "other rows"),
+        (lambda: wages("I(pay - pay.mean())").marginal_effects(), "other rows"),
+        (lambda: wages("educ + I(educ > 12)").marginal_effects(), "'educ' enters through a step"),
+        (lambda: wages("C(pay > 5)").marginal_effects(), "'pay' enters through a step"),
+        (lambda: wages("educ", cov="cluster"), "go together"),
+        (lambda: wages("educ", cov="HC3", groups="man"), "go together"),
+        (lambda: wages("educ", cov="cluster", groups="mann"), "Did you mean 'man'"),
+        (lambda: wages("educ", cov="cluster", groups="union"), "Too few clusters: 'union' has 2"),
+        (lambda: wages("educ", cov="cluster", groups=[1, 2, 3]), "800 rows.*3"),
+        (lambda: wages("educ", spoilt("man", None), groups="man"), "'man' is missing.*row 5"),
+        (lambda: wages("educ", groups="man").test("educ = 0", "lr"), "clustered"),
+        (lambda: wages("I(pay == 99)", spoilt("pay", 99), cov="HC3"), "leverage.*row 5"),
+        (lambda: mle.Logit("union ~ educ", MEN).fit(cov="HC3"), "choices"),
+        (lambda: mle.Logit("union ~ educ", MEN, weights="pay"), "'pay' must be a frequency"),
+        (lambda: hours("educ + agee"), "no column 'agee'"),
+        (lambda: hours("hours ~ educ"), "Only regressors"),
+        (lambda: hours("educ + lwage"), "'lwage' is missing"),
+        (lambda: hours("educ + I(2*educ)"), "equation 'mu' is not identified.*'educ'"),
+        (lambda: hours(data=None), "DataFrame"),
+        (lambda: hours(data=spoilt("hours", np.nan, MROZ)), "'hours' is missing.*row 5"),
+        (lambda: hours(logpdf=lambda hour, mu, sigma: mu), "'hour'.*Did you mean 'hours'"),
+        (lambda: hours(logpdf=lambda hours, sigma: hours), "no argument 'mu'"),
+        (lambda: mle.Model(tobit, {"mu": 0}, data=MROZ, equations={"mu": "1"}), "mu.const"),
+        (lambda: logit("educ", start={"eta.age": 0}), "no parameter 'eta.age'"),
+        (lambda: logit("educ + I(union*(educ > 14))").fit(), r"eta.I\(union"),
+        (lambda: hours().fit().predict(), "of="),
+        (lambda: hours().fit().marginal_effects(of=lambda m: m), "argument 'm'"),
+        (lambda: hours().fit().predict({"educ": 1}, of=lambda mu: mu), "no column 'age'"),
+    ],
+)
+def test_refusal(attempt, message):
+    with pytest.raises(ValueError, match=f"(?s){message}"):
+        attempt()
+
+
+@pytest.mark.parametrize("rows", [12, 753, 3000])
+@pytest.mark.parametrize(
+    "link",
+    [
+        lambda mu: np.roll(mu, 1),
+        lambda mu: 1e-9 * mu.mean(),
+        lambda mu: pd.Series(mu).groupby(np.arange(len(mu)) // 2).transform("sum").to_numpy(),
+    ],
+)
+def test_equations_may_not_link_rows(link, rows):
+    data = MROZ.sample(rows, replace=True, random_state=0)
+    with pytest.raises(ValueError, match="links rows"):
+        hours(data=data, logpdf=lambda hours, mu, sigma: tobit(hours, mu + link(mu), sigma))
+
+
+def test_a_constant_that_the_thresholds_repeat():
+    def ordered(kidslt6, eta, a, b):
+        cuts = np.array([-np.inf, a, b, np.inf])
+        y = np.minimum(kidslt6, 2)
+        return np.log(special.ndtr(cuts[y + 1] - eta) - special.ndtr(cuts[y] - eta))
+
+    with pytest.raises(mle.NoMaximumError, match=r"'eta.const', 'a' and 'b'.*not identified"):
+        mle.Model(ordered, {"a": 0, "b": 1}, data=MROZ, equations={"eta": "age + educ"}).fit()
+
+
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        (np.ma.masked_equal([1.0, 2, 4, -99], -99), "missing.*row 3"),
+        (pd.Series([1, 2, 4, 9], dtype="float32"), None),
+        (np.array([1, 2, 4, 9], dtype="float32"), None),
+    ],
+)
+@pytest.mark.parametrize("by_scipy", [False, True])
+def test_unusual_arrays_from_outside(x, message, by_scipy):
+    def logpdf(rate):
+        return stats.expon.logpdf(x, scale=1 / rate) if by_scipy else np.log(rate) - rate * x
+
+    if message:
+        with pytest.raises(ValueError, match=message):
+            mle.Model(logpdf, {"rate": 1}).fit()
+    else:
+        fit = mle.Model(logpdf, {"rate": 1}).fit()
+        assert_allclose([fit.params["rate"], fit.se["rate"]], [0.25, 0.125], rtol=1e-5)
