@@ -255,7 +255,7 @@ chapter.simulation(
     exact=lambda share, light, heavy, reps, rng: sorted_group(share, light, heavy, share)[:2],
     se=sorted_errors,
     cases=lambda rng: [
-        {"share": share, "light": light, "heavy": heavy, "reps": 20_000, "rng": rng}
+        {"share": share, "light": light, "heavy": heavy, "reps": 10_000, "rng": rng}
         for share, light, heavy in [(0.15, 0.5, 0.85), (0.4, 0.2, 0.6)]
     ],
     hint=(
