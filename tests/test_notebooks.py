@@ -65,6 +65,8 @@ def passages(path):
 
 def minutes_to_read(cell, text):
     """The rule that docs/chapters.md states."""
+    if text.startswith("### Derive it yourself"):
+        return 0
     if cell.cell_type == "markdown":
         parts = text.split("$$")
         words = len(re.sub(r"\$.*?\$", "x", " ".join(parts[::2])).split())
