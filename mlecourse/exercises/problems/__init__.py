@@ -5,13 +5,20 @@ import random
 from numbers import Integral
 
 from mlecourse.checking.derivations import Problem, Recipe, version_of
-from mlecourse.exercises.problems import amounts, counts, harder, hidden_kinds, regressions
+from mlecourse.exercises.problems import (
+    amounts,
+    counts,
+    harder,
+    hidden_kinds,
+    limited_outcomes,
+    regressions,
+)
 
 __all__ = ["BANK", "practice"]
 
 BANK: dict[str, Recipe] = {
     recipe.name: recipe
-    for module in (counts, amounts, regressions, harder, hidden_kinds)
+    for module in (counts, amounts, regressions, harder, limited_outcomes, hidden_kinds)
     for recipe in module.RECIPES
 }
 
