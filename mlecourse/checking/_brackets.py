@@ -49,6 +49,8 @@ def bracket_edits(program: Program) -> Iterator[tuple[bool, Edit]]:
                 if start < bar < end:
                     yield False, _round(start, bar) + _round(bar + 1, end)
     for pair in pairs:
+        if program.text.endswith("len", 0, pair.opening):
+            continue  # len(x - 1) is len(x), so this would only hide a term
         opening, closing = (Change(at, at + 1, "") for at in (pair.opening, pair.closing))
         for end in pair.inner.ends + [end for end in pair.outer.ends if end > pair.closing + 1]:
             yield False, (closing, Change(end, end, ")"))

@@ -181,7 +181,9 @@ class Diagnosis:
         return Search(program, lambda edited: self.exercise.mends(edited, self.trials))
 
     def _other_edits(self, program: Program) -> Edits:
-        return _edits.others(program, self.failed.case)
+        # Unless shapes have clashed, a column that makes a simulation right does so by accident.
+        skip = None if self.exercise.is_exact or self.failed.outcome.error else _edits.COLUMN
+        return (edit for edit in _edits.others(program, self.failed.case) if edit[0] != skip)
 
     def _repair(self, edits: Callable[[Program], Edits]) -> Finding | None:
         return self._search.one(edits(self._search.program)) if self._search else None
@@ -209,7 +211,7 @@ class Diagnosis:
         for name, edit in with_repeats(program, slips):
             if name in _edits.NEVER_MEANT and self._search.one(edits, after=edit):
                 return Finding(name, tuple(map(program.line, program.places(edit))))
-        return self._search.two(edits, is_progress)
+        return self._search.two([edit for edit in edits if edit[0] in _edits.TELLING], is_progress)
 
     def _crash(self) -> Finding | None:
         error = self.failed.outcome.error

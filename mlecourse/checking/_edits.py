@@ -25,6 +25,7 @@ BASE = "A logarithm has the wrong base. The natural logarithm is `np.log`, not `
 EARLY_RETURN = "`return` is inside the loop, so the function ends on the first pass."
 NEVER_MEANT = (CARET, FLOOR, BASE, EARLY_RETURN)
 SIGN = "A sign is wrong. Check each plus and minus, and any brackets after a minus."
+BRACKETS = "Brackets are missing or misplaced, so the operations are done in the wrong order."
 OPERATOR = "An operator is wrong: the right quantities are combined in the wrong way."
 ENTRYWISE = "`*` multiplies entry by entry, and `@` multiplies matrices. One stands for the other."
 COMPARISON = "A comparison is wrong. Check its direction, and whether it should include equality."
@@ -38,6 +39,8 @@ DIVISOR = "A variance has the wrong divisor. Check `ddof`: NumPy's functions dif
 AXIS = "A sum or a mean runs over the wrong part of an array. Check `axis`."
 SCALE = "A distribution gets an argument in the wrong place. SciPy's order is shape, loc, scale."
 ARRAYS = "A function for single numbers is given an array. Use NumPy's version of it."
+COLUMN = "Two arrays do not line up: one must be a column, to meet the other's rows."
+REACH = "A function is applied to too much of an expression, or to too little."
 TAILS = "A tail probability is wrong. How much belongs in each tail?"
 
 OPERATORS = {
@@ -48,6 +51,7 @@ OPERATORS = {
         "**": "`*` multiplies, where a power is needed.",
         "/": OPERATOR,
         "+": OPERATOR,
+        "-": OPERATOR,
     },
     "/": {"*": OPERATOR, "-": OPERATOR},
     "**": {"*": OPERATOR},
@@ -81,6 +85,8 @@ FAMILIES = {
     "logpdf logpmf logcdf logsf": "The density and the distribution function are confused.",
     "zeros ones": "An array starts from the wrong values.",
     "normal standard_normal random uniform": "The draws come from the wrong distribution.",
+    "quantile percentile": "`percentile` runs from 0 to 100, and `quantile` from 0 to 1.",
+    "logit log": "The log of a probability and the log of its odds are confused.",
     "expit logit": "A function and its inverse are confused.",
     "dot outer": "An inner and an outer product are confused.",
     "sort argsort": "Values and their positions are confused.",
@@ -108,7 +114,7 @@ STEPS = {
     "{} + 1": "A term is out by one. Look for a missing or an extra 1.",
     "{} - 1": "A term is out by one. Look for a missing or an extra 1.",
     "{}.T": "A matrix is the wrong way round. A transpose is missing.",
-    "{}[:, None]": "Two arrays do not line up: one must be a column, to meet the other's rows.",
+    "{}[:, None]": COLUMN,
     "_np.linalg.inv({})": INVERSE,
     "_np.diag({})": "A whole matrix and its diagonal are confused.",
     "_np.sort({})": "Values are used in the order they came in, where they need sorting.",
@@ -124,6 +130,25 @@ EXTRA_CALLS = {
     "mean": "Values are averaged where they should be kept apart.",
     "clip": "Values are cut off at a limit, which changes the result beyond it.",
     "abs": "An absolute value throws away a sign that matters.",
+}
+# Two free edits can turn one short formula into almost any other, so pairs are made of these alone.
+TELLING = {
+    *NEVER_MEANT,
+    *FAMILIES.values(),
+    BRACKETS,
+    ENTRYWISE,
+    DIVISOR,
+    AXIS,
+    SCALE,
+    ARRAYS,
+    TAILS,
+    INVERSE,
+    STEPS["_np.sqrt({})"],
+    STEPS["_np.sum({})"],
+    STEPS["{} * 2"],
+    FACTOR_OF_N,
+    SIGN,
+    POWER,
 }
 REDUCTIONS = {"sum", "mean", "std", "var", "min", "max", "any", "all", "prod", "cumsum", "diff"}
 
@@ -162,8 +187,21 @@ def slips(program: Program) -> Named:
                 join = _operator(program, middle.left, middle.right, ") & (")
                 yield name, (*join, Change(start, start, "("), Change(end, end, ")"))
             case ast.Call(func=function) if _name(function) in REDUCTIONS:
+                given = [part for part in node.args if isinstance(part, ast.Constant)]
                 for axis in ("0", "1", "None"):
-                    yield AXIS, _keyword(program, node, "axis", axis)
+                    yield (
+                        AXIS,
+                        (
+                            program.replace(given[0], axis)
+                            if given
+                            else _keyword(program, node, "axis", axis)
+                        ),
+                    )
+            case ast.Call(func=ast.Attribute(_, "size" | "shape" | "T") as function, args=[]):
+                name = "`size`, `shape` and `T` are not functions, and take no brackets."
+                yield name, program.replace(node, program.code(function))
+            case ast.Compare(left=ast.BinOp(op=ast.Sub()) as gap):
+                yield STEPS["abs({})"], program.replace(gap, f"abs({program.code(gap)})")
             case ast.Call(func=ast.Attribute(ast.Name("rng") | ast.Attribute(_, "random"))):
                 name = "One random number is drawn where each observation needs its own."
                 for own in _variables(program, node):
@@ -174,8 +212,7 @@ def slips(program: Program) -> Named:
 
 
 def brackets(program: Program) -> Named:
-    name = "Brackets are missing or misplaced, so the operations are done in the wrong order."
-    return ((SIGN if is_sign else name, edit) for is_sign, edit in bracket_edits(program))
+    return ((SIGN if is_sign else BRACKETS, edit) for is_sign, edit in bracket_edits(program))
 
 
 def others(program: Program, case: Case) -> Named:
@@ -206,16 +243,21 @@ def others(program: Program, case: Case) -> Named:
             yield from _number_edits(program, node, [*own, *sizes])
     for node in values:
         yield from _removals(program, node, sizes)
+    names = [node for node in values if isinstance(node, ast.Name)]
+    yield from _stand_ins(program, names)
     operands = [node for node in values if not _is_exponent(program, node)]
     for step, name in STEPS.items():
         for size in sizes if step.endswith(("_n", "_n**0.5")) else [""]:
             for node in operands:
+                if isinstance(node, ast.Constant) and name not in (SIGN, FACTOR_OF_N):
+                    continue
                 text = re.sub(r"\b_n\b", size, step).format(f"({program.code(node)})")
                 yield name, program.replace(node, f"({text})")
     yield from (edit for edit in operators if edit[0] == OPERATOR)
-    for node in sorted(values, key=lambda node: not isinstance(node, ast.Name)):
-        for other in _variables(program, node):
-            yield "One quantity stands where another belongs.", program.replace(node, other)
+    yield from _stand_ins(program, [node for node in values if node not in names])
+    for first, second in itertools.combinations(names, 2):
+        if first.lineno == second.lineno and first.id != second.id:
+            yield "Two variables have changed places.", _swap(program, first, second)
     divisors = [
         f"({program.code(node.right)})"
         for node in values
@@ -225,6 +267,17 @@ def others(program: Program, case: Case) -> Named:
         for node, sign in itertools.product(operands, signs):
             for other in _variables(program, node) + divisors:
                 yield name, program.replace(node, f"(({program.code(node)}) {sign} {other})")
+    calls = [program.code(node) for node in values if isinstance(node, ast.Call)]
+    for node, sign in itertools.product(operands, "*/@"):
+        for other in _variables(program, node) if sign == "@" else dict.fromkeys(calls):
+            text = f"(({program.code(node)}) {sign} {other})"
+            yield "A factor or a divisor is missing.", program.replace(node, text)
+
+
+def _stand_ins(program: Program, nodes: list[Any]) -> Named:
+    for node in nodes:
+        for other in _variables(program, node):
+            yield "One quantity stands where another belongs.", program.replace(node, other)
 
 
 def _loop_edits(program: Program, loop: ast.For | ast.While) -> Named:
@@ -280,10 +333,39 @@ def _call_edits(program: Program, call: ast.Call) -> Named:
         for argument in call.args:
             for step in ("+ 1", "- 1"):
                 yield OFF_BY_ONE, program.replace(argument, f"({program.code(argument)}) {step}")
+        for argument in call.args[-1:]:
+            if isinstance(argument, ast.Constant):
+                yield "A sum is cut off too soon.", program.replace(argument, "2000")
+            yield (
+                "An array stands where its length belongs.",
+                program.replace(argument, f"len({program.code(argument)})"),
+            )
+    if function in ("lstsq", "polyfit", "pearsonr"):
+        name = "A function returns several things, and only one of them is wanted."
+        yield name, program.replace(call, f"{program.code(call)}[0]")
+    if function == "gammaln":
+        calls = [
+            node
+            for node in ast.walk(program.tree)
+            if _name(getattr(node, "func", node)) == function and isinstance(node, ast.Call)
+        ]
+        yield (
+            "Γ(k) is (k − 1)!, not k!.",
+            sum(
+                (
+                    program.replace(node.args[0], f"{program.code(node.args[0])} + 1")
+                    for node in calls
+                    if node.args
+                ),
+                (),
+            ),
+        )
+    if len(call.args) == 1 and function in ("log", "exp", "sqrt", "sum", "mean"):
+        yield from ((REACH, edit) for edit in _reach_edits(program, call))
     if function in ("var", "std", "cov", "sem"):
         yield from ((DIVISOR, _keyword(program, call, "ddof", ddof)) for ddof in "012")
     if function in REDUCTIONS:
-        yield STEPS["{}[:, None]"], _keyword(program, call, "keepdims", "True")
+        yield COLUMN, _keyword(program, call, "keepdims", "True")
     for family, name in FAMILIES.items():
         for other in family.split() if function in family.split() else []:
             end = program.span(call.func)[1]
@@ -315,6 +397,25 @@ def _call_edits(program: Program, call: ast.Call) -> Named:
         yield EXTRA_CALLS[function], program.replace(call, f"({program.code(kept)})")
 
 
+def _reach_edits(program: Program, call: ast.Call) -> Iterator[Edit]:
+    """Turn ``a - f(b)`` into ``f(a - b)``, and ``f(a * b * c)`` into ``a * f(b * c)``."""
+    function, argument, parent = program.code(call.func), call.args[0], program.parents[call]
+    if isinstance(parent, ast.BinOp) and parent.right is call:
+        sign = _between(program, parent.left, call)
+        text = f"{function}(({program.code(parent.left)}) {sign} ({program.code(argument)}))"
+        yield program.replace(parent, text)
+    while isinstance(argument, ast.BinOp):
+        left, sign = argument.left, _between(program, argument.left, argument.right)
+        inside = program.replace(argument, f"({program.code(argument.right)})")
+        start, end = program.span(call)
+        yield (
+            *inside,
+            Change(start, start, f"(({program.code(left)}) {sign} "),
+            Change(end, end, ")"),
+        )
+        argument = left
+
+
 def _operator_edits(program: Program, node: ast.AST) -> Named:
     match node:
         case ast.BinOp(left, _, right) | ast.AugAssign(left, _, right):
@@ -332,6 +433,10 @@ def _operator_edits(program: Program, node: ast.AST) -> Named:
                     old, "The two sides of an operator are the wrong way round."
                 )
                 yield name, _swap(program, left, right)
+        case ast.Attribute(result, "x" | "fun" as attr):
+            name = "An optimiser's `x` is where the optimum is, and its `fun` is the value there."
+            for text in ("{}.x",) if attr == "fun" else ("{}.fun", "(-{}.fun)"):
+                yield name, program.replace(node, text.format(program.code(result)))
         case ast.UnaryOp(ast.USub(), operand):
             yield SIGN, program.replace(node, f"({program.code(operand)})")
         case ast.Compare(left, _, comparators):
@@ -342,7 +447,7 @@ def _operator_edits(program: Program, node: ast.AST) -> Named:
         case ast.BoolOp(op, [one, other]):
             new = "or" if isinstance(op, ast.And) else "and"
             yield OPERATORS["&"]["|"], _operator(program, one, other, new)
-        case ast.Tuple([one, other], ast.Store()) | ast.Tuple([one, other, _], ast.Store()):
+        case ast.Assign([ast.Tuple([one, other, *_])], ast.Call() | ast.Attribute()):
             yield "Values are unpacked in the wrong order.", _swap(program, one, other)
 
 
@@ -383,7 +488,7 @@ def _removals(program: Program, node: ast.AST, sizes: list[str]) -> Named:
                 yield name, program.replace(node, f"({program.code(kept)})")
 
 
-def _name(function: ast.expr) -> str:
+def _name(function: ast.AST) -> str:
     return getattr(function, "attr", None) or getattr(function, "id", "")
 
 

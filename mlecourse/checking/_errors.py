@@ -12,8 +12,8 @@ LIST = "A list or a tuple is used as an array. Arithmetic needs `np.array`."
 MEANINGS = {
     r"bitwise_xor|for \^": CARET,
     "truth value of an? (array|Series)": (
-        "`if`, `and`, `or`, `min` and `max` need one true or false value, and have been given a "
-        "whole array of them. Use `np.where`, `&` and `|`, or take one entry at a time."
+        "A whole array stands where one value is needed, as after `if`, `and` or `or`. Use "
+        "`np.where`, `&` and `|`, or take one entry at a time."
     ),
     "only (length-1|size-1|0-dimensional) arrays can be converted": ARRAYS,
     r"NameError: name '(\w+)'": r"`\1` is not defined. Check its spelling, or define or import it.",

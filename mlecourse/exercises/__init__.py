@@ -3,7 +3,6 @@
 Each public module here holds the checkers of one chapter; docs/exercises.md shows how to add one.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from mlecourse.checking import Chapter, Exercise, Hint, Progress, Result, described
@@ -21,18 +20,11 @@ __all__ = [
     "get",
     "hint",
     "ids",
-    "on_check",
     "progress",
     "run_afresh",
 ]
 
-_listeners: list[Callable[[Result], object]] = []
 _latest: dict[str, Result] = {}
-
-
-def on_check(listener: Callable[[Result], object]) -> None:
-    """Have `listener` called with the result of every later `check`, before it is shown."""
-    _listeners.append(listener)
 
 
 def check(id: str, answer: Any, version: int | None = None) -> Result:
@@ -59,8 +51,6 @@ def check(id: str, answer: Any, version: int | None = None) -> Result:
     """
     result = get(id, version).check(answer)
     _latest[id] = result
-    for listener in _listeners:
-        listener(result)
     result.show()
     return result
 

@@ -53,6 +53,9 @@ chapter.function(
         "This multiplies the odds by the change in the index. The index is the log of the odds.": (
             lambda p, coefficient, change: 1 / (1 + np.divide(1 - p, p * coefficient * change))
         ),
+        "This turns the index into a probability with Φ. The model is a logit.": (
+            lambda p, coefficient, change: ndtr(logit(p) + coefficient * change)
+        ),
     },
 )
 
@@ -147,6 +150,12 @@ chapter.function(
         ),
         "This standard error treats α as known. Invert the whole matrix, not one entry.": (
             lambda y, x: (log_odds_ratio(y, x), np.sqrt(np.sum(1 / cells(y, x)[1])))
+        ),
+        "This is the standard error of the difference of two shares, not of the slope.": (
+            lambda y, x: (
+                log_odds_ratio(y, x),
+                np.sqrt(sum(y[x == g].var() / sum(x == g) for g in (0, 1))),
+            )
         ),
     },
     rtol=1e-3,  # leaves room for a numerical search

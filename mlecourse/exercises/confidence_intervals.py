@@ -73,6 +73,9 @@ chapter.function(
         "This is twice too wide. The distance from `low` to `high` is two half-widths.": (
             lambda low, high, df, level: stretch(*change_level(low, high, df, level), 2)
         ),
+        "This takes the half-width for the standard error. It has a t quantile in it.": (
+            lambda low, high, df, level: stretch(low, high, t_quantile(level, df))
+        ),
     },
 )
 
@@ -139,6 +142,7 @@ def experience_effect(weight: float, fault: str = "") -> Interval:
         "plain variances": cov.trace(),
         "weight not squared": c @ cov.diagonal(),
         "plain covariance": c**2 @ cov.diagonal() + 2 * cov[0, 1],
+        "root n": c @ cov @ c / len(women),
         "no root": (c @ cov @ c) ** 2,
     }
     se = np.sqrt(variances[fault] if fault in variances else c @ cov @ c)
@@ -215,6 +219,12 @@ chapter.number(
         ),
         "This goes one standard error each way. The t quantile is missing.": (
             lambda: experience_effect(20, "1")
+        ),
+        "The standard error is divided by √n. The covariance matrix allows for n already.": (
+            lambda: experience_effect(20, "root n")
+        ),
+        "This is for the whole gain from 10 years of experience, not for its derivative.": (
+            lambda: tuple(np.multiply(experience_effect(10), 10))
         ),
     },
 )
@@ -377,6 +387,11 @@ chapter.function(
         ),
         "This leaves γ in each tail. The two tails together should hold γ.": (
             lambda x, level: next_gap_interval(x, one_sided(level))
+        ),
+        "This is the prediction interval for normal data. Exponential gaps are skewed.": (
+            lambda x, level: around(
+                x.mean(), t_quantile(level, len(x) - 1) * stats.sem(x) * np.sqrt(len(x) + 1)
+            )
         ),
     },
 )

@@ -169,6 +169,9 @@ chapter.number(
                 - loglik(np.concatenate(fleet()).mean(), np.concatenate(fleet()))
             )
         ),
+        "This is a difference of AICs. The question asks about the log-likelihoods.": (
+            lambda: 2 - 2 * gain()
+        ),
     },
 )
 

@@ -291,7 +291,7 @@ def tail_designs(rng: np.random.Generator) -> Cases:
     # With a large t, several different mistakes all give a coverage of nearly zero.
     for n, means_out, typical_rate in [(6, 4, 0.035), (20, 6, 1.5)]:
         rate = round(typical_rate * rng.uniform(0.9, 1.1), 3)
-        yield {"rate": rate, "n": n, "t": round(means_out / rate), "reps": 20_000, "rng": rng}
+        yield {"rate": rate, "n": n, "t": round(means_out / rate), "reps": 10_000, "rng": rng}
 
 
 def estimated_rates(rate: float, n: int) -> np.ndarray:

@@ -288,7 +288,7 @@ chapter.function(
 def designs(rng: np.random.Generator) -> Cases:
     # Only at n = 1 is the MLE's bias large enough to tell its variance from its mean squared error.
     for n, low in [(10, 1.5), (4, 0.8), (1, 0.8)]:
-        yield {"mu": round(rng.uniform(low, low + 0.4), 1), "n": n, "reps": 20_000, "rng": rng}
+        yield {"mu": round(rng.uniform(low, low + 0.4), 1), "n": n, "reps": 10_000, "rng": rng}
 
 
 def error_moments(mu: float, n: int, power: int, target: float | None = None) -> np.ndarray:

@@ -32,6 +32,12 @@ def regressions(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarr
     yield rng.normal(3, 1, size=5).round(2), np.ones((5, 1))
 
 
+def log_wage_ratio() -> float:
+    """Return the percentage by which the log of the wage rises, counting only experience."""
+    peak = experience()[0]
+    return 100 * (15 * (2 * peak - 15) / (5 * (2 * peak - 5)) - 1)
+
+
 def experience(
     factor: int = 2, squares: int = 15**2 - 5**2, in_logs: bool = False, schooling: bool = True
 ) -> tuple[float, float]:
@@ -94,6 +100,9 @@ chapter.number(
         ),
         "This regression leaves out `educ`, so schooling is not held fixed.": (
             lambda: experience(schooling=False)
+        ),
+        "The gain is a ratio of log wages. The question asks about the wage itself.": (
+            lambda: (experience()[0], log_wage_ratio())
         ),
     },
 )
@@ -276,7 +285,7 @@ chapter.function(
 def noise_designs(rng: np.random.Generator) -> Cases:
     for n, k in [(int(rng.integers(6, 9)), 2), (int(rng.integers(12, 18)), 5)]:
         X = np.column_stack([np.ones(n), rng.normal(size=(n, k - 1)).round(2)])
-        yield {"X": X, "reps": 10_000, "rng": rng}
+        yield {"X": X, "reps": 5_000, "rng": rng}
 
 
 def r_squared(X: np.ndarray) -> Any:

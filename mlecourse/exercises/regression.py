@@ -148,10 +148,14 @@ def engel_slopes(
     return fit_line(x, y)[coefficient], fit_line(logs[0](x), logs[1](y))[coefficient]
 
 
-def slopes_through_origin() -> tuple[float, ...]:
+def francs_and_logs() -> tuple[np.ndarray, np.ndarray]:
     engel = datasets.load("engel")
     rest = engel.drop(engel["income"].idxmax())[["income", "foodexp"]].to_numpy().T
-    return tuple(x @ y / (x @ x) for x, y in (rest, np.log(rest)))
+    return rest, np.log(rest)
+
+
+def slope_errors() -> tuple[float, ...]:
+    return tuple(np.sqrt(fit_line(x, y)[2] / x.var() / (len(x) - 2)) for x, y in francs_and_logs())
 
 
 chapter.number(
@@ -190,7 +194,10 @@ chapter.number(
                 engel_slopes(None)[1],
             )
         ),
-        "These lines have no intercept. Both of the chapter's models have one.": slopes_through_origin,
+        "These lines have no intercept. Both models need one.": (
+            lambda: tuple(x @ y / (x @ x) for x, y in francs_and_logs())
+        ),
+        "These are the standard errors. Store the slopes themselves.": (slope_errors),
     },
 )
 

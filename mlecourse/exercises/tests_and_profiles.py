@@ -125,6 +125,9 @@ chapter.number(
         "LR cannot be negative. Which of the two log-likelihoods is the higher?": (
             lambda: corps_test(factor=-2)
         ),
+        "LR is right, but the degrees of freedom are one too few. Count the means.": (
+            lambda: corps_test(df=12)
+        ),
     },
     atol=(0, 0.0003),  # the p-value may be worked out from the rounded statistic
 )

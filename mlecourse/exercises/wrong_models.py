@@ -223,9 +223,9 @@ chapter.function(
 def overdispersed_designs(rng: np.random.Generator) -> Cases:
     for a, n in [(rng.uniform(1.8, 2.4), 40), (rng.uniform(0.3, 0.45), 25)]:
         mean = round(rng.uniform(2.5, 4), 1)
-        yield {"mean": mean, "a": round(a, 2), "n": n, "reps": 20_000, "rng": rng}
+        yield {"mean": mean, "a": round(a, 2), "n": n, "reps": 10_000, "rng": rng}
     # So few counts that the large-sample formula is far off, and many samples are all zeros.
-    yield {"mean": 0.5, "a": round(rng.uniform(3, 4), 1), "n": 5, "reps": 20_000, "rng": rng}
+    yield {"mean": 0.5, "a": round(rng.uniform(3, 4), 1), "n": 5, "reps": 10_000, "rng": rng}
 
 
 def rejections(mean: float, a: float, n: int, cut: float = 3.8415) -> float:

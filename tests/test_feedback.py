@@ -1,0 +1,145 @@
+"""How a student's mistake is named, on the book's own exercises."""
+
+import json
+import linecache
+import re
+from functools import cache
+from pathlib import Path
+
+import nbclient
+import nbformat
+import numpy as np
+import pytest
+
+import mlecourse as mle
+
+TESTS = Path(__file__).parent
+# `n` and `x` stand for what a chapter leaves behind.
+SETUP = """
+import math
+import numpy as np
+from scipy import optimize, special, stats
+import mlecourse as mle
+n, x = 753, np.arange(12.0)
+"""
+
+
+def corpus():
+    blocks = re.split(r"(?m)^== ", (TESTS / "answers.txt").read_text(encoding="utf-8"))
+    for block in blocks[1:]:
+        id, *lines = block.rstrip().split("\n")
+        code = "\n".join(line for line in lines if not line.startswith("- "))
+        slips = [line[2:].split(" => ") for line in lines if line.startswith("- ")]
+        yield pytest.param(id, code, slips, id=id)
+
+
+@cache
+def notebook_before(id):
+    path = TESTS.parent / "chapters" / f"{mle.exercises.get(id).chapter}.ipynb"
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    namespace = {}
+    exec(SETUP + "".join(next(c["source"] for c in cells if c["id"] == f"{id}-starter")), namespace)
+    return namespace
+
+
+def answer_in(id, code):
+    namespace, cell = dict(notebook_before(id)), f"<cell {hash(code)}>"
+    linecache.cache[cell] = (len(code), None, code.splitlines(True), cell)
+    exec(compile(code, cell, "exec"), namespace)
+    return namespace[mle.exercises.get(id).name]
+
+
+def check(id, code, seed=None):
+    return mle.exercises.get(id).check(answer_in(id, code), seed)
+
+
+@pytest.mark.parametrize(("id", "code", "slips"), list(corpus()))
+def test_a_right_answer_passes_and_each_slip_in_it_is_named(id, code, slips):
+    assert check(id, code).passed
+    for old, new, words in slips:
+        result = check(id, code.replace(old, new))
+        assert not result.passed, new
+        assert words in result.mistake, new
+
+
+def test_a_repair_quotes_the_students_line_and_leaves_their_function_alone():
+    code = "def theta_hat(x):\n    μ = x.mean()  # ∑x/n\n    return μ/1+μ"
+    answer = answer_in("geometric-estimator", code)
+    result = mle.exercises.get("geometric-estimator").check(answer)
+    assert result.status == "wrong"
+    assert result.evidence.endswith("look at line 3, in theta_hat: return μ/1+μ")
+    assert "(1+" not in result.message
+    assert result.answer == code
+    assert answer(np.ones(2)) == 2
+
+
+def test_the_same_slip_has_the_same_name_however_it_is_written():
+    one = check("geometric-estimator", "theta_hat = lambda x: x.mean()/1+x.mean()")
+    other = check("geometric-estimator", "def theta_hat(v):\n s = sum(v)\n return s / s + len(v)")
+    assert one.mistake == other.mistake
+    assert "Brackets" in one.mistake
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("def theta_unbiased(x):\n s = x.sum()\n return s // (s + len(x) - 1)", "`//`"),
+        ("def theta_unbiased(x):\n return x.sum() / (x.sum() + n - 1)", "`n` comes from"),
+        ("ONE = 1\ndef theta_unbiased(x):\n return x.sum() / x.sum() + len(x) - ONE", "Brackets"),
+        (
+            "def S(x): return np.mean(x)\ndef theta_unbiased(x): return S(x) / (S(x) + len(x) - 1)",
+            "sum and a mean",
+        ),
+    ],
+)
+def test_the_real_fault_is_named(code, words):
+    assert words in check("geometric-unbiased", code).mistake
+
+
+def test_what_is_not_understood_is_not_named():
+    code = "K = 7\ndef claim_rate(x, t): return x.sum() / t.sum(), np.cos(x.sum()) / K"
+    result = check("likelihood-exposure", code)
+    assert result.mistake is None
+    assert result.advice == "The second value is wrong, and the rest is right."
+
+
+def test_a_difference_deep_in_an_array_is_shown():
+    code = """def qq_points(x):
+    q = -x.mean() * np.log(1 - (np.arange(len(x)) + 0.5) / len(x))
+    q[200:] = 0
+    return q, np.sort(x)"""
+    assert re.search(r"number 201 is 0, not \d", check("exponential-qq", code).evidence)
+
+
+def test_a_bounded_search_finds_the_claim_rate():
+    code = """def claim_rate(x, t):
+    f = lambda rate: -stats.poisson.logpmf(x, rate * t).sum()
+    rate = optimize.minimize_scalar(f, bounds=(1e-6, 20), method="bounded").x
+    return rate, ((f(rate + 1e-4) - 2 * f(rate) + f(rate - 1e-4)) / 1e-8) ** -0.5"""
+    assert all(check("likelihood-exposure", code, seed) for seed in range(10))
+
+
+def test_a_probit_with_the_expected_information_passes_and_a_logit_does_not():
+    college = mle.exercises.get("binary-college")
+    assert college.check((0.153, 0.0272)).passed
+    logit = next(mistake for words, mistake in college.mistakes.items() if "logit's" in words)
+    assert "logit's" in college.check(logit()).mistake
+
+
+def test_a_notebook_gets_repairs_and_a_view_of_progress():
+    sources = [
+        "import mlecourse as mle\nmle.progress()",
+        "%%time\nimport numpy as np\ndef theta_hat(x):\n    return x.mean() / 1 + x.mean()",
+        'mle.check("geometric-estimator", theta_hat)',
+        'mle.check("geometric-range", lambda a, b, theta: theta**a - theta ** (b + 1))',
+        "mle.progress()",
+        'mle.progress("geometric-range", "exponential-mse")',
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    nbclient.execute(notebook)
+    (empty,), _, (slip,), _, (chapter,), (sheet,) = (cell.outputs for cell in notebook.cells)
+    assert "Nothing has been checked" in empty.data["text/plain"]
+    assert "return x.mean() / 1 + x.mean()" in slip.data["text/plain"]
+    assert chapter.data["text/plain"].startswith("1 of 8 correct.")
+    assert re.search("geometric-estimator +Not yet. Brackets", chapter.data["text/plain"])
+    assert re.search("exponential-mse.*Not checked", sheet.data["text/html"])
