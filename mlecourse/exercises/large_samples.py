@@ -184,9 +184,6 @@ chapter.number(
                 lambda ratio, nine, seven: ratio * np.sqrt(1 / len(nine) - 1 / len(seven))
             )
         ),
-        "These variances are for one gap each. A mean's variance falls with n.": (
-            lambda: aircraft_ratio(lambda ratio, nine, seven: ratio * np.sqrt(2))
-        ),
         "This takes the variance of a gap to be its mean, as for a Poisson count.": (
             lambda: aircraft_ratio(
                 lambda ratio, nine, seven: (
