@@ -1,0 +1,32 @@
+"""Exam papers as they are printed: typeset with no network, and inside the page's margins."""
+
+from pathlib import Path
+
+import pytest
+
+from mlecourse.teaching.sheets import Sheet, exam
+
+TERM = Path(__file__).parents[2] / "term"
+A4_LESS_MARGINS = {"width": 642, "height": 970}
+SHEETS = {
+    "midterm": (TERM / "midterm.toml").read_text("utf-8"),
+    "final": (TERM / "final.toml").read_text("utf-8"),
+    "widest": 'title = "A"\nexercises = ["line", "table", "exponential-mse"]',
+}
+
+
+@pytest.mark.parametrize("name", SHEETS)
+def test_a_paper_and_its_scheme_are_typeset_by_themselves(new_tab, tmp_path, name):
+    (tmp_path / "exam.toml").write_text(f"seed = 1\n{SHEETS[name]}", encoding="utf-8")
+    for path in exam(Sheet.read(tmp_path / "exam.toml"), tmp_path / "papers"):
+        with new_tab(A4_LESS_MARGINS) as tab:
+            requests = []
+            tab.on("request", lambda request, seen=requests: seen.append(request.url))
+            tab.emulate_media(media="print")
+            tab.goto(path.as_uri())
+            tab.evaluate("MathJax.startup.promise")
+            assert requests == [path.as_uri()]
+            assert tab.locator("mjx-container").count() > 20
+            assert tab.locator("[data-mjx-error], [fill='red']").count() == 0
+            assert {"$", "\\"}.isdisjoint(tab.inner_text("body"))
+            assert tab.evaluate("document.documentElement.scrollWidth") == A4_LESS_MARGINS["width"]

@@ -1,0 +1,304 @@
+"""Problem sheets, from the instructor's file through the student's notebook to the feedback."""
+
+import csv
+import json
+import math
+import re
+import zipfile
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+import mlecourse as mle
+from mlecourse.checking import NumberExercise
+from mlecourse.teaching.cli import main
+from mlecourse.teaching.sheets import Sheet, from_book
+from mlecourse.teaching.workbook import Book
+
+ROOT = Path(__file__).parents[1]
+BOOK = Book.installed()
+MANUAL = (ROOT / "docs/sheets.md").read_text("utf-8")
+(EXAMPLE,) = re.findall(r"(?s)```toml\n(.*?)```", MANUAL)
+OURS = re.findall(r"(?s)```python\n(.*?)```", MANUAL)[0]
+ROSTER = "id,name\n101,Student 01\n102,Student 02\n103,Student 03\n"
+WEEKS = sorted((ROOT / "term").glob("week*.toml"))
+OWN_ANSWERS = {
+    "ours-median": "def median_wait(x):\n    return x.mean() * np.log(2)",
+    "ours-month": 'days = mle.datasets.load("strikes")["duration"]\n'
+    "over_a_month = np.exp(-30 / days.mean())",
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("class.csv").write_text(ROSTER)
+    Path("ours.py").write_text(OURS, encoding="utf-8")
+
+
+def assign(text, *options):
+    Path("sheet.toml").write_text(text, encoding="utf-8")
+    assert main(["assign", "sheet.toml", "handout", *options]) == 0
+    return [nbformat.read(path, 4) for path in sorted(Path("handout").glob("*.ipynb"))]
+
+
+def sheet_of(*names, more=""):
+    return f'title = "Week 3"\nexercises = {json.dumps(names)}\n{more}'
+
+
+def text_of(notebook):
+    return "\n".join(cell.source for cell in notebook.cells)
+
+
+def solved(notebook, own_data=True):
+    """Answer as a student can: by the book's code, and the problem that the notebook shows."""
+    notebook = nbformat.from_dict(json.loads(json.dumps(notebook)))
+    cells = {cell.id: cell for cell in notebook.cells}
+    for id in notebook.metadata.mlecourse.exercises:
+        stem = id.replace(".", "_")
+        starter = cells[f"{stem}-starter"]
+        check = cells.get(f"{stem}-check", starter).source
+        version = int(found[1]) if (found := re.search(r"version=(\d+)", check)) else 0
+        if "." in id:
+            name, step = id.split(".")
+            problem = mle.practice(name, version)
+            assert problem.key["question"] in text_of(notebook)
+            starter.source = starter.source.replace('""', repr(problem.working[step]))
+            continue
+        code = OWN_ANSWERS.get(id) or BOOK.text(mle.exercises.get(id).chapter, f"{id}-answer")
+        if version and own_data:
+            code = re.sub(r'(load\("\w+")', rf"\1, version={version}", code)
+        starter.source = code
+    return notebook
+
+
+def grade(notebooks, *options):
+    """Hand the notebooks in through Canvas, as students 101 and so on, and read the gradebook."""
+    with zipfile.ZipFile("submissions.zip", "w") as archive:
+        for n, notebook in enumerate(notebooks, 1):
+            archive.writestr(f"student0{n}_10{n}_900{n}_sheet.ipynb", json.dumps(notebook))
+    command = "grade submissions.zip --sheet sheet.toml --csv marks.csv --feedback returned"
+    assert main([*command.split(), *options]) in (0, 1)
+    with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def feedback(student):
+    (page,) = Path("returned").glob(f"*{student}.html")
+    return page.read_text("utf-8")
+
+
+@pytest.mark.parametrize("path", WEEKS, ids=lambda path: path.stem)
+def test_each_week_of_the_term_goes_from_assign_to_feedback(path):
+    first, second, _ = assign(path.read_text("utf-8"), "--roster", "class.csv")
+    nbformat.validate(first)
+    rows = grade([solved(first), second], "--roster", "class.csv")
+    assert [(float(row["score"]), float(row["possible"])) for row in rows[:2]] == [
+        (20, 20),
+        (0, 20),
+    ]
+    assert "Correct" in feedback(101)
+    assert "Correct" not in feedback(102)
+    assert Path("returned/class-summary.html").is_file()
+
+
+def test_the_term_covers_every_chapter_and_its_guide_names_every_file():
+    chapters = {item.chapter for path in WEEKS for item in Sheet.read(path).items}
+    assert chapters - {None} == {stem for stem in BOOK.notebooks if BOOK.exercises(stem)}
+    guide = (ROOT / "docs/instructors.md").read_text("utf-8")
+    assert all(f"`{path.name}`" in guide for path in (ROOT / "term").glob("*.toml"))
+
+
+def test_two_keys_are_enough_and_only_what_was_set_counts():
+    (notebook,) = assign(sheet_of("exponential-loglik", "exponential-fleet", "regression-fan"))
+    assert [(row["score"], row["possible"]) for row in grade([solved(notebook)])] == [("3", "3")]
+    assert not Path("sheet.seed").exists()
+
+
+def test_a_students_version_checks_itself_in_a_kernel_with_nothing_beside_it(tmp_path):
+    notebook = solved(assign(EXAMPLE, "--roster", "class.csv")[0])
+    (tmp_path / "empty").mkdir()
+    nbclient.execute(notebook, cwd=tmp_path / "empty")
+    checks = [cell for cell in notebook.cells if cell.id.endswith("-check")]
+    assert [cell.outputs[0].data["text/plain"][:7] for cell in checks] == ["Correct"] * 6
+    assert "6 of 6" in notebook.cells[-1].outputs[0].data["text/plain"]
+
+
+class TestVersions:
+    SHEET = sheet_of("pareto", "geometric-strikes", "ours-month", more='own="ours.py"\nseed="moth"')
+
+    def test_neither_the_books_solution_nor_a_classmates_notebook_passes(self):
+        first, _, third = assign(self.SHEET, "--roster", "class.csv")
+        handed_in = [solved(first), solved(first), solved(third, own_data=False)]
+        own, copied, pasted = grade(handed_in, "--roster", "class.csv")
+        assert (own["score"], copied["score"], pasted["score"]) == ("10", "0", "8")
+        assert "published data" in feedback(103)
+
+    def test_the_secret_and_the_own_answers_stay_at_home(self):
+        assign(self.SHEET, "--roster", "class.csv")
+        everything = "".join(path.read_text("utf-8") for path in Path("handout").iterdir())
+        assert "A long strike" in everything
+        for secret in ("moth", "np.exp(-30", "ours.py", 'check(\\"ours-month'):
+            assert secret not in everything
+
+    def test_a_version_outlasts_changes_to_the_roster_and_the_sheet(self):
+        before = assign(sheet_of("geometric-strikes"), "--roster", "class.csv")[2]
+        Path("class.csv").write_text("id,name\n0103,Student 03\n104,Student 04\n")
+        after = assign(sheet_of("poisson", "geometric-strikes"), "--roster", "class.csv")[2]
+        assert before.cells[-2] == after.cells[-2]
+        assert "version=" in after.cells[-2].source
+
+    def test_a_sheet_with_a_seed_is_not_given_out_without_versions(self, capsys):
+        assign(sheet_of("geometric-strikes"), "--roster", "class.csv")
+        assert main(["assign", "sheet.toml", "plain"]) == 2
+        assert "--roster" in capsys.readouterr().err
+
+    def test_any_name_stays_text_and_inside_the_folder(self):
+        Path("class.csv").write_text("id,name\n../a,<img src=x> *A*\na/..,<img src=x> *A*\n")
+        notebooks = assign(sheet_of("geometric-strikes"), "--roster", "class.csv")
+        assert len(notebooks) == 2
+        assert r"**&lt;img src=x> \*A\***" in notebooks[0].cells[0].source
+
+    @pytest.mark.parametrize("id", mle.exercises.ids())
+    def test_every_exercise_on_data_varies_and_the_books_method_still_works(self, id):
+        item = from_book(id, BOOK)
+        answer = BOOK.text(item.chapter, f"{id}-answer")
+        if not isinstance(mle.exercises.get(id), NumberExercise) or "load(" not in answer:
+            assert item.varies == bool(item.problem)
+            return
+        Path("sheet.toml").write_text(sheet_of(id, more="seed = 1"))
+        version = Sheet.read("sheet.toml").versions("101")[id]
+        exercise, names = mle.exercises.get(id, version), {}
+        code = re.sub(r'(load\("\w+")', rf"\1, version={version}", answer)
+        exec(BOOK.text(item.chapter, "setup").replace("mle.plots.use_style()", "") + code, names)
+        assert exercise.check(names[item.name]).passed
+        book = mle.exercises.get(id)
+        assert not any(exercise.check(right()) for right in (book.solution, *book.alternatives))
+
+    @pytest.mark.parametrize("name", mle.datasets.names())
+    def test_a_version_of_the_data_has_their_shape_and_other_values(self, name):
+        published, version = mle.datasets.load(name), mle.datasets.load(name, version=7)
+        assert version.dtypes.equals(published.dtypes)
+        assert version.count().equals(published.count())
+        assert version.equals(mle.datasets.load(name, version=7))
+        assert not version.equals(published)
+        assert not version.equals(mle.datasets.load(name, version=8))
+
+
+def test_own_exercises_are_marked_with_their_mistakes_and_points():
+    (notebook,) = assign(EXAMPLE)
+    slipped = solved(notebook)
+    (starter,) = [cell for cell in slipped.cells if cell.id == "ours-median-starter"]
+    starter.source = "def median_wait(x):\n    return np.median(x)"
+    assert [row["score"] for row in grade([solved(notebook), slipped])] == ["11", "10"]
+    assert "median, not the model" in feedback(102)
+
+
+def test_the_sheets_files_are_handed_out_and_there_when_it_is_graded():
+    Path("prices.csv").write_text("price\n1\n")
+    (notebook,) = assign(sheet_of("geometric-range", more='files = ["prices.csv"]'))
+    assert Path("handout/prices.csv").read_text() == "price\n1\n"
+    notebook = solved(notebook)
+    (starter,) = [cell for cell in notebook.cells if cell.id.endswith("-starter")]
+    starter.source = f'pd.read_csv("prices.csv")\n{starter.source}'
+    assert grade([notebook])[0]["score"] == "1"
+
+
+def test_every_exercise_stands_alone_without_its_solution():
+    for stem in filter(BOOK.exercises, BOOK.notebooks):
+        (notebook,) = assign(sheet_of(*BOOK.exercises(stem)))
+        nbformat.validate(notebook)
+        cells = {cell.id: cell.source for cell in notebook.cells}
+        assert not re.findall(r"\]\([\w-]+\.(?:ipynb|md)|\{\w+\}`|```\{", text_of(notebook))
+        for id in BOOK.exercises(stem):
+            assert BOOK.text(stem, f"{id}-answer") not in text_of(notebook)
+            for label in re.findall(r"\{eq\}`(.+?)`", BOOK.statement(stem, id)[1]):
+                assert rf"\tag{{{BOOK.labels[label].number}}}" in cells[f"{id}-statement"]
+
+
+def test_with_a_site_it_links_and_installs():
+    (notebook,) = assign(sheet_of("regression-weighted"), "--site", "https://book.example/")
+    assert "(https://book.example/chapters/04-regression.html)" in text_of(notebook)
+    assert '%pip install --quiet "https://book.example/package/' in notebook.cells[1].source
+    assert "A likelihood for the fan" in text_of(notebook)
+
+
+def test_it_replaces_its_own_files_and_never_changed_ones(capsys):
+    assign(sheet_of("geometric-range"))
+    assert "geometric-table" in text_of(assign(sheet_of("geometric-table"))[0])
+    Path("handout/sheet.ipynb").write_text("edited")
+    assert main(["assign", "sheet.toml", "handout"]) == 2
+    assert "would be lost" in capsys.readouterr().err
+    assert Path("handout/sheet.ipynb").read_text() == "edited"
+
+
+def test_a_sheet_saved_by_notepad_is_the_same_sheet():
+    Path("a.toml").write_text(EXAMPLE)
+    Path("b.toml").write_text(EXAMPLE, encoding="utf-8-sig", newline="\r\n")
+    assert Sheet.read("a.toml").items == Sheet.read("b.toml").items
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('title = "A"', "sets nothing"),
+        ('exercises = ["geometric-range"]', "needs a title"),
+        ("title = “A”", "not valid TOML.*line 1"),
+        ('title = "A"\nexercises = "geometric-range"', "must be a list"),
+        ('title = "A"\nexercise = []', "'exercise' is not one of"),
+        (sheet_of("geometric-rang"), "Did you mean 'geometric-range'"),
+        (sheet_of("geometric-range", "geometric-range"), "twice"),
+        (sheet_of("pareto", more="points = {poisson = 1}"), "'poisson', but does not set it"),
+        (sheet_of("pareto", more="[points]\nseed = 1"), "above the .points. line"),
+        (sheet_of("pareto", more="points = {pareto = -1}"), "positive number"),
+        (sheet_of("pareto", more="points = {pareto = nan}"), "positive number"),
+        (sheet_of("pareto", more="points = {pareto = {scor = 1}}"), "'scor' is not a step"),
+        (sheet_of("pareto", more='steps = {pareto = ["scor"]}'), "no step 'scor'"),
+        (sheet_of("pareto", more='steps = {pareto = ["se"]}'), "'estimate' too"),
+        (sheet_of("pareto", more='seed = ""'), "empty"),
+        (sheet_of("pareto", more='own = "gone.py"'), "no file of exercises"),
+        (sheet_of("pareto", more='own = "class.csv"'), "SyntaxError.*line"),
+        (sheet_of("pareto", more='own = "ours.py"\nfiles = ["./ours.py"]'), "stay with you"),
+        (sheet_of("pareto", more='files = ["../class.csv"]'), "no file"),
+    ],
+)
+def test_a_faulty_sheet_is_refused_with_its_cause(text, cause):
+    Path("sheet.toml").write_text(text, encoding="utf-8")
+    with pytest.raises(ValueError, match=cause):
+        Sheet.read("sheet.toml")
+
+
+class TestExam:
+    def papers(self, versions):
+        Path("final.toml").write_text(sheet_of("pareto", "table", more="points = {pareto = 16}"))
+        assert main(["exam", "final.toml", "papers", "--versions", str(versions)]) == 0
+        return {
+            path.name: path.read_text("utf-8").partition("<script>")[0]
+            for path in Path("papers").rglob("*.html")
+        }
+
+    def test_versions_differ_and_each_scheme_works_its_own_paper(self):
+        pages = self.papers(3)
+        samples = set()
+        for n in (1, 2, 3):
+            paper, scheme = pages[f"final-{n}.html"], pages[f"final-{n}-scheme.html"]
+            assert "24 marks" in paper
+            assert "boxed" not in paper
+            assert "You may type" not in paper
+            assert all(line in scheme for line in paper.partition("<section>")[2].splitlines())
+            sample = re.search(r"A sample of \d+ gives (.*)", paper)[1]
+            x = [float(number) for number in re.findall(r"\\\(([\d.]+)\\\)", sample)]
+            least = float(re.search(r"x &gt; ([\d.]+)", paper)[1])
+            assert f"= {len(x) / sum(math.log(v / least) for v in x):.4g}" in scheme
+            samples.add(sample)
+        assert len(samples) == 3
+
+    def test_more_versions_leave_the_earlier_ones_as_they_were(self):
+        assert self.papers(1).items() <= self.papers(2).items()
+
+    def test_versions_that_would_be_the_same_are_refused(self, capsys):
+        Path("final.toml").write_text(sheet_of("geometric-range"))
+        assert main(["exam", "final.toml", "papers", "--versions", "2"]) == 2
+        assert "only derivations vary" in capsys.readouterr().err
