@@ -3,7 +3,7 @@
 import argparse
 import warnings
 
-from benchmarks import grading, peers, reader, scaling, typed
+from benchmarks import grading, page, peers, reader, scaling, typed
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--rows", type=int, nargs="+", default=[50, 10_000, 1_000_000])
@@ -20,6 +20,8 @@ parts = {
     "calls": reader.calls,
     "chapters": reader.chapters,
     "book": reader.book,
+    "feedback": page.feedback,
+    "loading": page.loading,
     "grading": lambda: grading.main(["--students", "0"]),
 }
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")

@@ -85,6 +85,12 @@ def test_a_slip_is_followed_through_every_later_step():
     assert not exponential.mark("estimator", "2/S", work).follows
 
 
+def test_the_information_follows_a_slip_only_if_the_expectation_is_taken():
+    geometric, work = marker("geometric"), {"curvature": "n/(1-θ)^2 - S/θ^2"}
+    assert geometric.mark("information", "-n/(1-θ)^2 + n/(θ(1-θ))", work).follows
+    assert not geometric.mark("information", "-n/(1-θ)^2 + S/θ^2", work).follows
+
+
 @pytest.mark.parametrize("form", ["{} to {}", "({}, {})", "[{}; {}]", "{} < θ < {}", "CI = {}, {}"])
 def test_an_interval_is_read_in_its_usual_forms(form):
     exponential = marker("exponential")
@@ -135,9 +141,11 @@ def test_an_equivalent_rewriting_never_changes_the_verdict(name):
 
 PIECES = (
     "θ theta x y n S xbar α β σ σ^2 ℓ d E C Σ Π sum mean max ln exp e sqrt gamma binom \\frac ψ "
-    "( ) ( ) [ ] { } | + - * / ^ ² ! = = , ; < ± to ' _ . 0 1 2 0.5 1e308 1e999 170"
-).split() + [" ", "\n"]
-any_text = st.text(max_size=40) | st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
+    "( ) ( ) [ ] { } | + - * / ^ ² ! = = , ; < ± to ' _ . 0 1 2 0.5 1e308 1e999 170 \n \t"
+)
+any_text = st.text(max_size=40) | st.lists(st.sampled_from(PIECES.split(" ")), max_size=14).map(
+    "".join
+)
 
 
 @seeded

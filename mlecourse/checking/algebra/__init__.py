@@ -10,4 +10,14 @@ from .tokens import UnreadableError
 from .typeset import tex
 from .values import Tree, evaluate
 
-__all__ = ["Marker", "Tree", "UnreadableError", "Verdict", "evaluate", "in_letters", "mark", "parse", "tex"]
+__all__ = [
+    "Marker",
+    "Tree",
+    "UnreadableError",
+    "Verdict",
+    "evaluate",
+    "in_letters",
+    "mark",
+    "parse",
+    "tex",
+]

@@ -20,6 +20,8 @@ def source_of(trials: Trials, step: Step, trees: list[Tree], own: dict[str, Tree
     rule, of = step["follows"]["rule"], step["follows"]["of"]
     if rule == "formula":
         return _by_formula(trials, step, trees, own)
+    if rule == "expectation":
+        return of if of in own and _is_expectation(trials, step, own[of], trees[0]) else None
     holds = _is_derivative if rule == "derivative" else _is_root
     points = trials.key["points"]
     if of in own and all(holds(trials, at, step["parameter"], own[of], trees[0]) for at in points):
@@ -45,6 +47,18 @@ def _is_root(trials: Trials, point: Point, name: str, earlier: Tree, tree: Tree)
         if not abs(there[place % len(there)]) < 1e-6 * abs(beside[place % len(beside)]):
             return False
     return True
+
+
+def _is_expectation(trials: Trials, step: Step, curvature: Tree, tree: Tree) -> bool:
+    """At the estimate, a sufficient statistic equals its expected value."""
+    observed = ("neg", curvature)
+    steps = {other["name"]: other for other in trials.key["steps"]}
+    right = ("neg", trials.trees(steps[step["follows"]["of"]]["answer"])[0])
+    is_random = not near(trials.trace(right, "formula"), trials.right(step))
+    if is_random and near(trials.trace(tree, "formula"), trials.trace(observed, "formula")):
+        return False  # only the sign was changed, and no expectation was taken
+    kind = "estimator" if is_random else "formula"
+    return near(trials.trace(tree, kind), trials.trace(observed, kind))
 
 
 def _by_formula(trials: Trials, step: Step, trees: list[Tree], own: dict[str, Tree]) -> str | None:

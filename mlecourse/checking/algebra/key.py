@@ -28,8 +28,9 @@ class Follows(TypedDict):
     """How a step comes from earlier ones, so that a student's own slip can be carried forward."""
 
     # "derivative": of the step `of`, by `parameter`. "root": it makes the step `of` zero.
+    # "expectation": it is minus the expected value of the step `of`.
     # "formula": `of` is a formula in the names of earlier steps, such as "1/sqrt(information)".
-    rule: Literal["derivative", "root", "formula"]
+    rule: Literal["derivative", "root", "expectation", "formula"]
     of: str
 
 

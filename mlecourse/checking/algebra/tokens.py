@@ -92,7 +92,7 @@ class Vocabulary:
             return f"`{text[at:end]}` is not a symbol of this problem. {self.advice()}"
         if text[at] == "_":
             return f"This subscript is not one of the problem's. {self.advice()}"
-        if text[at].isprintable() and text[at] != "`":
+        if "!" <= text[at] <= "~" and text[at] != "`":
             return f"`{text[at]}` has no meaning here."
         return "This character has no meaning here."
 

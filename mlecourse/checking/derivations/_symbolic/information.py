@@ -93,6 +93,7 @@ def add_information(work: Work) -> Expr:
         answer=answer,
         slips=mistakes.in_information(work, answer, observed, {} if is_observed else means),
         lines=lines,
+        follows={"rule": "expectation", "of": "curvature"},
     )
     return answer
 
