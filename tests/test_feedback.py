@@ -73,6 +73,16 @@ def test_a_repair_quotes_the_students_line_and_leaves_their_function_alone():
     assert answer(np.ones(2)) == 2
 
 
+def test_edits_leave_the_notebook_and_its_files_alone(tmp_path):
+    code = "seen = []\ndef theta_hat(x):\n seen.append(1)\n return np.cos(x.sum())"
+    answer = answer_in("geometric-estimator", code)
+    mle.exercises.get("geometric-estimator").check(answer)
+    log = tmp_path / "log"
+    write = f"with open({str(log)!r}, 'a') as file: file.write('.')"
+    check("geometric-estimator", code.replace("seen.append(1)", write))
+    assert len(answer.__globals__["seen"]) == len(log.read_text()) == 10  # the check's own calls
+
+
 def test_the_same_slip_has_the_same_name_however_it_is_written():
     one = check("geometric-estimator", "theta_hat = lambda x: x.mean()/1+x.mean()")
     other = check("geometric-estimator", "def theta_hat(v):\n s = sum(v)\n return s / s + len(v)")

@@ -178,6 +178,8 @@ class Diagnosis:
             program = Program(found)
         except (SyntaxError, ValueError):
             return None
+        if program.has_effects:
+            return None
         return Search(program, lambda edited: self.exercise.mends(edited, self.trials))
 
     def _other_edits(self, program: Program) -> Edits:

@@ -1,6 +1,7 @@
 """A student's functions as one text, which can be edited and run without touching theirs."""
 
 import ast
+import copy
 import inspect
 import re
 import textwrap
@@ -19,6 +20,9 @@ HELPERS = {"_np": np, "_special": special, "_stats": stats}
 
 # Given inf or nan, these print from inside LAPACK or never return, so an edit is stopped before.
 LEAST_SQUARES = "lstsq|polyfit|pinv|svd"
+
+# Code that draws or writes would do so again for each of hundreds of edits.
+EFFECTS = "plt|plots?|hist|display|tqdm|open|os|shutil|subprocess|write.*|save.*|to_(csv|excel)"
 
 
 class Change(NamedTuple):
@@ -62,6 +66,9 @@ class Program:
         with warnings.catch_warnings(action="ignore"):
             self.tree = ast.parse(self.text)
         self._starts = np.cumsum([0, *(len(line) + 1 for line in lines)]).tolist()
+        self._names = {node.id for node in ast.walk(self.tree) if isinstance(node, ast.Name)}
+        attributes = {node.attr for node in ast.walk(self.tree) if isinstance(node, ast.Attribute)}
+        self.has_effects = any(re.fullmatch(EFFECTS, word) for word in self._names | attributes)
         self.parents = {
             child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)
         }
@@ -111,6 +118,9 @@ class Program:
                 return None
             text, limit = text[:start] + new + text[end:], start
         namespace = dict(self.namespace)
+        for name in self._names & namespace.keys():
+            if isinstance(namespace[name], list | dict | set | np.ndarray):
+                namespace[name] = copy.copy(namespace[name])  # an edit may change it in place
         try:
             with warnings.catch_warnings(action="ignore"):
                 code = compile(text, "<edited>", "exec", dont_inherit=True)
