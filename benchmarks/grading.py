@@ -1,6 +1,8 @@
-"""Time `mlecourse grade` against `otter run` on the same class, and then on larger classes.
+"""Time `mlecourse grade` on a weekly sheet, and against `otter run` on a whole chapter.
 
-    python -m benchmarks.grading [--students 30] [--scaling 30 100 300] [--otter PATH]
+    python -m benchmarks.grading [--class-size 300] [--students 30] [--otter PATH]
+
+The sheet has a version for each student, comes as Canvas exports it, and goes back with feedback.
 
 Both graders get the same workbook chapter, the same checks and libraries, and the same number of
 notebooks at once, and their marks must agree. Otter is installed in a scratch environment unless
@@ -18,17 +20,20 @@ import sys
 import tempfile
 import time
 import venv
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import mlecourse as mle
-from mlecourse.teaching.grading.homework import chapter_called, syllabus
-from mlecourse.teaching.workbook import write_workbook
-from mlecourse.teaching.workbook._book import Book
+from benchmarks.timing import heading, row, show
+from mlecourse.teaching.grading import chapter_called, syllabus
+from mlecourse.teaching.roster import read_roster
+from mlecourse.teaching.sheets import Item, Sheet, assign, from_book
+from mlecourse.teaching.workbook import Book, write_workbook
 
 OTTER = "otter-grader==7.0.0"
 OTTER_TEST = """\
@@ -42,12 +47,13 @@ def test_answer(env):
     import mlecourse as mle
     assert mle.exercises.get({id!r}).check(env[{name!r}]).passed
 """
-# The grader leaves out the book's own cells where it can, so its time depends on what students do.
-HABITS = {
-    "answers": "answer the exercises",
-    "tinkers": "also change one cell of the text",
-    "worst": "make the whole text run",
-}
+WEEKLY_SHEET = """\
+title = "Week 3"
+exercises = ["exponential-loglik", "exponential-fleet", "exponential-shifted", "exponential-mse"]
+derivations = ["pareto"]
+seed = "benchmark"
+"""
+HABITS = ["right", "wrong", "blank"], [8, 1, 1]
 
 Json = dict[str, Any]
 Marks = dict[str, dict[str, int]]
@@ -70,28 +76,50 @@ def timed(grader: Callable[[], Marks]) -> Timing:
     return Timing(wall, sum(after[:4]) - sum(before[:4]), marks)
 
 
-def make_class(blank: Json, chapter: str, size: int, habit: str) -> dict[str, Json]:
-    """Fill in a workbook for each student: most answers right, some wrong and some blank."""
-    book = Book.installed().notebooks[chapter]
-    sources = {cell["id"]: cell["source"] for cell in book["cells"]}
-    rng = random.Random(size)
-    notebooks = {}
-    for number in range(size):
-        notebook = notebooks[f"student{number:03}"] = copy.deepcopy(blank)
-        code = {cell["id"]: cell for cell in notebook["cells"] if cell["cell_type"] == "code"}
-        for exercise in syllabus()[chapter]:
-            right = "".join(sources[f"{exercise}-answer"])
-            wrong = f"{right}\n{mle.exercises.get(exercise).name} = lambda *arguments: 0.5"
-            starter = code[f"{exercise}-starter"]
-            starter["source"] = rng.choices([right, wrong, starter["source"]], [8, 1, 1])[0]
-        text = [
-            cell
-            for name, cell in code.items()
-            if name != "setup" and not name.startswith(tuple(syllabus()[chapter]))
-        ]
-        if habit != "answers":
-            changed = text[-1] if habit == "worst" else rng.choice(text)
-            changed["source"] = "".join(changed["source"]) + f"\nprint({number})"
+def fill_in(
+    notebook: Json, items: Sequence[Item], versions: dict[str, int | None], rng: random.Random
+) -> dict[str, int]:
+    """Write most answers right, some wrong and some not at all, and give the marks that are due."""
+    cells = {cell["id"]: cell for cell in notebook["cells"]}
+    due = {}
+    for item in items:
+        version, (habit,) = versions.get(item.id), rng.choices(*HABITS)
+        if item.problem:
+            right = f"{item.name} = {mle.exercises.get(item.id, version).solution()!r}"
+        else:
+            worked = f"{item.starter}\n{book_cells()[f'{item.id}-answer']}"
+            right = replace(item, starter=worked).starter_in(version)
+        if habit != "blank":
+            wrong = f"{right}\n{spoil(item, right)}"
+            cells[f"{item.id.replace('.', '_')}-starter"]["source"] = (
+                right if habit == "right" else wrong
+            )
+        due[item.id] = int(habit == "right")
+    return due
+
+
+def spoil(item: Item, right: str) -> str:
+    """Code that makes an answer wrong, in a way that the checks must search for a name for."""
+    if item.is_step:
+        return f"{item.name} = '2*(' + {item.name} + ')'"
+    if f"def {item.name}(" not in right:
+        return f"{item.name} = 0.5"
+    return f"first = {item.name}\ndef {item.name}(*given):\n    return np.add(first(*given), 9)"
+
+
+@cache
+def book_cells() -> dict[str, str]:
+    notebooks = Book.installed().notebooks.values()
+    return {cell["id"]: "".join(cell["source"]) for nb in notebooks for cell in nb["cells"]}
+
+
+def make_class(blank: Json, chapter: str, size: int) -> dict[str, Json]:
+    """Fill in a workbook's chapter for each student."""
+    book, rng = Book.installed(), random.Random(size)
+    items = [from_book(exercise, book) for exercise in syllabus()[chapter]]
+    notebooks = {f"student{number:03}": copy.deepcopy(blank) for number in range(size)}
+    for notebook in notebooks.values():
+        fill_in(notebook, items, {}, rng)
     return notebooks
 
 
@@ -113,16 +141,16 @@ def for_otter(notebook: Json) -> Json:
     return notebook
 
 
-def ours(paths: list[Path], jobs: int) -> Marks:
+def ours(arguments: Sequence[str | Path], gradebook: Path, jobs: int) -> Marks:
     """Grade from the command line, as an instructor would."""
-    gradebook = paths[0].with_name("grades.csv")
-    command = [sys.executable, "-m", "mlecourse", "grade", *map(str, paths)]
+    command = [sys.executable, "-m", "mlecourse", "grade", *map(str, arguments)]
     run = subprocess.run([*command, f"--csv={gradebook}", f"--jobs={jobs}"], capture_output=True)
     if not gradebook.exists():
         sys.exit(run.stderr.decode())
     with gradebook.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
-    return {row["student"]: {e: int(row[e]) for e in list(row)[3:-1]} for row in rows}
+    others = ("student", "id", "score", "possible", "notes")
+    return {one["student"]: {e: int(one[e]) for e in one if e not in others} for one in rows}
 
 
 class Otter:
@@ -168,58 +196,64 @@ class Otter:
             return dict(zip((path.stem for path in paths), marks, strict=True))
 
 
-def compare(options: argparse.Namespace, blank: Json, folder: Path) -> None:
+def compare(options: argparse.Namespace, folder: Path) -> None:
     """Print both graders' times on the same class."""
+    write_workbook(folder / "workbook")
+    blank = json.loads((folder / "workbook" / f"{options.chapter}.ipynb").read_bytes())
     otter = Otter(options.otter, options.chapter, folder)
-    print(f"\n{options.students} submissions of {options.chapter}, {options.jobs} at a time\n")
-    print("| students who | ours, s | Otter, s | ratio | ours, CPU s | Otter, CPU s | ratio |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
-    for habit in options.habits:
-        notebooks = make_class(blank, options.chapter, options.students, habit)
-        paths = write_class(notebooks, folder / f"ours-{habit}")
-        converted = {student: for_otter(notebook) for student, notebook in notebooks.items()}
-        otter_paths = write_class(converted, folder / f"otter-{habit}")
-        we = timed(partial(ours, paths, options.jobs))
-        they = timed(partial(otter.grade, otter_paths, options.jobs))
-        if we.marks != they.marks:
-            sys.exit(f"The marks differ.\nOurs: {we.marks}\nOtter's: {they.marks}")
-        wall = f"{we.wall:.1f} | {they.wall:.1f} | {they.wall / we.wall:.1f}"
-        cpu = f"{we.cpu:.1f} | {they.cpu:.1f} | {they.cpu / we.cpu:.1f}"
-        print(f"| {HABITS[habit]} | {wall} | {cpu} |", flush=True)
+    notebooks = make_class(blank, options.chapter, options.students)
+    paths = write_class(notebooks, folder / "ours")
+    converted = {student: for_otter(notebook) for student, notebook in notebooks.items()}
+    otter_paths = write_class(converted, folder / "otters")
+    we = timed(partial(ours, paths, folder / "grades.csv", options.jobs))
+    they = timed(partial(otter.grade, otter_paths, options.jobs))
+    if we.marks != they.marks:
+        sys.exit(f"The marks differ.\nOurs: {we.marks}\nOtter's: {they.marks}")
+    heading("submissions", "ours", "Otter", "ratio", "ours, CPU", "Otter, CPU", "ratio")
+    row(
+        f"{options.students} of {options.chapter}",
+        *(show(we.wall), show(they.wall), f"{they.wall / we.wall:.1f}x"),
+        *(show(we.cpu), show(they.cpu), f"{they.cpu / we.cpu:.1f}x"),
+    )
 
 
-def scale(options: argparse.Namespace, blank: Json, folder: Path) -> None:
-    """Print our time for classes of each size."""
-    print("\n| class | s | s a student | CPU s a student |\n| --- | --- | --- | --- |")
-    for size in options.scaling:
-        notebooks = make_class(blank, options.chapter, size, "answers")
-        we = timed(partial(ours, write_class(notebooks, folder / f"class{size}"), options.jobs))
-        print(
-            f"| {size} | {we.wall:.1f} | {we.wall / size:.2f} | {we.cpu / size:.2f} |", flush=True
-        )
+def weekly(options: argparse.Namespace, folder: Path) -> None:
+    """Print the time to grade a class on a sheet, from Canvas's zip file to the feedback."""
+    size, rng = options.class_size, random.Random(options.class_size)
+    (folder / "week3.toml").write_text(WEEKLY_SHEET)
+    lines = [f"{1000 + number},Student {number:03}\n" for number in range(size)]
+    (folder / "class.csv").write_text("".join(["id,name\n", *lines]))
+    sheet, roster = Sheet.read(folder / "week3.toml"), read_roster(folder / "class.csv")
+    due = {}
+    with zipfile.ZipFile(folder / "submissions.zip", "w", zipfile.ZIP_DEFLATED) as export:
+        for student, path in zip(roster, assign(sheet, folder / "handout", roster), strict=True):
+            notebook = json.loads(path.read_bytes())
+            due[student.name] = fill_in(notebook, sheet.items, sheet.versions(student.id), rng)
+            name = f"student_{student.id}_9{student.id}_week3.ipynb"
+            export.writestr(name, json.dumps(notebook))
+    arguments: list[str | Path] = [folder / "submissions.zip", "--sheet", sheet.path]
+    arguments += ["--roster", folder / "class.csv", "--feedback", folder / "returned"]
+    we = timed(partial(ours, arguments, folder / "marks.csv", options.jobs))
+    if wrong := {student: marks for student, marks in we.marks.items() if marks != due[student]}:
+        sys.exit(f"These marks are not the ones that were due: {wrong}")
+    heading("class", "answers each", "time", "CPU", "CPU a student")
+    row(str(size), str(len(sheet.items)), show(we.wall), show(we.cpu), show(we.cpu / size))
 
 
 def main(argv: list[str] | None = None) -> None:
-    """Run the comparison and the scaling test."""
-    parser = argparse.ArgumentParser(description="Time mlecourse grade against otter run.")
+    """Run the weekly sheet and the comparison."""
+    parser = argparse.ArgumentParser(description="Time mlecourse grade, alone and against Otter.")
     option = parser.add_argument
+    option("--class-size", type=int, default=300, help="students on the sheet; 0 leaves it out")
     option("--students", type=int, default=30, help="class size against Otter; 0 leaves Otter out")
-    option(
-        "--habits", nargs="+", choices=HABITS, default=list(HABITS), help="classes to compare on"
-    )
-    option("--scaling", type=int, nargs="*", default=[30, 100, 300], help="class sizes, ours alone")
-    option("--chapter", type=chapter_called, default="02-geometric")
+    option("--chapter", type=chapter_called, default="02-geometric", help="against Otter")
     option("--jobs", type=int, default=os.cpu_count() or 1, help="notebooks at once, on both sides")
     option("--otter", type=Path, help="an otter executable, to save installing one")
     options = parser.parse_args(argv)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_workbook(folder / "workbook")
-        blank = json.loads((folder / "workbook" / f"{options.chapter}.ipynb").read_bytes())
-        if options.students:
-            compare(options, blank, folder)
-        if options.scaling:
-            scale(options, blank, folder)
+    for size, part in ((options.class_size, weekly), (options.students, compare)):
+        if size:
+            with tempfile.TemporaryDirectory() as name:
+                part(options, Path(name))
 
 
 if __name__ == "__main__":

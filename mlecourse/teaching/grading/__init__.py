@@ -8,7 +8,7 @@ Students' code runs in a `kernel`, which is started, timed and killed by a `ward
 """
 
 from mlecourse.teaching.grading.gradebook import Gradebook
-from mlecourse.teaching.grading.homework import WORKBOOK
+from mlecourse.teaching.grading.homework import WORKBOOK, chapter_called, syllabus
 from mlecourse.teaching.grading.marking import grade
 from mlecourse.teaching.grading.pages import Pages
 from mlecourse.teaching.grading.records import Graded, Limits, Row
@@ -21,7 +21,9 @@ __all__ = [
     "Limits",
     "Pages",
     "Row",
+    "chapter_called",
     "grade",
     "printable",
+    "syllabus",
     "table",
 ]

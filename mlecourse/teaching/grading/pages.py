@@ -4,6 +4,7 @@ import json
 import re
 import statistics
 import textwrap
+import tomllib
 import zipfile
 from collections import Counter
 from html import escape
@@ -13,9 +14,7 @@ from typing import Any
 from mlecourse.checking import Result
 from mlecourse.teaching.grading.records import Graded, Row, number
 from mlecourse.teaching.grading.report import printable
-from mlecourse.teaching.grading.sections import section
 from mlecourse.teaching.sheets import Item
-from mlecourse.teaching.workbook import Book
 
 SUMMARY = "class-summary.html"
 _RECORD = ".marks.json"  # so that the summary still covers the class after one late student
@@ -59,9 +58,9 @@ class Pages:
     def write(self, graded: Graded) -> list[str]:
         """Write the pages, and say what was written."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        book, record = Book.installed(), self._record
+        record = self._record
         items = graded.items
-        record["exercises"] |= {i.id: [i.title, section(i, book)] for i in items}
+        record["exercises"] |= {i.id: [i.title, section(i)] for i in items}
         sections = {id: place for id, (_, place) in record["exercises"].items()}
         rows = [row for row in graded.rows if row.handed_in]
         for row in rows:
@@ -99,6 +98,17 @@ class Pages:
             for name, page in uploads.items():
                 zipped.write(self.folder / page, name)
         return [f"Upload {path} to the assignment, and each student gets their own page."]
+
+
+def section(item: Item) -> str:
+    """Name the section of the book that teaches an item, or failing that its chapter."""
+    chapters = tomllib.loads(Path(__file__).with_name("sections.toml").read_text("utf-8"))
+    names = {item.id, f"*.{item.steps[0].partition('_')[0]}" if item.steps else item.id}
+    for chapter, headings in chapters.items():
+        for heading, ids in headings.items():
+            if names.intersection(ids):
+                return f"Chapter {int(chapter[:2])}, “{heading}”"
+    return f"Chapter {int(item.chapter[:2])}" if item.chapter else ""
 
 
 def _upload_name(row: Row) -> str:
@@ -155,7 +165,7 @@ def _exercise(row: Row, item: Item, place: str) -> str:
         if text
     ]
     if place and not result.passed:
-        parts.append(f'<p class="quiet">Read again: {_text(place)}.</p>')
+        parts.append(f'<p class="quiet">Read again: {_prose(place)}.</p>')
     return "\n".join([*parts, "</section>"])
 
 
@@ -214,6 +224,6 @@ def _mistakes(exercise: list[str], results: list[list[Any]], rate: float) -> str
     )
     return (
         f'<section class="wrong"><header><h3>{_text(title)}</h3><span>{rate:.0%} right</span>'
-        f'</header><p class="quiet">{_text(place)}</p><table class="mistakes">{lines}</table>'
+        f'</header><p class="quiet">{_prose(place)}</p><table class="mistakes">{lines}</table>'
         "</section>"
     )
