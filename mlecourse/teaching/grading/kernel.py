@@ -20,6 +20,7 @@ import psutil
 
 from mlecourse import exercises
 from mlecourse.checking import Result
+from mlecourse.exercises.problems import practice
 from mlecourse.teaching.grading.records import Job, Limits, Step
 from mlecourse.teaching.grading.shell import Shell
 
@@ -34,6 +35,7 @@ def preload() -> Shell:
     for module in ("scipy.stats", "scipy.optimize", "mlecourse.plots", "formulaic"):
         import_module(module)
     exercises.ids()
+    practice("exponential", 0)  # SymPy imports much of itself only when it is used
     shell = Shell.start()
     shell.run("pass")
     return shell
@@ -44,7 +46,7 @@ def main(scratch: Path, shell: Shell | None = None) -> None:
     log = _Log(scratch / "log")
     try:
         job, limits, left_out = pickle.loads((scratch / "job").read_bytes())
-        run = _Run(job, limits, left_out, log, shell or preload())
+        run = _Run(job, limits, left_out, log, shell or Shell.start())
         _isolate(scratch, job, limits)
     except BaseException:
         log.write("fault", traceback.format_exc())
@@ -110,7 +112,7 @@ class _Run:
         self._results: dict[str, Result] = {}
         self._too_slow: dict[str, Any] = {}
         self._usual_check = exercises.check
-        vars(exercises)["check"] = self._check
+        vars(exercises).update(check=self._check, progress=lambda *names: None)
 
     @contextmanager
     def _step(self, step: Step) -> Iterator[None]:
