@@ -2,6 +2,7 @@
 
 import json
 import linecache
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -81,6 +82,10 @@ def test_a_constant_does_not_pass(exercise):
 
 def test_each_mistake_fails_with_its_own_message(exercise):
     assert len(exercise.mistakes) >= 2
+    if not takes_a_function(exercise):
+        # Each check computes every mistake again, and some of them fit models.
+        cached = {message: cache(mistake) for message, mistake in exercise.mistakes.items()}
+        exercise = replace(exercise, solution=cache(exercise.solution), mistakes=cached)
     for message, mistake in exercise.mistakes.items():
         for seed in SEEDS:
             result = exercise.check(mistake if takes_a_function(exercise) else mistake(), seed)
