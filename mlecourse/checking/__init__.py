@@ -6,12 +6,14 @@ from mlecourse.checking._feedback import Hint, Result
 from mlecourse.checking._numbers import NumberExercise
 from mlecourse.checking._progress import Progress
 from mlecourse.checking._values import described
+from mlecourse.checking.derivations import Parameter
 
 __all__ = [
     "Chapter",
     "Exercise",
     "Hint",
     "NumberExercise",
+    "Parameter",
     "Progress",
     "Result",
     "Verdict",

@@ -1,12 +1,14 @@
 """What an author writes: a `Chapter`, and one call on it for each exercise."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from mlecourse.checking._exercise import Exercise, Mistakes
 from mlecourse.checking._functions import Cases, FunctionExercise
 from mlecourse.checking._numbers import NumberExercise
 from mlecourse.checking._simulations import SimulationExercise
+from mlecourse.checking.derivations import DerivationExercise, Parameter, Recipe, version_of
 
 
 class Chapter:
@@ -107,6 +109,33 @@ class Chapter:
             NumberExercise(
                 id, self.stem, name, hint, solution, mistakes, digits, atol, alternatives
             )
+        )
+
+    def derivation(
+        self,
+        id: str,
+        name: str,
+        *,
+        density: str,
+        support: tuple[Any, Any],
+        parameters: Sequence[Parameter],
+        steps: Sequence[str],
+        hint: str,
+        **fields: Any,
+    ) -> None:
+        """Add an exercise whose answer is a dict from each of `steps` to a typed formula.
+
+        `density`, `support`, `parameters` and any other `fields` are those of a `Recipe`. The
+        answers and the mistakes are derived from them at the first check.
+        """
+        recipe = Recipe(id, id, "", density, support, parameters, **fields)
+        problem = cache(lambda: version_of(recipe, 0))
+
+        def solution() -> dict[str, str]:
+            return {step: problem().working[step] for step in steps}
+
+        self._add(
+            DerivationExercise(id, self.stem, name, hint, solution, {}, problem, tuple(steps))
         )
 
     def _add(self, exercise: Exercise) -> None:

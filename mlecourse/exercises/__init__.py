@@ -5,7 +5,7 @@ Each public module here holds the checkers of one chapter; docs/exercises.md sho
 
 from typing import Any
 
-from mlecourse.checking import Chapter, Exercise, Hint, Progress, Result, described
+from mlecourse.checking import Chapter, Exercise, Hint, Parameter, Progress, Result, described
 from mlecourse.exercises._registry import get, ids
 from mlecourse.exercises._versions import run_afresh
 
@@ -14,6 +14,7 @@ __all__ = [
     "Exercise",
     "Hint",
     "Progress",
+    "Parameter",
     "Result",
     "check",
     "described",

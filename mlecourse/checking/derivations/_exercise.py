@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mlecourse.checking._exercise import Exercise, Verdict
-from mlecourse.checking.derivations._problem import Problem
+from mlecourse.checking.derivations._problem import Problem, as_text
 
 _MARKS = {"passed": "right", "wrong": "not yet", "error": "not read", "blank": "not attempted"}
 
@@ -28,11 +28,12 @@ class DerivationExercise(Exercise):
         if strangers := [step for step in answer if step not in self.steps]:
             advice = f"There is no step `{strangers[0]}`. The steps are {names}."
             return Verdict("error", advice, None, "Not read.")
+        texts = {step: as_text(answer.get(step, ...)) for step in self.steps}
+        if all(text is not None and not text.strip() for text in texts.values()):
+            return Verdict("blank", f"Replace each ... in `{self.name}` with a formula, in quotes.")
         problem = self.problem()
         verdicts = {step: problem.judge(step, answer.get(step, ...), answer) for step in self.steps}
         statuses = [verdict.status for verdict in verdicts.values()]
-        if set(statuses) == {"blank"}:
-            return Verdict("blank", f"Replace each ... in `{self.name}` with a formula, in quotes.")
         width = max(map(len, self.steps))
         table = "\n".join(f"{step:<{width}}  {_mark(a)}" for step, a in verdicts.items())
         if set(statuses) == {"passed"}:

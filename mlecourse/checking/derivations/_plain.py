@@ -51,16 +51,18 @@ def _row(tex: str) -> str:
 
 def formula(tex: str) -> str:
     """One formula, in letters and signs."""
-    tex = re.sub(r"\\(textstyle|small|left|right)(?![a-z])|\{\}", "", tex)
+    tex = re.sub(r"\\(textstyle|small|mathopen|mathclose|left|right)(?![a-z])|\{\}", "", tex)
+    tex = re.sub(r"_\{[it]=1\}\^\{n\}", "", tex)
     tex = re.sub(r"\\[,; ]", " ", tex)
     tex = re.sub(r"\\([a-zA-Z]+)", lambda word: _SIGNS.get(word[1], word[0]), tex)
     count = 1
     while count:
         tex, count = _INNERMOST.subn(_group, tex)
     tex = re.sub(r"\\(hat|bar) ?(\w)", lambda a: _accent(a[1], a[2]), tex)
-    tex = re.sub(r"[{}\\]", "", tex).replace("_i", "ᵢ")
+    tex = re.sub(r"[{}\\]", "", tex)
+    tex = re.sub(r"_([\dint])", lambda low: "₀₁₂₃₄₅₆₇₈₉ᵢₙₜ"["0123456789int".index(low[1])], tex)
     tex = re.sub(r"\^([234])(?!\d)", lambda power: "²³⁴"[int(power[1]) - 2], tex)
-    return re.sub(r"(?<=[(\[/^]) |(?<=ln) (?=[(\[])| (?=[)/])", "", " ".join(tex.split()))
+    return re.sub(r"(?<=[(\[/^]) |(?<=ln) (?=[(\[])| (?=[)\]/])", "", " ".join(tex.split()))
 
 
 def _accent(name: str, text: str) -> str:
@@ -72,7 +74,7 @@ def _group(found: re.Match[str]) -> str:
         return f"binom({found['top']}, {found['bottom']})"
     if found["pair"]:
         top = found["top"].strip()
-        top = f"({top})" if re.search(r"[-+]", re.sub(r"\([^()]*\)", "", top)) else top
+        top = f"({top})" if re.search(r"[-+ΣΠ]", re.sub(r"\([^()]*\)", "", top)) else top
         return f"{top}/{_enclosed(found['bottom'])} "
     command, inside = found["command"] or "", found["inside"]
     if command in (r"\hat", r"\bar"):
@@ -85,5 +87,5 @@ def _group(found: re.Match[str]) -> str:
 
 def _enclosed(text: str) -> str:
     text = text.strip()
-    is_one = re.fullmatch(r"(\d+|[^\W\d]\u0302?(_\w)?|\([^()]*\))(\^\d)?", text)
+    is_one = re.fullmatch(r"(\d+|[^\W\d][\u0302\u0304]?(_\w)?|\([^()]*\))(\^\d)?", text)
     return text if is_one else f"({text})"

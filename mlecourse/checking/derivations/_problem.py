@@ -128,7 +128,7 @@ class Derivation(Problem):
 def as_text(answer: Any) -> str | None:
     """An answer as the marker reads it, or None if it is not text, lines or numbers."""
     if answer is ... or isinstance(answer, str):
-        return "" if answer is ... else answer
+        return "" if answer is ... or answer.strip() == "..." else answer
     if isinstance(answer, list | tuple) and all(isinstance(line, str) for line in answer):
         return "\n".join(answer)
     try:

@@ -1,6 +1,9 @@
 """The rest of step 4: the estimator, or the call that finds it if there is no formula."""
 
 import math
+from collections.abc import Sequence
+
+import sympy as sp
 
 from mlecourse.checking.derivations._symbolic import mistakes
 from mlecourse.checking.derivations._symbolic.density import Unknown
@@ -51,7 +54,8 @@ def add_estimator(
     ]
     forms = [root]
     if all(found.args[0].is_Symbol and found not in tex.named for found in statistics(root)):
-        forms += [factored(in_means(root))] * (len(solving.roots) == 1 and solving.power == 1)
+        is_a_ratio = len(solving.roots) == 1 and solving.power == 1 and not root.has(sp.log, sp.exp)
+        forms += [factored(in_means(root))] * is_a_ratio
     last = reason(*solving.last)
     last = f"{last[:1].upper()}{last[1:]}"
     if len(set(forms)) > 1:
@@ -113,8 +117,8 @@ def without_a_formula(work: Work, score: Terms) -> str:
     )
 
 
-def model_call(work: Work) -> str:
-    """The `mle.Model` that maximises this likelihood."""
+def model_call(work: Work, limits: Sequence[tuple[Expr, bool]] = ()) -> str:
+    """The `mle.Model` that maximises this likelihood, within any `limits` that the data set."""
     unknown, density = work.focus, work.density
     name = "lambda_" if unknown.name == "lambda" else unknown.name
     terms = [for_numpy(term) for term in density.logs]
@@ -126,6 +130,11 @@ def model_call(work: Work) -> str:
     ends = [
         figures(end, 12) if math.isfinite(end) else "None" for end in (unknown.low, unknown.high)
     ]
+    for limit, is_least in limits:
+        ends[not is_least] = for_numpy(limit)
+        start = f"{for_numpy(limit)} {'+' if is_least else '-'} 1"
+    if limits and "None" not in ends:
+        start = f"({' + '.join(ends)}) / 2"
     bounds = f', bounds={{"{name}": ({", ".join(ends)})}}' * (ends != ["None", "None"])
     code = [
         *["from scipy import special", ""] * ("special." in formula),

@@ -6,10 +6,12 @@ import sympy as sp
 
 from mlecourse.checking.derivations._symbolic import mistakes
 from mlecourse.checking.derivations._symbolic.layout import (
+    PHONE,
     Line,
     equation,
     listing,
     paragraphs,
+    width,
     working,
 )
 from mlecourse.checking.derivations._symbolic.likelihood import slope_sign
@@ -71,7 +73,8 @@ def add_information(work: Work) -> Expr:
         )
         rows = [Line(sign, tex(totals(observed)), "change the sign")]
         if means:
-            rows = [Line(sign, rf"\operatorname{{E}}\left[{rows[0].right}\right]", "by definition")]
+            inside = rows[0].right if width(rows[0].right) < PHONE - 13 else f"-{bend}"
+            rows = [Line(sign, rf"\operatorname{{E}}\left[{inside}\right]", "by definition")]
             rows.append(Line("", tex(totals(expected)), "take expectations"))
         if tex(answer) != rows[-1].right:
             rows.append(Line("", tex(answer), "simplify"))

@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from mlecourse.checking.derivations._symbolic import calculator, mistakes
-from mlecourse.checking.derivations._symbolic.estimator import is_the_peak
+from mlecourse.checking.derivations._symbolic.estimator import is_the_peak, model_call
 from mlecourse.checking.derivations._symbolic.layout import (
     boxed,
     figures,
@@ -82,7 +82,7 @@ def derive_moving(work: Work, small: Sample | None) -> None:
             r"maximum may be where the score is zero or on an edge. Compare $\ell$ at both, among "
             f"the values with {needs}. No one formula was found to give it for every sample."
         )
-        add_score(work, unknown, closing)
+        add_score(work, unknown, paragraphs(closing, model_call(work, limits)))
         return
     sign, way, best = (
         ("negative", "falls", "smallest") if falls else ("positive", "rises", "largest")

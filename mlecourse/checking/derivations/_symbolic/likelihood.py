@@ -36,7 +36,7 @@ def add_loglik(work: Work, proviso: str = "") -> None:
         b is sp.E and len(density.log_of(b, a)) > len(sp.Add.make_args(a))
         for b, a in density.factors
     ):
-        reasons[-1] = "multiply out and add the exponents"
+        reasons[-1] = "multiply out the exponent"
     multiplying = [Line(big, rf"\prod_{{{index}=1}}^{{n}} {one}")]
     if reasons:
         multiplying.append(Line("", tex.powers(collected, over=False), ", and ".join(reasons)))
@@ -45,7 +45,11 @@ def add_loglik(work: Work, proviso: str = "") -> None:
     rules = ["log of a power"] * any(base is not sp.E for base, _ in collected)
     rules += [r"$\ln e^u = u$"] * any(base is sp.E for base, _ in collected)
     taking = [
-        Line(small, logs, "log of a product" if len(collected) > 1 else "take the logarithm"),
+        Line(
+            small,
+            logs or r"\ln 1",
+            "log of a product" if len(collected) > 1 else "take the logarithm",
+        ),
         Line("", tex(terms), ", and ".join(rules)),
     ]
     work.add(

@@ -78,8 +78,9 @@ def _outside_the_sum(work: Work, inner: Expr) -> Iterator[tuple[str, str, Expr]]
         message = f"Work out {shown} for each observation, and then add. You added first."
     for statistic, times in ((Total, 1), (Mean, n), (Mean, 1)):
         yield name, message, times * inner.xreplace({a: statistic(a) for a in columns})
-    if inner.is_Pow and inner.base.is_Add:
-        yield name, message, Total(inner.base) ** inner.exp
+    if isinstance(inner, sp.Pow | sp.log | sp.Abs) and inner.args[0].is_Add:
+        for times in (1, n):
+            yield name, message, times * inner.func(Total(inner.args[0]) / times, *inner.args[1:])
     if len(columns) == 1 and len(inner.free_symbols) == 1:
         message = f"The sum should be of {shown}, and yours is of {columns[0]} itself."
         yield "the wrong sum", message, Total(columns[0])

@@ -60,6 +60,8 @@ _NUMPY = {
     "exp": "np.exp",
     "sqrt": "np.sqrt",
     "abs": "np.abs",
+    "max": "np.max",
+    "min": "np.min",
     "gamma": "special.gamma",
     "lngamma": "special.gammaln",
     "factorial": "special.factorial",
@@ -69,7 +71,7 @@ _NUMPY = {
 
 def for_numpy(term: Expr) -> str:
     """One observation's term as Python."""
-    term = term.replace(sp.log, _log_that_cannot_overflow)
+    term = term.replace(sp.log, _log_that_cannot_overflow).xreplace({sp.pi: sp.Symbol("np.pi")})
     code = re.sub(r"(\w+)\(", lambda call: f"{_NUMPY[call[1]]}(", typed(term))
     return re.sub(r"\blambda\b", "lambda_", code).replace("^", "**")
 
@@ -147,7 +149,7 @@ class Notation:
                 bottom.append((base, -exponent))
             else:
                 top.append((base, exponent))
-        above, below = self._run(top, bool(bottom)), self._run(bottom, True)
+        above, below = self._run(top, bool(bottom), bool(after)), self._run(bottom, True)
         if bottom and not top and len(after) == 1 and "/" not in after[0] and "exp" not in after[0]:
             return rf"\frac{{{after[0]}}}{{{below}}}"
         if bottom:
@@ -164,15 +166,23 @@ class Notation:
         power = self.powers([(base, exponent)], over=False)
         return r"\ln\exp(\cdots)" if power.startswith(r"\exp") else rf"\ln\left[{power}\right]"
 
-    def _run(self, powers: list[tuple[Expr, Expr]], alone: bool) -> str:
-        """Factors side by side. One that is `alone` above or below a line needs no brackets."""
+    def _run(self, powers: list[tuple[Expr, Expr]], alone: bool, more: bool = False) -> str:
+        """Factors side by side. One that is `alone` above or below a line needs no brackets.
+
+        A sum or a product needs them if another factor, here or `more`, comes after it.
+        """
         if alone and len(powers) == 1 and powers[0][1] == 1:
             return self._tex(powers[0][0])
         tex = ""
         for place, (base, exponent) in enumerate(powers):
             part = self._power(base, exponent)
             is_open = isinstance(base, Statistic) and not isinstance(base, Mean)
-            if is_open and exponent == 1 and place + 1 < len(powers) and base not in self.named:
+            if (
+                is_open
+                and exponent == 1
+                and place + 1 < len(powers) + more
+                and base not in self.named
+            ):
                 part = bracket(part)
             if tex and part[0].isdigit():
                 tex += r"\cdot"
@@ -255,7 +265,7 @@ class Notation:
         if exponent == sp.S.Half:
             return rf"\sqrt{{{tex}}}"
         if exponent == 1:
-            return bracket(tex) if base.is_Add and base not in self.named else tex
+            return bracket(tex) if base.is_Add or tex.startswith("-") else tex
         is_simple = base.is_Symbol or base.is_Integer or base is sp.pi or base in self.named
         is_closed = isinstance(base, sp.Abs | sp.gamma) or (
             isinstance(base, Mean) and base.args[0].is_Symbol

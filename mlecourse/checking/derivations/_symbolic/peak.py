@@ -172,8 +172,8 @@ def _extreme_samples(work: Work, slopes: Terms, roots: Terms) -> list[str]:
         across = sample.at({unknown.name: unknown.across()})
         score = np.array(sum(value(term, across) for term in totals(slopes)))
         score = score[np.isfinite(score)]
-        if score.size and (np.all(score < 0) or np.all(score > 0)):
-            side = 1 if score[0] > 0 else -1
+        if np.any(score < 0) != np.any(score > 0):
+            side = 1 if np.any(score > 0) else -1
             found.append(
                 f"If every ${work.tex(density.outcome)}$ is {figures(end)}, the score is "
                 f"{'positive' if side > 0 else 'negative'} throughout"

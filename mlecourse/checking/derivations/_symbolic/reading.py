@@ -122,7 +122,7 @@ def _whole_parts(expr: Expr, operation: str) -> list[Expr]:
 
 
 def _powers(base: Expr, exponent: Expr) -> Factors:
-    """Split a power until each base has a simple logarithm. A constant times θ stays whole."""
+    """Split a power until each base has a simple logarithm. 2θ and (1 − θ)/2 stay whole."""
     if isinstance(base, sp.exp):
         return [(sp.E, product(exponent, base.args[0]))]
     if base.is_Pow:
@@ -132,6 +132,8 @@ def _powers(base: Expr, exponent: Expr) -> Factors:
     if base.is_Mul:
         constant, rest = separate(base, sp.Symbol)
         if constant.is_positive and rest != 1:
+            if len(sp.Mul.make_args(rest)) == 1 and rest.is_Add:
+                return [(base, exponent)]
             plain = [a for a in sp.Mul.make_args(rest) if a.is_Symbol and not a.has(Column)][:1]
             others = [a for a in sp.Mul.make_args(rest) if a not in plain]
             split = [factor for other in others for factor in _powers(other, exponent)]

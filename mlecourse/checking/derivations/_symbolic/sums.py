@@ -143,12 +143,15 @@ def in_means(expr: Expr) -> Expr:
 def chain_rule(factor: Expr, parameter: Expr) -> tuple[Expr, Expr]:
     """The outer and the inner derivative of one factor."""
     if factor.is_Pow and not factor.exp.has(parameter):
-        return product(factor.exp, factor.base ** (factor.exp - 1)), factor.base.diff(parameter)
-    if isinstance(factor, sp.log) and not isinstance(factor.args[0], sp.gamma):
-        return 1 / factor.args[0], factor.args[0].diff(parameter)
-    if isinstance(factor, sp.exp):
-        return factor, factor.args[0].diff(parameter)
-    return factor.diff(parameter), sp.S.One
+        outer = product(factor.exp, factor.base ** (factor.exp - 1))
+    elif isinstance(factor, sp.log) and not isinstance(factor.args[0], sp.gamma):
+        outer = 1 / factor.args[0]
+    elif isinstance(factor, sp.exp):
+        outer = factor
+    else:
+        return factor.diff(parameter), sp.S.One
+    inner = derivative(list(sp.Add.make_args(factor.args[0])), parameter)
+    return outer, inner[0] if len(inner) == 1 else sp.Add(*inner)
 
 
 Rule = Callable[[Expr, Expr], tuple[Expr, Expr]]
@@ -169,7 +172,9 @@ def common_denominator(terms: Terms) -> Expr:
 
 def _as_one_fraction(terms: Terms) -> Expr:
     bottom = common_denominator(terms)
-    top = sp.factor_terms(sp.Add(*[product(term, bottom) for term in terms]))
+    top = sp.Add(*[product(term, bottom) for term in terms])
+    expanded = sp.expand(top, log=False, power_exp=False)
+    top = min(sp.factor_terms(top), sp.factor_terms(expanded), key=sp.count_ops)
     return product(top, *[1 / factor for factor in sp.Mul.make_args(bottom)])
 
 
@@ -183,9 +188,7 @@ def derivative(terms: Terms, parameter: Expr, rule: Rule = chain_rule) -> Terms:
             for place, factor in enumerate(factors)
             if factor.has(parameter)
         ]
-        # The product rule's parts belong together when they could not leave a sum anyway.
-        is_trapped = separate(term, Column)[1].has(parameter)
-        found += [_as_one_fraction(parts)] if len(parts) > 1 and is_trapped else parts
+        found += [_as_one_fraction(parts)] if len(parts) > 1 else parts
     return [term for term in found if term != 0]
 
 

@@ -1,14 +1,16 @@
 """One derivation in progress: its density, its samples, and the steps found so far."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from mlecourse.checking.algebra import UnreadableError, parse
 from mlecourse.checking.algebra.key import Follows, Mistake, Step
+from mlecourse.checking.algebra.syntax import MOST_TOKENS
+from mlecourse.checking.algebra.tokens import LONGEST_LINE
 from mlecourse.checking.derivations._plain import formula as in_plain_text
 from mlecourse.checking.derivations._recipe import Recipe
 from mlecourse.checking.derivations._symbolic.density import Density, Unknown
@@ -91,20 +93,15 @@ class Work:
         follows: Follows | None = None,
         may_use: list[str] | None = None,
     ) -> None:
-        """Add a step. A slip is kept if it differs from the answer and from those before it."""
-        if not _can_be_typed(answer, kind):
+        """Add a step, with the `lines` of its solution as they would be typed."""
+        if not _can_be_typed(_as_text(answer, kind)):
             self.remark(solution)
             return
-        seen, self.slips[name] = [self._trace(answer, kind)], []
-        # A number is marked to 1%, so its slips must lie well apart.
-        tolerance = 0.04 if kind in ("number", "interval") else 1e-5
-        for slip in slips:
-            trace = self._trace(slip.answer, kind)
-            is_new = not any(_near(trace, other, tolerance) for other in seen)
-            is_moderate = any(trace) and all(1e-9 < abs(a) < 1e12 or a == 0 for a in trace)
-            if is_new and is_moderate and _can_be_typed(slip.answer, kind):
-                seen.append(trace)
-                self.slips[name].append(slip)
+        self.slips[name] = self._distinct(slips, answer, kind)
+        mistakes = [
+            Mistake(name=slip.name, message=slip.message, answer=_as_text(slip.answer, kind))
+            for slip in self.slips[name]
+        ]
         step = Step(
             name=name,
             kind=kind,
@@ -113,10 +110,7 @@ class Work:
             hint=hint,
             solution=solution,
             answer=_as_text(answer, kind),
-            mistakes=[
-                Mistake(name=slip.name, message=slip.message, answer=_as_text(slip.answer, kind))
-                for slip in self.slips[name]
-            ],
+            mistakes=[mistake for mistake in mistakes if _can_be_typed(mistake["answer"])],
         )
         if unknown:
             step["parameter"] = unknown.name
@@ -132,6 +126,19 @@ class Work:
         if not self.steps:
             raise ValueError("This density is too long to work by hand. Use mle.Model.")
         self.steps[-1]["solution"] += f"\n\n{prose}"
+
+    def _distinct(self, slips: list[Slip], answer: Any, kind: str) -> list[Slip]:
+        """The slips that differ from the answer and from those before them."""
+        seen, kept = [self._trace(answer, kind)], []
+        # A number is marked to 1%, so its slips must lie well apart.
+        tolerance = 0.04 if kind in ("number", "interval") else 1e-5
+        for slip in slips:
+            trace = self._trace(slip.answer, kind)
+            is_moderate = any(trace) and all(1e-9 < abs(a) < 1e12 or a == 0 for a in trace)
+            if is_moderate and not any(_near(trace, other, tolerance) for other in seen):
+                seen.append(trace)
+                kept.append(slip)
+        return kept
 
     def _trace(self, answer: Any, kind: str) -> list[float]:
         """The values by which the marker tells one answer from another."""
@@ -155,16 +162,9 @@ def _near(a: list[float], b: list[float], tolerance: float) -> bool:
     return all(math.isclose(u, v, rel_tol=tolerance, abs_tol=room + 1e-9) for u, v in pairs)
 
 
-def _can_be_typed(answer: Any, kind: str) -> bool:
-    """Whether the marker can read a formula: it may be too long, or hold a strange function."""
-    if kind in ("number", "interval"):
-        return True
-    symbols = sp.Tuple(*(answer if isinstance(answer, list) else [answer])).free_symbols
-    try:
-        parse(typed(answer), sorted(symbol.name for symbol in symbols))
-    except UnreadableError:
-        return False
-    return True
+def _can_be_typed(text: str) -> bool:
+    """Whether a formula is short enough for the marker to read."""
+    return len(text) <= LONGEST_LINE and len(re.findall(r"\w+|\S", text)) <= MOST_TOKENS
 
 
 def _as_text(answer: Any, kind: str) -> str:

@@ -1,0 +1,273 @@
+"""Every problem of the bank, against SciPy's densities and against the marker."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy import optimize, special, stats
+
+import mlecourse as mle
+from mlecourse.checking.algebra import evaluate, parse
+from mlecourse.checking.derivations._symbolic.layout import PHONE, width
+from mlecourse.exercises.problems import BANK
+
+SEEDS = range(int(os.environ.get("BANK_SEEDS", "3")))
+every_problem = pytest.mark.parametrize("name", BANK)
+
+# Each model as SciPy knows it: p is the parameter, k the problem's constant, and d the data.
+MODELS = {
+    "bernoulli": lambda p, k, d: stats.bernoulli(p),
+    "binomial": lambda p, k, d: stats.binom(k, p),
+    "poisson": lambda p, k, d: stats.poisson(p),
+    "poisson-exposure": lambda p, k, d: stats.poisson(k * p * d["t"]),
+    "geometric": lambda p, k, d: stats.geom(1 - p, loc=-1),
+    "geometric-trials": lambda p, k, d: stats.geom(p),
+    "geometric-mean": lambda p, k, d: stats.geom(1 / (1 + p), loc=-1),
+    "negative-binomial": lambda p, k, d: stats.nbinom(k, p),
+    "non-users": lambda p, k, d: stats.bernoulli(p + (1 - p) / k),
+    "exponential": lambda p, k, d: stats.expon(scale=1 / p),
+    "exponential-mean": lambda p, k, d: stats.expon(scale=p),
+    "exponential-first": lambda p, k, d: stats.expon(scale=1 / (k * p)),
+    "gamma": lambda p, k, d: stats.gamma(k, scale=p),
+    "weibull": lambda p, k, d: stats.weibull_min(k, scale=p ** (-1 / k)),
+    "power": lambda p, k, d: stats.powerlaw(p + k),
+    "pareto": lambda p, k, d: stats.pareto(p, scale=k),
+    "rayleigh": lambda p, k, d: stats.rayleigh(scale=p),
+    "laplace": lambda p, k, d: stats.laplace(k, p),
+    "normal-mean": lambda p, k, d: stats.norm(p, k**0.5),
+    "normal-variance": lambda p, k, d: stats.norm(k, p**0.5),
+    "inverse-gaussian": lambda p, k, d: stats.invgauss(p / k, scale=k),
+    "normal": lambda p, v, k, d: stats.norm(p, v**0.5),
+    "lognormal": lambda p, v, k, d: stats.lognorm(v**0.5, scale=np.exp(p)),
+    "origin": lambda p, k, d: stats.norm(p * d["x"], k**0.5),
+    "line": lambda a, p, v, k, d: stats.norm(a + p * d["x"], v**0.5),
+    "weighted": lambda p, k, d: stats.norm(p * d["x"], np.sqrt(k * d["x"])),
+    "exponential-regression": lambda p, k, d: stats.expon(scale=p * d["x"]),
+    "autoregression": lambda p, k, d: stats.norm(p * d["ylag"], k**0.5),
+    "uniform": lambda p, k, d: stats.uniform(0, k * p),
+    "shifted-exponential": lambda p, k, d: stats.expon(p, k),
+    "pareto-minimum": lambda p, k, d: stats.pareto(k, scale=p),
+    "gamma-shape": lambda p, k, d: stats.gamma(p, scale=k),
+    "logit": lambda p, k, d: stats.bernoulli(special.expit(p * d["x"])),
+}
+
+
+@cache
+def version(name, seed):
+    return mle.practice(name, seed)
+
+
+def steps_of(problem):
+    return {step["name"]: step for step in problem.key["steps"]}
+
+
+def worked_out(problem, step, values):
+    """The value of a step's answer, read as a student's would be."""
+    columns = [name for name, value in values.items() if isinstance(value, list)]
+    tree = parse(steps_of(problem)[step]["answer"], problem.key["parameters"], columns)
+    return evaluate(tree, {**values, "n": float(len(values[columns[0]]))})
+
+
+def columns_of(point):
+    return {k: np.array(v) for k, v in point["values"].items() if isinstance(v, list)}
+
+
+def log_densities(name, parameters, constant, data):
+    p = parameters[0]
+    if name == "table":
+        return np.log(data["d1"] * (1 - p) + data["d2"] * p * (1 - p) + data["d3"] * p**2)
+    if name == "censored-exponential":
+        spell = stats.expon(scale=1 / p)
+        return np.where(data["d"], spell.logpdf(data["x"]), spell.logsf(data["x"]))
+    model = MODELS[name](*parameters, constant, data)
+    return (model.logpmf if BANK[name].discrete else model.logpdf)(data[BANK[name].outcome])
+
+
+@cache
+def constant_of(name, seed):
+    """The one value of the problem's constant at which its log-likelihood is SciPy's."""
+    problem = version(name, seed)
+    fitting = [
+        constant
+        for constant in next(iter(BANK[name].constants.values()), [None])
+        if all(
+            worked_out(problem, "loglik", point["values"])
+            == pytest.approx(
+                log_densities(
+                    name,
+                    [point["values"][letter] for letter in problem.key["parameters"]],
+                    constant,
+                    columns_of(point),
+                ).sum()
+            )
+            for point in problem.key["points"]
+        )
+    ]
+    assert fitting, "the log-likelihood is not the model's"
+    return fitting[0]
+
+
+@every_problem
+def test_the_estimator_is_the_numerical_maximum(name):
+    for seed in SEEDS:
+        problem, constant = version(name, seed), constant_of(name, seed)
+        for point in (problem.key["points"][-1], problem.key["sample"]):
+            estimate = np.array([point["estimate"][a] for a in problem.key["parameters"]])
+
+            def depth(parameters, constant=constant, point=point):
+                with np.errstate(all="ignore"):
+                    height = log_densities(name, parameters, constant, columns_of(point)).sum()
+                return -height if np.isfinite(height) else 1e9
+
+            start = min((1.07 * estimate, 0.93 * estimate), key=depth)
+            found = optimize.minimize(depth, start, method="Nelder-Mead", tol=1e-6).x
+            assert found == pytest.approx(estimate, rel=1e-4, abs=1e-5)
+            for step in problem.key["steps"]:
+                if step["kind"] == "estimator":
+                    value = worked_out(problem, step["name"], point["values"] | point["estimate"])
+                    assert value == pytest.approx(point["estimate"][step["parameter"]], rel=1e-9)
+
+
+def simulated(name, parameters, constant, given, rng):
+    size, p = 30_000, parameters[0]
+    if name == "table":
+        rows = rng.multinomial(1, [1 - p, p * (1 - p), p**2], size)
+        return {"d1": rows[:, 0], "d2": rows[:, 1], "d3": rows[:, 2]}
+    if BANK[name].draw:
+        values = {BANK[name].parameters[0].name: p, next(iter(BANK[name].constants)): constant}
+        return BANK[name].draw(values, size, rng)
+    data = {column: np.resize(given[column], size) for column in BANK[name].given}
+    return data | {BANK[name].outcome: MODELS[name](*parameters, constant, data).rvs(size, rng)}
+
+
+@pytest.mark.parametrize("name", [a.name for a in BANK.values() if a.topic != "moving support"])
+def test_the_information_is_the_variance_of_the_score(name):
+    for seed in SEEDS:
+        problem, constant = version(name, seed), constant_of(name, seed)
+        point, letters = problem.key["points"][0], problem.key["parameters"]
+        truth = np.array([point["values"][letter] for letter in letters])
+        data = simulated(name, truth, constant, columns_of(point), np.random.RandomState(seed))
+        step = 1e-6 * (np.array(letters) == steps_of(problem)["curvature"]["parameter"])
+        up, down = (log_densities(name, truth + h, constant, data) for h in (step, -step))
+        squares = ((up - down) / 2e-6) ** 2
+        values = point["values"] | {column: data[column].tolist() for column in data}
+        information = worked_out(problem, "information", values)
+        assert abs(squares.sum() - information) < 5 * squares.std() * np.sqrt(len(squares))
+
+
+@every_problem
+def test_the_numbers_follow_from_the_formulas(name):
+    for seed in SEEDS:
+        problem = version(name, seed)
+        sample, steps = problem.key["sample"], steps_of(problem)
+        letter = steps.get("curvature", steps.get("score"))["parameter"]
+        estimate = sample["estimate"][letter]
+        if "estimate" in steps:
+            assert float(steps["estimate"]["answer"]) == pytest.approx(estimate)
+        low, high = map(float, steps["interval"]["answer"].split(","))
+        if "se" not in steps:
+            far = low if high == pytest.approx(estimate) else high
+            heights = [
+                worked_out(problem, "loglik", sample["values"] | {letter: a})
+                for a in (far, estimate)
+            ]
+            assert np.exp(heights[0] - heights[1]) == pytest.approx(0.05, rel=1e-4)
+            continue
+        if name == "line":
+            data = columns_of(sample)
+            n = len(data["x"])
+            se = stats.linregress(data["x"], data["y"]).stderr * np.sqrt((n - 2) / n)
+        else:
+            se = worked_out(problem, "information", sample["values"]) ** -0.5
+        assert float(steps["se"]["answer"]) == pytest.approx(se)
+        assert (low, high) == pytest.approx((estimate - 1.96 * se, estimate + 1.96 * se))
+
+
+@every_problem
+def test_the_solutions_own_lines_pass(name):
+    for seed in SEEDS:
+        problem = version(name, seed)
+        for step in problem.key["steps"]:
+            for text in (step["answer"], problem.working[step["name"]]):
+                verdict = problem.judge(step["name"], text)
+                assert verdict.status == "passed", (text, verdict)
+
+
+@every_problem
+def test_each_mistake_fails_under_its_own_name(name):
+    for seed in SEEDS:
+        problem = version(name, seed)
+        for step in problem.key["steps"]:
+            for mistake in step["mistakes"]:
+                verdict = problem.judge(step["name"], mistake["answer"])
+                assert (verdict.status, verdict.mistake) == ("wrong", mistake["name"]), mistake
+                assert "\\" not in mistake["message"]
+        assert sum(len(step["mistakes"]) for step in problem.key["steps"]) >= 10
+
+
+@every_problem
+def test_it_reads_as_text_and_fits_a_phone(name):
+    problem = version(name, 1)
+    solution = problem.solution()
+    assert all(f"**Step {count}." in solution.markdown for count in range(1, 6))
+    assert not set(f"{problem}{solution}".partition("With the data in")[0]) & set("\\${}")
+    for shown in (problem.key["question"] + solution.markdown).split("$$")[1::2]:
+        for row in shown.replace("{aligned}", "").split("\\\\"):
+            assert width(row.partition("&&")[0].replace("&", "")) <= PHONE + 6, row
+
+
+@every_problem
+def test_a_new_seed_changes_the_answers_and_not_the_steps(name):
+    first, second = version(name, 1), version(name, 2)
+    assert first.steps == second.steps
+    assert second.judge("interval", steps_of(first)["interval"]["answer"]).status == "wrong"
+
+
+def test_a_version_is_the_same_in_another_process_which_imports_sympy_late():
+    names = ["line", "table", "pareto", "logit", "uniform"]
+    program = (
+        "import json, sys, mlecourse as mle; mle.practice, mle.derive, mle.exercises.ids();"
+        "assert 'sympy' not in sys.modules;"
+        f"print(json.dumps([mle.practice(name, 1).key for name in {names}], allow_nan=False))"
+    )
+    environment = os.environ | {"PYTHONHASHSEED": "7"}
+    output = subprocess.check_output([sys.executable, "-c", program], env=environment)
+    assert json.loads(output) == [version(name, 1).key for name in names]
+
+
+def test_a_problem_is_drawn_from_the_bank_or_from_a_topic():
+    assert len(BANK) >= 30
+    problem = mle.practice("moving support")
+    assert BANK[problem.name].topic == "moving support"
+    assert mle.practice(problem.name, problem.seed).key == problem.key
+    assert len({mle.practice(seed=seed).name for seed in range(4)}) > 1
+    with pytest.raises(ValueError, match="Did you mean 'pareto'"):
+        mle.practice("paretto")
+    with pytest.raises(ValueError, match="seed must be a whole number"):
+        mle.practice("pareto", seed="three")
+
+
+def test_a_check_remembers_the_students_earlier_slip(capsys):
+    problem = mle.practice("exponential", seed=0)
+    assert problem.check("loglik", "ln θ - θ Σx").mistake == "the lost n"
+    assert "follows rightly" in problem.check("score", "1/θ - Σx").message
+    assert problem.check("loglik", "n ln θ - θS")
+    assert problem.check("score", "1/θ - Σx").mistake == "the lost n"
+    assert "Read as: n ln(θ) - θ S" in capsys.readouterr().out
+
+
+def test_a_check_takes_numbers_and_points_at_what_it_cannot_read():
+    problem = mle.practice("exponential", seed=0)
+    estimate = 1 / np.mean(problem.key["sample"]["values"]["x"])
+    assert problem.check("estimate", estimate)
+    assert problem.check("interval", estimate * (1 + np.array([-1.96, 1.96]) / np.sqrt(5)))
+    unread = problem.check("score", "n/θ - Σ q")
+    assert (unread.status, unread.evidence) == ("error", "n/θ - Σ q\n        ^")
+    assert problem.check("score", print).status == "error"
+    assert problem.check("score", ...).status == "blank"
+    with pytest.raises(ValueError, match="Its steps are 'loglik', 'score'"):
+        problem.check("gradient", "1")
