@@ -24,7 +24,7 @@ from mlecourse.teaching.workbook import (
 )
 
 STEMS = sorted(path.stem for path in chapters_directory().glob("*.ipynb"))
-FIRST_RELEASE = Path(__file__).parent / "fixtures/workbook-0.1.0.zip"
+FIRST_RELEASE = Path(__file__).parent / "fixtures/first_release/workbook.zip"
 SITE = "https://book.example/mle"
 every_notebook = pytest.mark.parametrize("stem", STEMS)
 
@@ -299,12 +299,16 @@ class TestOneChapter:
             ("a-sum-statement", "### Exercise 42.1: Sums\n\nAdd.\n\n```python\n1 + 1\n```"),
             ("slip", "> **Slip**\n>\n> $$ \\begin{equation*} y \\end{equation*} $$"),
             ("try", "## Try"),
-            ("try-1", 'practice = mle.practice("pareto")\npractice'),
             ("try-2", "Go on."),
         ],
     )
     def test_numbers_and_boxes_are_written_out(self, cells, id, text):
         assert "".join(cells[id]["source"]) == text
+
+    def test_a_practice_problem_is_drawn_and_has_a_cell_to_answer_in(self, cells, capsys):
+        code = "\n".join("".join(cells[id]["source"]) for id in ("try-1", "try-1-attempt"))
+        exec(code.replace('""', repr(mle.practice("pareto", 0).working["loglik"])), {"mle": mle})
+        assert capsys.readouterr().out.startswith("Correct")
 
     def test_references_reach_other_chapters(self, chapter):
         text = "{numref}`fig-a`, {ref}`a-sum`, [one](42-a.ipynb#sums), [the API](reference.md)"

@@ -64,7 +64,9 @@ def test_student_runs_a_chapter_and_passes_a_check(tab, notebook_url):
     expect(tab.locator(".jp-StatusBar-Widget")).to_contain_text("Idle")
     tab.get_by_role("menuitem", name="Run", exact=True).click()
     tab.locator(".lm-Menu [data-command='runmenu:run-all']").click()
-    expect(tab.locator(".mle-check")).to_have_count(len(tagged(f"chapters/{CHAPTER}", "check")))
+    expect(tab.locator(".mle-progress")).to_contain_text(
+        f"0 of {len(tagged(f'chapters/{CHAPTER}', 'check'))} correct"
+    )
     expect(tab.locator(".mle-check").first).to_contain_text("Not attempted")
     expect(tab.locator(".mle-passed")).to_have_count(0)
     expect(tab.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)

@@ -10,11 +10,17 @@ from mlecourse.teaching.workbook._markdown import rewrite
 
 # The other tags direct the site. In JupyterLab they would hide feedback from the student.
 KEPT_TAGS = {"exercise", "starter", "check", "hint"}
-PRACTICE = re.compile(r"^`{3,}\{practice\} *([\w-]*) *\n(?::.*\n)*\s*`{3,} *$", re.MULTILINE)
+PRACTICE = re.compile(r"^`{3,}\{practice\} *([\w-]+) *\n(?::.*\n)*\s*`{3,} *$", re.MULTILINE)
+# Each problem has its own variable and a seed, so that an answer still fits after Run All.
+PROBLEM = """\
+# Another seed gives other letters and numbers.
+{variable} = mle.practice("{name}", seed=0)
+{variable}\
+"""
 ATTEMPT = """\
-# Name a step, and type your answer to it between the quotes.
-practice.check("loglik", "")
-# When you have tried every step: practice.solution()\
+# Type your answer between the quotes, and add a line for each later step.
+{variable}.check("loglik", "")
+# If you are stuck, try .hint("loglik") or .solution("loglik").\
 """
 
 
@@ -50,9 +56,9 @@ def _student_cells(cell: Cell, book: Book) -> Iterator[Cell]:
         # Splitting leaves prose at the even places, and the problems' names between.
         for place, part in enumerate(PRACTICE.split(source(cell))):
             if place % 2:
-                problem = f'mle.practice("{part}")' if part else "mle.practice()"
-                yield make.cell("code", f"{id}-{place}", f"practice = {problem}\npractice")
-                yield make.cell("code", f"{id}-{place}-attempt", ATTEMPT)
+                names = {"name": part, "variable": f"{part.replace('-', '_')}_problem"}
+                yield make.cell("code", f"{id}-{place}", PROBLEM.format(**names))
+                yield make.cell("code", f"{id}-{place}-attempt", ATTEMPT.format(**names))
             elif text := rewrite(part, book).strip("\n"):
                 yield make.cell("markdown", f"{id}-{place}" if place else id, text, *kept)
         return
