@@ -29,6 +29,8 @@ MODELS = {
     "geometric-mean": lambda p, k, d: stats.geom(1 / (1 + p), loc=-1),
     "negative-binomial": lambda p, k, d: stats.nbinom(k, p),
     "non-users": lambda p, k, d: stats.bernoulli(p + (1 - p) / k),
+    "buses": lambda p, k, d: stats.bernoulli(special.expit(p + np.log(k))),
+    "deductible": lambda p, k, d: stats.expon(k, 1 / p),
     "exponential": lambda p, k, d: stats.expon(scale=1 / p),
     "exponential-mean": lambda p, k, d: stats.expon(scale=p),
     "exponential-first": lambda p, k, d: stats.expon(scale=1 / (k * p)),

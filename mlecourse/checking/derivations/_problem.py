@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from mlecourse.checking._exercise import Verdict
 from mlecourse.checking._feedback import Hint, Result
 from mlecourse.checking.algebra import Marker
@@ -132,9 +134,7 @@ def as_text(answer: Any) -> str | None:
     if isinstance(answer, list | tuple) and all(isinstance(line, str) for line in answer):
         return "\n".join(answer)
     try:
-        numbers = (
-            answer if isinstance(answer, list | tuple) or getattr(answer, "ndim", 0) else [answer]
-        )
+        numbers = answer if np.ndim(answer) else [answer]
         return ", ".join(repr(float(number)) for number in numbers)
     except (TypeError, ValueError, OverflowError):
         return None

@@ -17,7 +17,7 @@ RECIPES = [
         chapter=14,
         discrete=True,
         constants={"k": range(3, 7)},
-        caveat="The same happens whenever a sample has fewer years without a visit than the users "
-        "alone would give. The formula is then negative, and the estimate is 0.",
+        caveat="The estimate is 0 whenever a sample has fewer years without a visit than the users "
+        "alone would give, although the formula is then negative.",
     ),
 ]

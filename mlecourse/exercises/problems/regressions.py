@@ -109,6 +109,6 @@ RECIPES = [
         why_multiply="The observations are not independent. But their joint density is the "
         "product of the density of each, given those before it.",
         difficulty=3,
-        chapter=9,
+        chapter=15,
     ),
 ]

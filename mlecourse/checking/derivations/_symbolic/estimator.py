@@ -54,8 +54,10 @@ def add_estimator(
     ]
     forms = [root]
     if all(found.args[0].is_Symbol and found not in tex.named for found in statistics(root)):
-        is_a_ratio = len(solving.roots) == 1 and solving.power == 1 and not root.has(sp.log, sp.exp)
-        forms += [factored(in_means(root))] * is_a_ratio
+        if isinstance(root, sp.log):
+            forms.append(sp.log(factored(in_means(root.args[0]))))
+        elif len(solving.roots) == 1 and solving.power == 1 and not root.has(sp.log, sp.exp):
+            forms.append(factored(in_means(root)))
     last = reason(*solving.last)
     last = f"{last[:1].upper()}{last[1:]}"
     if len(set(forms)) > 1:

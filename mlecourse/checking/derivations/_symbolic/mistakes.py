@@ -84,6 +84,10 @@ def _outside_the_sum(work: Work, inner: Expr) -> Iterator[tuple[str, str, Expr]]
     if len(columns) == 1 and len(inner.free_symbols) == 1:
         message = f"The sum should be of {shown}, and yours is of {columns[0]} itself."
         yield "the wrong sum", message, Total(columns[0])
+        if isinstance(inner, sp.Pow | sp.log | sp.Abs):
+            simpler = inner.func(columns[0], *inner.args[1:])
+            message = f"The sum should be of {shown}, and yours is of {work.plain(simpler)}."
+            yield "the wrong sum", message, Total(simpler)
 
 
 def _in_terms(work: Work, terms: Terms, sources: list[str]) -> Iterator[Slip]:

@@ -114,13 +114,14 @@ class Notation:
 
     def __init__(self, brackets: Iterable[Expr], named: dict[Expr, str], index: str) -> None:
         self.brackets, self.named, self.index = set(brackets), named, index
-        self._hats, self._whole = False, None
+        self._hats = False
+        self._whole: Expr = None  # the formula being written, if it is one term
 
     def __call__(self, formula: Expr | Terms, hats: bool = False) -> str:
         """The TeX of a formula. With `hats`, each parameter stands at its estimate."""
         self._hats = hats
         terms = formula if isinstance(formula, list) else [formula]
-        self._whole = formula
+        self._whole = formula.args[0] if isinstance(formula, sp.log) else formula
         return _joined([self._tex(sp.S(term)) for term in terms])
 
     def inline(self, expr: Expr, hats: bool = False) -> str:
@@ -240,7 +241,8 @@ class Notation:
 
     def _oriented(self, expr: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:
         """A term's number and its powers, with each bracket turned the way that reads best."""
-        coefficient, powers, free = sp.S.One, [], None
+        powers: list[tuple[Expr, Expr]] = []
+        coefficient, free = sp.S.One, None
         for factor in sp.Mul.make_args(expr):
             base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
             if factor.is_Number:

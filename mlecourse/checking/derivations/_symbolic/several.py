@@ -37,7 +37,8 @@ def derive_several(work: Work, small: Sample) -> None:
     *line, variance = work.density.unknowns
     add_loglik(work)
     scores = [add_score(work, unknown) for unknown in work.density.unknowns]
-    solvings, found = [], {}
+    solvings = []
+    found: dict[Expr, Expr] = {}
     for unknown, score in zip(line, scores, strict=False):
         solvings.append(solve(score, unknown.symbol, small.at({}), found, means=len(line) > 1))
         found = {unknown.symbol: solvings[-1].roots[0]}

@@ -123,7 +123,8 @@ def _isolate(solving: Solving, gap: Expr, p: Expr, typical: Values | None) -> No
         signs = set(map(is_negative, sp.Add.make_args(slope)))
         if signs == {True} or (len(signs) == 2 and typical and number(slope, typical) < 0):
             slope, rest = -slope, -rest
-        forms = product(rest, 1 / slope), factored(rest / slope), sp.Add(*_terms(rest / slope))
+        forms = [product(rest, 1 / slope), factored(rest / slope)]
+        forms += [sp.Add(*_terms(rest / slope))] * bool(statistics(slope))
         values = [min(forms, key=_length)]
         solving.last = ("divide by {}", [slope]) if slope != 1 else ("rearrange", [])
         if slope != 1:
