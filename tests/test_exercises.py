@@ -52,6 +52,10 @@ def takes_a_function(exercise):
     return hasattr(exercise, "cases")
 
 
+def takes_steps(exercise):
+    return hasattr(exercise, "steps")
+
+
 def test_the_solution_passes(exercise):
     answer = answer_from(exercise, "answer")
     for seed in SEEDS:
@@ -66,6 +70,11 @@ def test_the_starter_runs_and_does_not_pass(exercise):
 
 
 def test_a_constant_does_not_pass(exercise):
+    if takes_steps(exercise):
+        for step in exercise.steps:
+            for constant in ("0", "1", "n", "...", 0.5):
+                assert not exercise.check(exercise.solution() | {step: constant}).passed, step
+        return
     if not takes_a_function(exercise):
         size = flatten(exercise.solution()).size
         for constant in (0, 1, -1, 0.5, 100, np.nan, np.inf):
@@ -81,6 +90,15 @@ def test_a_constant_does_not_pass(exercise):
 
 
 def test_each_mistake_fails_with_its_own_message(exercise):
+    if takes_steps(exercise):
+        steps = [step for step in exercise.problem().key["steps"] if step["name"] in exercise.steps]
+        for step in steps:
+            assert len(step["mistakes"]) >= 2
+            for mistake in step["mistakes"]:
+                result = exercise.check({step["name"]: mistake["answer"]})
+                assert result.mistake == f"{step['name']}: {mistake['name']}"
+                assert mistake["message"] in result.message
+        return
     assert len(exercise.mistakes) >= 2
     if not takes_a_function(exercise):
         # Each check computes every mistake again, and some of them fit models.

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from mlecourse import Linear, datasets
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("06-confidence-intervals")
 
@@ -443,4 +443,17 @@ chapter.function(
             )
         ),
     },
+)
+
+chapter.derivation(
+    "intervals-derive",
+    "pooled_surveys",
+    density="sqrt(w) * exp(-w * (y - mu)^2 / 8) / sqrt(8 * pi)",
+    support=(None, None),
+    parameters=[Parameter("mu", (None, None), typical=(2, 5))],
+    outcome="y",
+    given={"w": (1, 9)},
+    steps=["score", "estimator", "estimate", "se", "interval"],
+    hint="The estimator is a weighted mean of normal variables. Its variance is 1 over minus the "
+    "second derivative of the log-likelihood.",
 )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from mlecourse import datasets
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("03-exponential")
 
@@ -343,4 +343,15 @@ chapter.function(
             lambda n: (n - 2, (n - 2) / (n - 1) ** 2)
         ),
     },
+)
+
+chapter.derivation(
+    "exponential-derive",
+    "every_third",
+    density="theta^3 * x^2 * exp(-theta * x) / 2",
+    support=(0, None),
+    parameters=[Parameter("theta", (0, None))],
+    steps=["loglik", "score", "estimator", "curvature"],
+    hint="Take the logarithm of each of the four factors, and add over the sample. Only two of "
+    "the terms hold θ.",
 )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from mlecourse import datasets
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("02-geometric")
 
@@ -371,4 +371,16 @@ chapter.function(
             lambda x: estimate(x) * len(x) / (len(x) - 1)
         ),
     },
+)
+
+chapter.derivation(
+    "geometric-derive",
+    "two_years",
+    density="(x + 1) * (1 - theta)^2 * theta^x",
+    support=(0, None),
+    parameters=[Parameter("theta", (0, 1))],
+    discrete=True,
+    steps=["loglik", "score", "estimator", "curvature"],
+    hint="Each person stops twice, so count the stops in the whole sample. The factor x + 1 has "
+    "no θ in it.",
 )

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from mlecourse import datasets
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("07-large-samples")
 
@@ -407,4 +407,15 @@ chapter.function(
             lambda shape, rate, n: tuple(np.square(gamma_errors(shape, rate, n)))
         ),
     },
+)
+
+chapter.derivation(
+    "large-derive",
+    "capacity_shares",
+    density="x^(1 / theta - 1) / theta",
+    support=(0, 1),
+    parameters=[Parameter("theta", (0, None), typical=(0.3, 0.9))],
+    steps=["score", "estimator", "curvature", "information"],
+    hint="The second derivative holds Σ ln x, so you need the expectation of ln x. The score has "
+    "mean zero.",
 )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from mlecourse import datasets
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("01-likelihood")
 
@@ -381,4 +381,16 @@ chapter.function(
         ),
     },
     rtol=1e-3,  # leaves room for a numerical search
+)
+
+chapter.derivation(
+    "likelihood-derive",
+    "two_checks",
+    density="(theta^2)^x * (1 - theta^2)^(1 - x)",
+    support=(0, 1),
+    parameters=[Parameter("theta", (0, 1), typical=(0.5, 0.85))],
+    discrete=True,
+    steps=["loglik", "score", "estimator"],
+    hint="Follow the Bernoulli derivation with θ² in place of θ. The derivative of ln(1 − θ²) "
+    "needs the chain rule.",
 )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special, stats
 
 from mlecourse import datasets
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("05-multiple-regression")
 
@@ -380,4 +380,20 @@ chapter.function(
             lambda y, X, c, d: scaled_loss(y, X, c, d, -1)
         ),
     },
+)
+
+chapter.derivation(
+    "multiple-derive",
+    "constant_returns",
+    density="exp(-(y - z - beta * (x - z))^2 / (2 * sigma2)) / sqrt(2 * pi * sigma2)",
+    support=(None, None),
+    parameters=[
+        Parameter("beta", (None, None), role="slope"),
+        Parameter("sigma2", (0, None), role="variance"),
+    ],
+    outcome="y",
+    given={"x": (1, 8), "z": (1, 8)},
+    steps=["loglik", "score_slope", "estimator_slope", "estimator_variance"],
+    hint="Gather the terms in β. The error is (y − z) − β(x − z), as in a regression with one "
+    "regressor and no intercept.",
 )

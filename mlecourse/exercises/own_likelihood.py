@@ -7,7 +7,7 @@ import numpy as np
 from scipy import integrate, optimize
 
 from mlecourse import Model, datasets
-from mlecourse.exercises import Chapter, described
+from mlecourse.exercises import Chapter, Parameter, described
 
 chapter = Chapter("09-own-likelihood")
 
@@ -419,4 +419,16 @@ chapter.function(
             lambda entry, t, observed: tuple(np.power(fit_late_entry(entry, t, observed), [-1, 1]))
         ),
     },
+)
+
+chapter.derivation(
+    "own-derive",
+    "shoppers",
+    density="theta^x * exp(-theta) / (x! * (1 - exp(-theta)))",
+    support=(1, None),
+    parameters=[Parameter("theta", (0, None))],
+    discrete=True,
+    steps=["loglik", "score", "curvature"],
+    hint="The log-likelihood is the Poisson's with one more term. That term needs the chain rule, "
+    "and then the rule for a quotient.",
 )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from mlecourse import datasets
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("04-regression")
 
@@ -368,4 +368,19 @@ chapter.function(
             lambda x, y: tuple(np.multiply(fit_line(x, y, sd=x), [1, 1, len(x) / (len(x) - 2)]))
         ),
     },
+)
+
+chapter.derivation(
+    "regression-derive",
+    "through_origin",
+    density="exp(-(y - beta * x)^2 / (2 * sigma2)) / sqrt(2 * pi * sigma2)",
+    support=(None, None),
+    parameters=[
+        Parameter("beta", (None, None), role="slope"),
+        Parameter("sigma2", (0, None), role="variance"),
+    ],
+    outcome="y",
+    given={"x": (1, 8)},
+    steps=["loglik", "score_slope", "score_variance", "estimator_slope", "estimator_variance"],
+    hint="Treat σ² as a single symbol. It drops out of the slope's condition, so solve that first.",
 )

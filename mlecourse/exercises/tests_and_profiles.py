@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, special, stats
 
 from mlecourse import datasets
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("08-tests-and-profiles")
 
@@ -367,4 +367,14 @@ chapter.function(
         ),
     },
     rtol=1e-5,
+)
+
+chapter.derivation(
+    "tests-derive",
+    "volatility",
+    density="exp(-x^2 / (2 * sigma^2)) / (sigma * sqrt(2 * pi))",
+    support=(None, None),
+    parameters=[Parameter("sigma", (0, None))],
+    steps=["loglik", "score", "estimator", "information"],
+    hint="Differentiate by σ, and not by σ². For the information, use E x² = σ².",
 )

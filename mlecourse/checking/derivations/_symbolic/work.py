@@ -131,7 +131,7 @@ class Work:
         """The slips that differ from the answer and from those before them."""
         seen, kept = [self._trace(answer, kind)], []
         # A number is marked to 1%, so its slips must lie well apart.
-        tolerance = 0.04 if kind in ("number", "interval") else 1e-5
+        tolerance = 0.025 if kind in ("number", "interval") else 1e-5
         for slip in slips:
             trace = self._trace(slip.answer, kind)
             is_moderate = any(trace) and all(1e-9 < abs(a) < 1e12 or a == 0 for a in trace)
