@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, special
 
 from mlecourse import datasets
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("14-mixtures")
 
@@ -111,6 +111,20 @@ chapter.function(
             lambda share, light, heavy: moments(1 - share, light, heavy)
         ),
     },
+)
+
+chapter.derivation(
+    "mixture-non-users",
+    "non_user_steps",
+    density="((1 + 3 * p) / 4)^x * (3 * (1 - p) / 4)^(1 - x)",
+    support=(0, 1),
+    discrete=True,
+    parameters=[Parameter("p", (0, 1), typical=(0.3, 0.6))],
+    steps=["loglik", "score", "estimator", "information"],
+    hint=(
+        "Add the two routes to a year with no visit. The observations are then Bernoulli, with a "
+        "probability that depends on p."
+    ),
 )
 
 CROSSING, POISSON_MEAN = special.expit(0.8889 - 0.3671), np.exp(1.426 - 0.076)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import special
 
 from mlecourse import datasets
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
+from mlecourse.exercises.problems.regressions import series
 
 chapter = Chapter("15-time-series")
 
@@ -43,11 +44,25 @@ chapter.number(
     },
 )
 
+chapter.derivation(
+    "series-derivation",
+    "gap_steps",
+    density="exp(-(y - rho * ylag)^2 / (2 * v)) / sqrt(2 * pi * v)",
+    support=(None, None),
+    parameters=[Parameter("rho", (None, None), typical=(0.4, 0.9))],
+    constants={"v": [4]},
+    outcome="y",
+    columns=["ylag"],
+    draw=series,
+    steps=["loglik", "score", "estimator", "curvature"],
+    hint="Given the past, each observation is normal, and the lag is as good as a fixed regressor.",
+)
+
 MEAN, RHO, SIGMA2 = 3.1174, 0.3060, 11.18
 
 
 def arima_reading(constant: float = MEAN * (1 - RHO), sd: float = SIGMA2**0.5) -> tuple[float, ...]:
-    forecast = constant + RHO * -2
+    forecast = constant + RHO * -1
     return forecast, forecast + 1.96 * sd
 
 

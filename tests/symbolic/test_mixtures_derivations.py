@@ -185,6 +185,17 @@ def test_variance_of_the_mixture():
     book.confirm("eq-mixture-variance", means, {"Var X": variance})
 
 
+def test_the_share_of_non_users():
+    p, n, S = sp.symbols("p n S", positive=True)
+    stays_away = p + (1 - p) / 4
+    loglik = S * sp.log(stays_away) + (n - S) * sp.log(1 - stays_away)
+    information = -loglik.diff(p, 2).subs(S, n * stays_away)
+    problem = Notation(p, n, S, {r"\ell": sp.Lambda(p, loglik), "I(p)": information})
+    problem.confirm("eq-mixture-non-users")
+    problem.confirm("eq-mixture-non-users-information")
+    assert same(sp.solve(loglik.diff(p), p)[0], (4 * S / n - 1) / 3)
+
+
 def test_a_beta_range_of_chances():
     def beta(first, second):
         return sp.integrate(heavy ** (first - 1) * (1 - heavy) ** (second - 1), (heavy, 0, 1))

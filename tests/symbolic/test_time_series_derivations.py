@@ -58,6 +58,11 @@ def test_the_estimates_are_least_squares():
     )
 
 
+def test_an_autoregression_with_no_constant():
+    loglik = sp.Lambda(rho, LOGLIK.subs({c: 0, s2: 4}))
+    book.confirm("eq-series-no-constant", {"n": 3, "y_": dict(enumerate(Y)), r"\ell": loglik})
+
+
 def test_the_decomposition_gives_the_joint_normal_density():
     first = log_normal(Y[0], mu, VARIANCE)
     sample.confirm("eq-series-first", {"f(y_1)": sp.exp(first)})
