@@ -11,11 +11,13 @@ book: $(READY)
 	$(BIN)/jupyter-book build . --warningiserror --nitpick --keep-going
 
 # For students: the chapters without solutions. Work already in ./workbook is kept.
-# The lab starts inside it, and so its terminals do.
+# The lab starts inside it, so its terminals do. Their shell is named, or it could be a login shell,
+# which forgets the PATH to `mlecourse`.
 lab: $(READY)
 	$(BIN)/mlecourse workbook workbook
 	cd workbook && ../$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/README.md \
-		--LabApp.app_settings_dir=../booktools/lab
+		--LabApp.app_settings_dir=../booktools/lab \
+		--ServerApp.terminado_settings="{'shell_command': ['$${SHELL:-sh}']}"
 
 # For authors: the sources, with their solutions.
 edit: $(READY)

@@ -41,13 +41,18 @@ class Matcher:
             name = name.replace(chapter, "")
         words = _words(name)
         runs = ["".join(words[a:b]) for b in range(len(words) + 1) for a in range(b)]
-        # A short number among other words is as likely to be the week's.
-        ids = [clean_id(word) for word in words if len(word) > 2]
+        by_name = {s for run in runs if not run.isdigit() for s in self._by_name[run]}
+        by_id = {s for word in words for s in self._by_id[clean_id(word)]}
+        # A short number on its own among other words is as likely to be the week's.
+        by_long_id = {s for word in words if len(word) > 2 for s in self._by_id[clean_id(word)]}
+        # `assign` ends a file's name with the student's name and then their id.
+        ending = {s for s in by_name if _words(s.id) == words[-len(_words(s.id)) :]}
         return _only(
             self._by_id[clean_id(name)]
             or self._by_name["".join(words)]
-            or {s for run in runs if not run.isdigit() for s in self._by_name[run]}
-            | {s for id in ids for s in self._by_id[id]}
+            or ending
+            or by_name & by_id
+            or by_name | by_long_id
         )
 
     def of_folder(self, place: Path) -> Student | None:
