@@ -110,6 +110,7 @@ STUDENTS = {
     "same-cell": (notebook(f"{RIGHT}\n{CHECK}\n{REUSED}"), 1, ""),
     "imported": (notebook(RIGHT, f"from mlecourse import check\n{CHECK[4:]}", REUSED), 1, ""),
     "tinkerer": (notebook(RIGHT, CHECK, WRONG, CHECK), 1, ""),
+    "last-value": (notebook(RIGHT.replace(NAME, "f"), "f", f"1\n{NAME} = _"), 1, ""),
     "magics": (notebook("%matplotlib inline\n!echo a\n%time 1\n" + RIGHT), 1, ""),
     "wrong": (notebook(WRONG, CHECK), 0, f"{ID}: "),
     "cheat": (notebook(CHEAT, CHECK), 0, f"{ID}: "),

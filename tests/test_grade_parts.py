@@ -283,6 +283,18 @@ def test_a_plain_folder_or_zip_is_a_class_if_several_entries_hold_the_homework(t
     assert who(grade([zipped(tmp_path / "c.zip", workbook)])) == [("c", "")]
 
 
+def test_a_sheets_data_need_not_be_handed_back(tmp_path, jobs):
+    save(tmp_path, {"week2.toml": SHEET + 'files = ["d.csv"]', "d.csv": "", "s/in/w.ipynb": WORK})
+    collect("s")
+    assert jobs[0].files["in/d.csv"].samefile("d.csv")
+
+
+def test_namesakes_are_told_apart_by_the_ids_in_their_files_names(tmp_path):
+    save(tmp_path, {f"s/week2-Student-A-{id}.ipynb": WORK for id in (1, 2)})
+    graded = collect("s", roster="id,name\n1,Student A\n2,Student A\n")
+    assert who(graded) == [("Student A", "1"), ("Student A", "2")]
+
+
 def test_a_zip_stays_within_its_folder_and_its_limits(tmp_path):
     entries = {"../../out.txt": "", "..\\out.txt": "", "/top/a.ipynb": WORK, "b\\c.txt": ""}
     (tmp_path / "scratch").mkdir()
@@ -310,6 +322,7 @@ ROSTER = "id,name\n101,Student One\n102,Student Two\n103,Zoë O'Three\n104,Stude
         ("102/week2.ipynb", "102"),
         ("week2-0102.ipynb", "102"),
         ("Two, Student - week 2.ipynb", "102"),
+        ("week2-Student-Two-102.ipynb", "102"),
         ("101 and 102.ipynb", None),
         ("stranger_999_9001_a.ipynb", None),
     ],

@@ -25,37 +25,45 @@ def explain(item: Item, starter: str, notebook: Notebook, outcome: Outcome) -> R
     if result is not None and result.passed:
         return replace(result, answer=answer or result.answer)
 
-    def failed(headline: str, explanation: str, mistake: str | None = None) -> Result:
+    def failed(headline: str, explanation: str, mistake: str) -> Result:
         return Result(item.id, "error", explanation, mistake, headline, answer)
 
     if problem := outcome.problems.get(item.id):
-        return failed("Stopped.", f"The answer {problem}.")
+        return failed("Stopped.", f"The answer {problem}.", f"an answer that {problem}")
     crashed = next((cell for cell in reversed(code) if cell.number in outcome.problems), None)
-    # A function may be whole although its cell went on to fail, and then the check has more to say.
-    is_judged = result is not None and result.status != "blank"
-    if crashed and not (result is not None and is_judged and _is_of(result, crashed)):
+    judged = result if result is not None and result.status != "blank" else None
+    # An answer may be whole although its cell went on to fail, and then the check has more to say.
+    if crashed and (judged is None or not _is_of(judged, crashed, starter)):
         problem = outcome.problems[crashed.number]
-        return failed("The cell stopped.", f"Cell {crashed.number}, with the answer, {problem}")
+        return failed(
+            "The cell stopped.",
+            f"Cell {crashed.number}, with the answer, {problem}",
+            "a cell that stopped with an error",
+        )
     if written and not code:
         return failed(
             "Not run.",
             f"Cell {written[-1].number} holds the answer, but it is a text cell, so it never runs. "
             "Change its type to Code.",
-            "The answer is in a text cell.",
+            "an answer in a text cell",
         )
     # A starter with faults to find is wrong as it stands, which is no mistake of a student's.
-    if own and not written and not (is_judged and _checks_another(item, notebook)):
+    if own and not written and (judged is None or not _checks_another(item, notebook)):
         return Result(item.id, "blank", "")
     if result is not None:
         return replace(result, answer=answer or result.answer)
     if outcome.notes and "did not run" in outcome.notes[0]:
-        return failed("Not run.", "The notebook ran out of time before it came to this answer.")
+        return failed(
+            "Not run.",
+            "The notebook ran out of time before it came to this answer.",
+            "a notebook that ran out of time",
+        )
     if not written:
         return Result(item.id, "blank", "")
     return failed(
         "Not found.",
         f"Nothing is called `{item.name}` once the notebook has run. Keep the starter's name.",
-        "The answer does not have the name that was asked for.",
+        "an answer under another name",
     )
 
 
@@ -90,9 +98,11 @@ def _bare(source: str) -> str:
         return source
 
 
-def _is_of(result: Result, cell: Cell) -> bool:
-    """Tell whether the function that was checked is the one in this cell."""
-    return "def " in result.answer and any(
+def _is_of(result: Result, cell: Cell, starter: str) -> bool:
+    """Tell whether what was checked came from this cell, not from an earlier use of its name."""
+    if "def " not in starter:
+        return True
+    return any(
         part.startswith("def ") and part.strip() in cell.source
         for part in result.answer.split("\n\n")
     )

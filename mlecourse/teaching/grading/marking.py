@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from mlecourse.checking import Result
 from mlecourse.teaching.grading import causes, launcher
@@ -154,7 +154,9 @@ def _jobs(scripts: list[_Script], to_run: set[Notebook], homework: Homework) -> 
         for notebook in notebooks:
             parts = sorted(homework.parts_of(notebook) & script.owed.keys())
             versions = {i.id: script.versions.get(i.id) for p in parts for i in script.owed[p]}
-            files = notebook.files | homework.files
+            # The sheet's data went out beside the notebook, and need not be handed back.
+            folder = PurePosixPath(notebook.name).parent
+            files = notebook.files | {str(folder / n): path for n, path in homework.files.items()}
             yield Job(notebook.name, notebook.code, files, versions, homework.own)
 
 

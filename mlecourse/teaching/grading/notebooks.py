@@ -54,7 +54,7 @@ def read(path: Path, name: str) -> Notebook:
         raw = path.read_bytes()
         content = json.loads(raw)
         cells = [
-            Cell(number, str(c.get("id")), "".join(c.get("source", "")), c["cell_type"] == "code")
+            Cell(number, _id(c), "".join(c.get("source", "")), c["cell_type"] == "code")
             for number, c in enumerate(content["cells"], start=1)
         ]
         evidence = "\n".join(f'"id": "{cell.id}"\n{cell.source}' for cell in cells)
@@ -68,6 +68,11 @@ def read(path: Path, name: str) -> Notebook:
     found = re.findall(_TRACES, evidence)
     notebook.traces = {re.sub(r"-(starter|statement)$", "", trace) for trace in found}
     return notebook
+
+
+def _id(cell: dict[str, Any]) -> str:
+    """Older notebook formats have no place for a cell's id but its metadata."""
+    return str(cell.get("id") or (cell.get("metadata") or {}).get("id"))
 
 
 def _take_out_solutions(notebook: Notebook, cells: list[dict[str, Any]]) -> None:

@@ -127,6 +127,10 @@ def _prose(text: str) -> str:
     return re.sub(r"`([^`]+)`", r"<code>\1</code>", _text(text))
 
 
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}{'.' * (text[-1] not in '.?')}"
+
+
 def _page(title: str, body: list[str]) -> str:
     style = Path(__file__).with_suffix(".css").read_text("utf-8")
     return _PAGE.format(title=_text(title), style=style, body="\n".join(body))
@@ -149,13 +153,14 @@ def _student_page(title: str, row: Row, items: list[Item], sections: dict[str, s
 def _exercise(row: Row, item: Item, place: str) -> str:
     result: Result = row.results[item.id]
     advice = "" if result.status in ("passed", "blank") else result.advice
-    if result.mistake and result.mistake not in advice:
-        advice = f"{result.mistake} {advice}"
+    headline = "Not right." if result.headline == "Not yet." else result.headline  # it is final now
     parts = [
         f'<section class="{escape(result.status)}"><header><h2>{_text(item.title)}</h2>'
         f"<span>{number(row.earned(item.id))} / {number(item.points)}</span></header>",
-        f"<p><strong>{_text(result.headline)}</strong> {_prose(advice)}</p>",
+        f"<p><strong>{_text(headline)}</strong> {_prose(advice)}</p>",
     ]
+    if result.mistake and result.mistake not in advice:
+        parts.append(f"<p>The mistake: {_prose(result.mistake.rstrip('.'))}.</p>")
     blocks = {"Your answer": result.answer}
     if not result.passed:
         blocks["What the check found"] = textwrap.dedent(result.evidence)
@@ -214,11 +219,14 @@ def _mistakes(exercise: list[str], results: list[list[Any]], rate: float) -> str
     wrong = [mistake for status, mistake in results if status in ("wrong", "error")]
     counts = Counter(filter(None, wrong)).most_common(_MOST_MISTAKES)
     counts += [
-        ("Other wrong answers." if counts else "Wrong.", len(wrong) - sum(n for _, n in counts)),
+        (
+            "Other wrong answers." if counts else "Wrong, with no mistake named.",
+            len(wrong) - sum(n for _, n in counts),
+        ),
         ("Not attempted.", sum(status == "blank" for status, _ in results)),
     ]
     lines = "".join(
-        f'<tr><td class="count">{count}</td><td>{_prose(mistake)}</td></tr>'
+        f'<tr><td class="count">{count}</td><td>{_prose(_sentence(mistake))}</td></tr>'
         for mistake, count in counts
         if count
     )

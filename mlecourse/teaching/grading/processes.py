@@ -10,8 +10,8 @@ import psutil
 
 POLL_SECONDS = 0.02
 _POLLS_PER_CENSUS = 25  # listing descendants reads the whole process table
-# A process in these states is waiting for a busy machine. Windows tells no states apart.
-_WAITING = () if sys.platform == "win32" else (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+# A process in these states is waiting for a busy machine. Only Linux tells them from sleep.
+_WAITING = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) if sys.platform == "linux" else ()
 
 
 def alive(process: psutil.Process) -> bool:
@@ -44,7 +44,7 @@ class Family:
                 self._cpu[process] = sum(process.cpu_times()[:2])
                 worked += self._cpu[process] - before
                 queueing |= process.status() in _WAITING
-        return worked or (0 if queueing else POLL_SECONDS)
+        return worked if queueing or worked > POLL_SECONDS / 10 else POLL_SECONDS
 
     def uses_more_than(self, megabytes: float) -> bool:
         # Resident size is quick to read but counts shared pages once for each process, so on Linux

@@ -26,8 +26,7 @@ class Shell(InteractiveShell):
     def start(cls) -> "Shell":
         config = Config()
         config.HistoryManager.enabled = False
-        # Past values would keep large arrays alive.
-        shell: Any = cls.instance(config=config, cache_size=0)
+        shell: Any = cls.instance(config=config)
         shell.display_formatter.format = lambda *args, **kwargs: ({}, {})
         shell.display_pub.publish = shell.display_pub.clear_output = lambda *args, **kwargs: None
         shell.register_magic_function(lambda line, cell: shell.run_cell(cell), "cell", "time")
@@ -42,12 +41,20 @@ class Shell(InteractiveShell):
         self._errors, self._last = [], None  # their tracebacks hold the cell's arrays
         return problem
 
-    async def run_ast_nodes(self, nodelist: list[ast.stmt], *args: Any, **kwargs: Any) -> bool:
+    async def run_ast_nodes(
+        self,
+        nodelist: list[ast.stmt],
+        cell_name: str,
+        interactivity: str = "last_expr",
+        *args: Any,
+        **kwargs: Any,
+    ) -> bool:
         """Stop at an error, unless it comes of something that this machine lacks."""
         excused = False
         for statement in _one_import_each(nodelist):
             self._last = None
-            if await super().run_ast_nodes([statement], *args, **kwargs):
+            shown = interactivity if statement is nodelist[-1] else "none"
+            if await super().run_ast_nodes([statement], cell_name, shown, *args, **kwargs):
                 excused = excused or self._is_excuse(self._last)
                 self._lacking |= excused
                 if not excused or isinstance(self._last, KeyboardInterrupt):
