@@ -146,6 +146,7 @@ STUDENTS = {
     "dead": (notebook("import os; os._exit(1)", RIGHT), 1, "cell 2 killed the kernel"),
     "deadly": (notebook(f"import os\ndef {NAME}(x): os._exit(1)", CHECK), 0, "answer killed the"),
     "hog": (notebook("h = b'x' * 900_000_000", RIGHT), 1, "cell 2 used more than the mem"),
+    "greedy": (notebook(f"def {NAME}(x): return np.ones(10**9)", CHECK), 0, "MemoryError"),
     "scratch": (notebook(HOLD.format(1), "y = np.ones(80 * 2**17)\n" + RIGHT), 1, ""),
     "loud": (notebook("for _ in range(200): print('x' * 10**6); display(1)", RIGHT), 1, ""),
     "private": (notebook(PRIVATE + RIGHT), 1, ""),

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from mlecourse.checking import Result
+from mlecourse.teaching.grading.homework import holds
 from mlecourse.teaching.grading.notebooks import Cell, Notebook
 from mlecourse.teaching.grading.records import Outcome
 from mlecourse.teaching.sheets import Item
@@ -58,7 +59,7 @@ def explain(item: Item, starter: str, notebook: Notebook, outcome: Outcome) -> R
             "The notebook ran out of time before it came to this answer.",
             "a notebook that ran out of time",
         )
-    if not written:
+    if not written and not holds(notebook, item.id):
         return Result(item.id, "blank", "")
     return failed(
         "Not found.",

@@ -1,6 +1,7 @@
 """The process in which a student's code runs. It logs its steps and verdicts for the warden."""
 
 import dataclasses
+import gc
 import itertools
 import json
 import os
@@ -124,6 +125,8 @@ class _Run:
         try:
             yield
         finally:
+            if sys.platform == "linux":  # a step that met the limit must leave us room to go on
+                _limit(resource.RLIMIT_DATA, resource.getrlimit(resource.RLIMIT_DATA)[1])
             self._log.write("end", step, process.memory_info().rss - before.rss)
 
     def cell(self, number: int) -> None:
@@ -153,13 +156,19 @@ class _Run:
         result = Result(id, "error", "It was stopped.", headline="Too slow.")
         if id in self._left_out or (id in self._too_slow and self._too_slow[id] is answer):
             return self._results.get(id, result)
+        greedy = False
         with self._step(id):
             try:
                 result = self._checkers[id].check(answer)
             except KeyboardInterrupt:  # from the warden, who will say why
                 pass
+            except MemoryError:
+                greedy = True
             except Exception as error:
                 result = Result(id, "error", f"It could not be checked: {error!r}")
+        if greedy:
+            self._log.write("problem", id, "used more than the memory limit")
+            gc.collect()
         if result.headline == "Too slow.":
             self._too_slow[id] = answer
         return result
