@@ -77,7 +77,6 @@ sphinx:
     html_use_index: false
     html_domain_indices: false
     html_show_copyright: false
-    html_show_search_summary: false # excerpts show raw TeX, and cannot load from file://
     html_context:
       default_mode: auto
     html_theme_options:

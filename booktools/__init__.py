@@ -3,7 +3,16 @@
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
-EXTENSIONS = ("assets", "binder", "folds", "freshness", "outputs", "practice", "punctuation")
+EXTENSIONS = (
+    "assets",
+    "binder",
+    "folds",
+    "freshness",
+    "outputs",
+    "practice",
+    "punctuation",
+    "search",
+)
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:

@@ -8,8 +8,16 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 
 HERE = Path(__file__).parent
-STYLE_SHEETS = ("text.css", "boxes.css", "cells.css", "frame.css", "practice.css", "print.css")
-SCRIPTS = ("scroll-boxes.js", "formula-headers.js")
+STYLE_SHEETS = (
+    "text.css",
+    "boxes.css",
+    "cells.css",
+    "frame.css",
+    "practice.css",
+    "search.css",
+    "print.css",
+)
+SCRIPTS = ("scroll-boxes.js", "formula-headers.js", "words.js", "arrival.js", "printing.js")
 
 # The "full" bundle holds every TeX extension, so it never fetches one.
 MATHJAX_SCRIPT = "tex-chtml-full.js"
@@ -22,9 +30,11 @@ UNUSED = (
     "_static/**/*.ttf",
     "_static/*.png",
     "_static/images",
+    "_static/language_data.js",
     "_static/locales",
     "_static/sbt-webpack-macros.html",
     "_static/scripts/fontawesome.js*",
+    "_static/searchtools.js",
     "_static/vendor/fontawesome/webfonts/fa-brands-*",
     "_static/webpack-macros.html",
 )

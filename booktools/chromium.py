@@ -21,6 +21,12 @@ def launch(playwright: Playwright) -> Browser:
 def open_page(page: Page, url: str) -> None:
     """Go to a page of the book, and wait until its formulas are typeset and its fonts loaded."""
     page.goto(url)
+    wait_for_formulas(page)
+
+
+def wait_for_formulas(page: Page) -> None:
+    """Wait until the page that is loading has been typeset."""
+    page.wait_for_load_state()
     page.evaluate("async () => { await window.MathJax?.startup?.promise; }")
     settle(page)
 

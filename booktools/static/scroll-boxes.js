@@ -12,7 +12,7 @@ const SCROLL_BOXES = [
 
 // MathJax cannot break a formula inside a sentence, so one that fits no line gets a box too.
 function boxWideInlineFormulas() {
-  const formulas = [...document.querySelectorAll("article span.math:not(table *)")];
+  const formulas = [...document.querySelectorAll("article span.math:not(table:not(.stacked) *)")];
   const tooWide = formulas.map((formula) => {
     const line = formula.closest("p, li, dt, dd, summary, h1, h2, h3, h4, div");
     return formula.querySelector("mjx-math")?.offsetWidth > line.clientWidth;
@@ -20,7 +20,30 @@ function boxWideInlineFormulas() {
   formulas.forEach((formula, i) => formula.classList.toggle("too-wide", tooWide[i]));
 }
 
-function markScrollBoxes() {
+// A written table that does not fit is stacked instead, so that no column is out of sight.
+function stackWideTables() {
+  for (const table of document.querySelectorAll("article table.table")) {
+    const room = table.parentElement.clientWidth;
+    if (!table.matches(".stacked")) table.dataset.needs = table.scrollWidth;
+    const isWide = room > 0 && Number(table.dataset.needs) > room + 1;
+    if (isWide && !table.querySelector(".column-name")) nameColumns(table);
+    table.classList.toggle("stacked", isWide);
+  }
+}
+
+function nameColumns(table) {
+  for (const cell of table.querySelectorAll("tbody td:not(:first-child)")) {
+    const heading = table.tHead?.rows[0].cells[cell.cellIndex].firstElementChild?.cloneNode(true);
+    if (!heading) continue;
+    heading.className = "column-name";
+    heading.removeAttribute("id");
+    cell.prepend(heading);
+  }
+}
+
+async function markScrollBoxes() {
+  await window.MathJax?.startup?.promise; // raw TeX is wider than its formula
+  stackWideTables();
   boxWideInlineFormulas();
   for (const box of document.querySelectorAll(SCROLL_BOXES)) {
     if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;

@@ -12,6 +12,7 @@ from booktools import chromium
 
 # A command, a display's dollars, or dollars round something other than a price.
 RAW_TEX = re.compile(r"\\[a-zA-Z(\[]+|\$\$|\$[^\s\d$][^$\n]*\$")
+SCROLLING = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.innerText)"
 
 
 @dataclass
@@ -97,6 +98,19 @@ def test_only_boxes_scroll_sideways_on_a_phone(visit):
             .map(e => e.outerHTML.slice(0, 200))"""
     )
     assert cut_off == []
+
+
+def test_no_output_or_written_table_is_cut_off_on_a_phone(visit):
+    show(visit.tab, PHONE)
+    boxes = "article :is(.cell_output pre, .pst-scrollable-table-container:has(> table.table))"
+    assert visit.tab.locator(boxes).evaluate_all(SCROLLING) == []
+    for table in visit.tab.locator("article .text_html[tabindex]").all():
+        assert "Scroll" in table.evaluate("box => getComputedStyle(box, '::after').content")
+
+
+def test_no_code_scrolls_sideways_on_a_laptop(visit):
+    show(visit.tab, {"width": 1280, "height": 800})
+    assert visit.tab.locator("article pre").evaluate_all(SCROLLING) == []
 
 
 def test_figures_keep_their_shape_on_a_phone(visit):

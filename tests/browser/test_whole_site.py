@@ -3,11 +3,13 @@
 import subprocess
 import sys
 from functools import cache
+from io import BytesIO
 from urllib.parse import unquote, urldefrag, urljoin
 
 from bs4 import BeautifulSoup
 from built_site import PAGES, Watch
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 import mlecourse as mle
 from booktools import chromium
@@ -20,16 +22,9 @@ def parse(page):
     return BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser")
 
 
-def test_search_from_the_front_page_leads_to_the_chapter(tab, base):
-    watch = Watch(base).attach(tab)
+def test_the_sites_address_leads_to_the_front_page(tab, base):
     tab.goto(f"{base}index.html")
-    tab.wait_for_url("**/chapters/index.html")
-    tab.locator("button.search-button-field").click()
-    tab.get_by_role("searchbox").fill("geometric")
-    tab.keyboard.press("Enter")
-    tab.locator(f"#search-results a[href*='{CHAPTER}']").first.click()
-    expect(tab.locator("article h1")).to_contain_text("geometric", ignore_case=True)
-    assert watch.faults == []
+    expect(tab.locator("article h1")).to_contain_text("Maximum Likelihood for Econometrics")
 
 
 def test_downloaded_notebook_runs(tab, server, tmp_path):
@@ -50,6 +45,7 @@ def test_site_carries_little_that_is_never_loaded(tab, server, site):
     idle = {path for path in files if path.relative_to(site).as_posix() not in watch.loaded}
     # Fonts are fetched as formulas need them; a script's licence notice must travel with it.
     idle = {path for path in idle if path.suffix not in (".woff", ".woff2", ".txt")}
+    idle = {path for path in idle if path.parent.name not in ("practice", "search")}  # on demand
     assert sum(path.stat().st_size for path in idle) < 10_000, idle
 
 
@@ -76,3 +72,19 @@ def test_reference_covers_the_public_names(site):
     for module in (mle, mle.plots):
         names = (name for name in module.__all__ if callable(getattr(module, name)))
         assert {f"{module.__name__}.{name}" for name in names} - ids == set()
+
+
+def test_a_chapter_printed_from_the_dark_theme_is_dark_ink_with_its_folds_open(tab, server):
+    tab.emulate_media(color_scheme="dark")
+    chromium.open_page(tab, server + CHAPTER)
+    answer = tab.locator("details.answer > p").first
+    words = answer.evaluate("p => p.firstChild.textContent").split()[:4]
+    printed = "".join(page.extract_text() for page in PdfReader(BytesIO(tab.pdf())).pages)
+    assert "".join(words) in "".join(printed.split())
+    expect(answer).to_be_hidden()
+    tab.emulate_media(media="print")
+    lightest = tab.locator("article :is(h1, h2, p, td, a, summary, pre, pre span)").evaluate_all(
+        """all => Math.max(...all.map(e => getComputedStyle(e).color.match(/\\d+/g))
+            .map(([r, g, b]) => 0.3 * r + 0.6 * g + 0.1 * b))"""
+    )
+    assert lightest < 110

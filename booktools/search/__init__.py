@@ -1,0 +1,92 @@
+"""Search that finds a passage. It replaces Sphinx's, which finds only a page."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bs4 import BeautifulSoup, Tag
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.builders.html import StandaloneHTMLBuilder
+
+HERE = Path(__file__).parent
+PASSAGES = "h1, h2, h3, h4, p, dt, pre, summary, table.table tr"
+UNSEARCHED = (
+    ".headerlink, .practice-work, .practice-note, template, script, style, .cell_output pre"
+)
+
+sections: dict[str, list[dict[str, Any]]] = {}
+
+
+def text_of(passage: Tag) -> str:
+    """A passage's words, with its formulas as TeX between \\( and \\)."""
+    text = " · ".join(map(text_of, passage("td"))) if passage.name == "tr" else passage.get_text()
+    return " ".join(text.split())
+
+
+def index_page(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None
+) -> None:
+    """Give each passage an id to arrive at, and note its text under its section."""
+    if doctree is None:
+        return
+    body = BeautifulSoup(context["body"], "html.parser")
+    for number, passage in enumerate(body.select(PASSAGES)):
+        if not passage.has_attr("id"):
+            passage["id"] = f"passage-{number}"
+    context["body"] = str(body)
+
+    for unsearched in body.select(UNSEARCHED):
+        unsearched.extract()
+    found: dict[int, dict[str, Any]] = {}
+    for passage in body.select(PASSAGES):
+        section, text = passage.find_parent(_has_heading), text_of(passage)
+        if section is None or not text or passage.find_parent("tr"):
+            continue
+        term = _term_of(passage)
+        head = term or section.select("h1, h2, h3, h4")[0]
+        if id(head) not in found:
+            above = [text_of(s.select("h1, h2, h3")[0]) for s in head.find_parents(_has_heading)]
+            trail = above[::-1] if term else above[:0:-1]
+            title = str(head["id"]) if "sig" in head.get_attribute_list("class") else text_of(head)
+            found[id(head)] = {"page": page, "trail": trail, "title": title, "passages": []}
+        terms = [text_of(bold) for bold in passage.select("strong")]
+        found[id(head)]["passages"].append([passage["id"], text, passage.name, terms])
+    sections[page] = list(found.values())
+
+
+def _has_heading(tag: Tag) -> bool:
+    return tag.name == "section" and bool(tag.find(["h1", "h2", "h3", "h4"], recursive=False))
+
+
+def _term_of(passage: Tag) -> Tag | None:
+    """The entry of the glossary or the package reference that a passage is in."""
+    for part in [passage, *passage.parents]:
+        if part.name in ("dt", "dd") and not part.find_parent("dl", class_="field-list"):
+            return part if part.name == "dt" else part.find_previous_sibling("dt")
+    return None
+
+
+def replace_sphinxs_search(app: Sphinx) -> None:
+    sections.clear()
+    if isinstance(app.builder, StandaloneHTMLBuilder):
+        app.builder.search = False
+
+
+def write_index(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """Add the search page. Its index is a script, since a page on disk may not fetch a file."""
+    index = [section for page in sorted(sections) for section in sections[page]]
+    folder = Path(app.outdir) / "_static" / "search"
+    folder.mkdir(parents=True, exist_ok=True)
+    text = json.dumps(index, ensure_ascii=False, separators=(",", ":"))
+    (folder / "index.js").write_text(f"const SECTIONS = {text};\n", encoding="utf-8")
+    (folder / "results.js").write_bytes((HERE / "results.js").read_bytes())
+    mathjax = {"mathjax": app.config.mathjax3_config, "mathjax_path": app.config.mathjax_path}
+    yield "search", {"title": "Search", **mathjax}, "search.html"
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("builder-inited", replace_sphinxs_search)
+    app.connect("html-page-context", index_page, priority=900)
+    app.connect("html-collect-pages", write_index)
