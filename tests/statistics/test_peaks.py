@@ -156,3 +156,16 @@ def test_a_bootstrap_keeps_the_labels_of_a_mixture():
     assert limits.loc["a", "high"] < 1 and limits.loc["b", "low"] > 2.5
     truth = optimize.minimize(lambda p: -logpdf(*p).sum(), [0.4, 0, 3.5], method="Nelder-Mead")
     assert_allclose(fit.loglik, -truth.fun, atol=1e-4)
+
+
+def test_a_bootstrap_keeps_the_sign_of_an_equation():
+    data = mle.datasets.load("aircondit").query("aircraft == 9")
+
+    def logpdf(hours, mu, s):
+        return -np.log(s**2) / 2 - (hours - mu) ** 2 / (2 * s**2)
+
+    fit = mle.Model(logpdf, {"mu": 100, "s.const": 100}, data=data, equations={"s": "1"}).fit()
+    expected = mle.Normal(data["hours"]).fit().confint(0.95, "bootstrap", 199, rng=1).loc["sigma2"]
+    assert_allclose(
+        fit.confint(0.95, "bootstrap", 199, rng=1).loc["s.const"], expected**0.5, rtol=1e-5
+    )

@@ -363,6 +363,10 @@ def wages(terms, data=MEN, **options):
         (lambda: mle.Model(tobit, {"mu": 0}, data=MROZ, equations={"mu": "1"}), "mu.const"),
         (lambda: logit("educ", start={"eta.age": 0}), "no parameter 'eta.age'"),
         (lambda: logit("educ + I(union*(educ > 14))").fit(), r"eta.I\(union"),
+        (
+            lambda: hours(logpdf=lambda hours, mu, sigma: tobit(hours, 0, sigma)).fit(),
+            "not depend on 'mu.const'",
+        ),
         (lambda: hours().fit().predict(), "of="),
         (lambda: hours().fit().marginal_effects(of=lambda m: m), "argument 'm'"),
         (lambda: hours().fit().predict({"educ": 1}, of=lambda mu: mu), "no column 'age'"),
@@ -386,6 +390,20 @@ def test_equations_may_not_link_rows(link, rows):
     data = MROZ.sample(rows, replace=True, random_state=0)
     with pytest.raises(ValueError, match="links rows"):
         hours(data=data, logpdf=lambda hours, mu, sigma: tobit(hours, mu + link(mu), sigma))
+
+
+def test_thresholds_that_make_up_for_a_distant_origin():
+    def ordered(y, eta, a, b):
+        cuts = np.array([-np.inf, a, b, np.inf])
+        return np.log(special.ndtr(cuts[y + 1] - eta) - special.ndtr(cuts[y] - eta))
+
+    data = MEN.assign(y=np.digitize(MEN["lwage"], [1.3, 2]))
+    far, near = (
+        mle.Model(ordered, {"a": -1, "b": 1}, data=data, equations={"eta": terms}).fit()
+        for terms in ("0 + year + educ", "0 + I(year - 1983) + educ")
+    )
+    assert_allclose(far.params[:2], near.params[:2], rtol=1e-5)
+    assert_allclose(far.se[:2], near.se[:2], rtol=1e-4)
 
 
 def test_a_constant_that_the_thresholds_repeat():

@@ -46,7 +46,10 @@ class Comparison:
         titles: dict[str, list[str]] = {}
         for label, fit in fits.items():
             titles.setdefault(fit.model.title, []).append(label)
-        self._notes += [f"{', '.join(labels)}: {title}." for title, labels in titles.items()]
+        # A regression's title names its outcome, which the table does not show.
+        self._notes += [
+            f"{', '.join(labels)}: {title}." for title, labels in titles.items() if " of " in title
+        ]
 
     def to_frame(self) -> pd.DataFrame:
         """Return the cells as text, with each standard error in the row below its estimate."""
@@ -80,7 +83,10 @@ class Comparison:
         return "\n".join([*table.aligned(rows), "", *self._notes])
 
     def _repr_html_(self) -> str:
-        return table.html([], [self._head, *self._body, *self._foot], self._notes)
+        # An estimate and its error share a cell, which keeps the table short.
+        pairs = zip(self._body[::2], self._body[1::2], strict=True)
+        body = [[a[0], *map("{}\n{}".format, a[1:], b[1:])] for a, b in pairs]
+        return table.html([], [self._head, *body, *self._foot], self._notes)
 
 
 def compare(

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from mlecourse.statistics._common import Array, BoundaryWarning, Held, NoMaximumError, listing
+from mlecourse.statistics._common import (
+    Array,
+    BoundaryWarning,
+    Held,
+    NoMaximumError,
+    blocks,
+    listing,
+)
 from mlecourse.statistics._inference.likelihood import TestResult
 from mlecourse.statistics._inference.profile import profile_loglik, restricted_maximum
 from mlecourse.statistics._inference.solution import Solution, inverse_root, row_lengths
@@ -110,7 +117,7 @@ def _score_statistic(solution: Solution, theta: Array, R: Array) -> float:
         with np.errstate(all="ignore"):
             expansion = model.expand(theta, solution.free, expected=True)
             scores, information = expansion.scores(), expansion.information
-            score = scores.sum(axis=0) if model.weights is None else model.weights @ scores
+            score = model.add_up(scores.T)
             spread = solution.independent_scores(scores)
             if not (np.isfinite(information).all() and np.isfinite(spread).all()):
                 raise np.linalg.LinAlgError
@@ -132,6 +139,9 @@ def _score_statistic(solution: Solution, theta: Array, R: Array) -> float:
 
 def _squared_distance(gap: Array, factor: Array) -> float:
     """Return gapᵀ V⁻¹ gap, where V = factor factorᵀ."""
+    if factor.shape[1] > 2 * len(factor):  # as few columns as rows can give the same V
+        parts = [np.linalg.qr(factor.T[rows], "r") for rows in blocks(factor.shape[1], 2000)]
+        factor = np.vstack(parts).T
     se = row_lengths(factor)
     if se.all() and np.abs(gap).max() > 1e150 * se.min():
         return np.inf

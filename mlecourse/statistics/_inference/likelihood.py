@@ -47,7 +47,7 @@ class Maximum:
 class Correction:
     """A small-sample correction to a covariance."""
 
-    scores: Any = 1.0  # what each row's score is multiplied by
+    scores: Array | None = None  # what each row's score is multiplied by
     errors: Any = 1.0  # what each parameter's standard error is multiplied by
     df: float = np.inf  # for t and F, in place of the normal and the chi-squared
 
@@ -111,6 +111,10 @@ class Likelihood(ABC):
     def rows(self) -> int:
         """The number of rows, which is less than `nobs` if they have weights."""
         return self.nobs if self.weights is None else self.weights.shape[-1]
+
+    def add_up(self, values: Array) -> Array:
+        """Add up over the observations, given a value for each row along the last axis."""
+        return values.sum(axis=-1) if self.weights is None else values @ self.weights
 
     def profile(self, held: Held, near: Array) -> Array:
         """Return the height of the maximum, for arrays of held values."""

@@ -57,9 +57,22 @@ def restricted_maximum(solution: Solution, R: Array, r: Array) -> tuple[Array, f
         theta = nearest + along @ step
         return model.evaluate(theta) if all((low <= theta) & (theta <= high)) else np.array(-np.inf)
 
-    count = along.shape[1]
+    # Newton's method on the model's own derivatives nearly always arrives. If not, search.
+    step, reached = np.zeros(along.shape[1]), -np.inf
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+        for _ in range(12):
+            before, reached = reached, float(height([], step))
+            if not reached > before:
+                break
+            local = model.expand(nearest + along @ step, solution.free)
+            directions = np.linalg.solve(local.axes, along[solution.free])
+            root = inverse_root(directions.T @ local.information @ directions)
+            slopes = model.add_up(local.scores().T) @ directions @ root
+            if slopes @ slopes < 1e-10 and root.any():
+                return nearest + along @ step, reached
+            step = step + root @ slopes
     with np.errstate(all="ignore"):
-        found = search(Surface(height), np.zeros(count), [(-np.inf, np.inf)] * count)
+        found = search(Surface(height), np.zeros(len(step)), [(-np.inf, np.inf)] * len(step))
     if not (found.settled and np.isfinite(found.height)):
         raise NoMaximumError('No maximum was found under this hypothesis. Use method="wald".')
     return nearest + along @ found.theta, found.height

@@ -97,9 +97,13 @@ class Solution:
         return float(-ndtri(tail) if df == np.inf else -stdtrit(df, tail))
 
     def independent_scores(self, scores: Array) -> Array:
-        """Return a matrix S, a row for each independent unit, whose SᵀS is the score's variance."""
+        """Return a matrix S, a row for each independent unit, whose SᵀS is the score's variance.
+
+        The scores are overwritten, to save memory.
+        """
         weights, G = self.model.weights, self.cluster_count
-        scores = scores * np.reshape(self.correction.scores, (-1, 1))
+        if self.correction.scores is not None:
+            scores *= self.correction.scores[:, None]
         if weights is not None:
             scores[weights == 0] = 0
             scores *= (np.sqrt(weights) if self.clusters is None else weights)[:, None]
@@ -185,4 +189,8 @@ def inverse_root(information: Array) -> Array:
 
 def row_lengths(matrix: Array) -> Array:
     """Return the Euclidean length of each row, without overflow in the squares."""
-    return np.hypot.reduce(matrix, axis=-1, initial=0.0)
+    with np.errstate(over="ignore"):
+        lengths = np.sqrt(np.einsum("...i,...i->...", matrix, matrix))
+    if ((lengths > 1e-140) & (lengths < 1e140)).all():
+        return lengths
+    return np.hypot.reduce(matrix, axis=-1, initial=0.0)  # safe, but many times slower

@@ -40,12 +40,10 @@ def aligned(rows: list[list[str]]) -> list[str]:
 
 def html(heading: list[str], rows: list[list[str]], notes: list[str]) -> str:
     """Return a table whose first row and column are headings. Every string stays text."""
-    head, *body = [[escape(cell) for cell in row] for row in rows]
+    head, *body = [[escape(cell).replace("\n", "<br>") for cell in row] for row in rows]
     top = "".join(f'<th scope="col">{name or "parameter"}</th>' for name in head)
     lines = "".join(
-        "<tr>"
-        + (f'<th scope="row">{name}</th>' if name else "<td></td>")
-        + f"<td>{'</td><td>'.join(cells)}</td></tr>"
+        f'<tr><th scope="row">{name}</th><td>{"</td><td>".join(cells)}</td></tr>'
         for name, *cells in body
     )
     title = "<p><strong>{}</strong><br>{}</p>".format(*map(escape, heading)) if heading else ""

@@ -198,8 +198,9 @@ def _parse(formula: str) -> Any:
     try:
         terms = formulaic.Formula(formula)
     except (formulaic.errors.FormulaicError, SyntaxError) as error:
+        cause = re.split(r"\.?\n|\. |\.$", str(error))[0]
         raise ValueError(
-            f"The formula {formula.strip()!r} cannot be read: {str(error).splitlines()[0]}\n"
+            f"The formula {formula.strip()!r} cannot be read: {cause}.\n"
             "Join terms with +, put arithmetic in I(...), and a name with spaces in `backticks`."
         ) from None
     if not isinstance(terms, formulaic.SimpleFormula):

@@ -144,7 +144,7 @@ class Concave(SingleIndex):
         sound = curvatures[..., 0] > 1e-7 * curvatures[..., -1]
         theta = fixed + np.zeros((*shape, 1))
         theta[..., free] = points.reshape(start.shape) @ T.T
-        expansion = Expansion(T, information, partial(self._scores, design.Q, N, theta))
+        expansion = Expansion(T, information, partial(self._scores, design, N, theta))
         return Maximum(theta, loglik.reshape(shape) + self._constant, expansion), sound
 
     def _rescue(self, held: Held, stalled: Array, flat_ok: bool, explain: bool = True) -> Maximum:
@@ -200,10 +200,8 @@ class Concave(SingleIndex):
             "infinity.\nDrop or merge what is named, or collect more data."
         )
 
-    def _scores(self, Q: Array, N: Array, theta: Array) -> Array:
-        x = Q @ N
-        x *= self._terms(self.y, self._index(theta))[1][:, None]
-        return x
+    def _scores(self, design: Design, N: Array, theta: Array) -> Array:
+        return design.basis(N) * self._terms(self.y, self._index(theta))[1][:, None]
 
     def expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
         index = self._index(theta)
@@ -212,7 +210,7 @@ class Concave(SingleIndex):
             curvature * (1 if self.weights is None else self.weights) + 1e-200
         )
         N, T = design.restrict(free)
-        return Expansion(T, np.eye(len(free)), partial(self._scores, design.Q, N, theta))
+        return Expansion(T, np.eye(len(free)), partial(self._scores, design, N, theta))
 
     def _mean_function(self) -> Function:
         return self._mean

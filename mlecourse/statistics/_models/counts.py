@@ -56,7 +56,7 @@ class PoissonRegression(Concave):
             self._offset = np.log(_positive(self._exposure))
 
     def _observe(self, y: Array) -> Self:
-        self._constant = -self._total(log_factorial(y))
+        self._constant = -self.add_up(log_factorial(y))
         return super()._observe(y)
 
     def _terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:

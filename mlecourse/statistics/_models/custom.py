@@ -24,7 +24,7 @@ from mlecourse.statistics._numerics.design import Design
 from mlecourse.statistics._numerics.differences import Differences, differentiate
 from mlecourse.statistics._numerics.failure import describe_failure
 from mlecourse.statistics._numerics.peaks import survey
-from mlecourse.statistics._numerics.search import search
+from mlecourse.statistics._numerics.search import highest, one_climb, search
 from mlecourse.statistics._numerics.surface import Surface
 
 
@@ -178,7 +178,7 @@ class Model(Regression):
         return np.reshape(heights, theta.shape[:-1])
 
     def _search(
-        self, held: Held, near: Array | None, determined: bool = True
+        self, held: Held, near: Array | None, method: Callable[..., Found] = search
     ) -> tuple[Chart, Found]:
         theta = (self.start if near is None else near).copy()
         theta[list(held)] = list(held.values())
@@ -188,7 +188,7 @@ class Model(Regression):
                 theta = theta if edge is None else edge
         chart = self._chart(theta, [j for j in range(len(theta)) if j not in held])
         f = chart.surface(self._weighted)
-        return chart, search(f, chart.point(theta), chart.bounds, determined)
+        return chart, method(f, chart.point(theta), chart.bounds)
 
     def maximise(self, held: Held, near: Array | None = None) -> Maximum:
         self._density.require_same_data()
@@ -202,11 +202,11 @@ class Model(Regression):
         return best
 
     def _peaks(
-        self, held: Held, determined: bool = True
+        self, held: Held, method: Callable[..., Found] = search
     ) -> tuple[list[Maximum], list[Maximum], int]:
         """Return the peaks, the start's first; any that are too narrow; and the climbs made."""
-        chart, found = self._search(held, None, determined)
-        if found.local is None and not determined:
+        chart, found = self._search(held, None, method)
+        if found.local is None and method is one_climb:
             return [], [], 0
         first = self._maximum(held, chart, found)
         if found.passed_a_spike:
@@ -227,10 +227,10 @@ class Model(Regression):
     def _peaks_by_a_sample(self, held: Held) -> tuple[list[Maximum], list[Maximum], int] | None:
         """With many rows, find the peaks of a sample of them, and climb only from those."""
         sample = self._sample()
-        rough, _, climbs = sample._peaks(held, determined=False) if sample else ([], [], 0)
+        rough, _, climbs = sample._peaks(held, one_climb) if sample else ([], [], 0)
         peaks: list[Maximum] = []
         for start in rough[:1] + sorted(rough[1:], key=lambda peak: -peak.loglik)[:3]:
-            chart, found = self._search(held, start.theta, determined=False)
+            chart, found = self._search(held, start.theta, one_climb)
             if found.local is None and not peaks:
                 return None
             if found.local is not None and all(abs(found.height - p.loglik) > 1e-4 for p in peaks):
@@ -283,6 +283,19 @@ class Model(Regression):
             ]
         return "\n".join(lines or [f"{climbs} other starts led to no higher peak."] * (climbs > 1))
 
+    def _refit(self, weights: Array, held: Held, near: Array) -> Array:
+        model = self._reweighted(weights)
+        theta = model.maximise(held, near).theta
+        start, midway = map(model._over_theta(), [near, (near + theta) / 2])
+        if midway > start - 1e-3:
+            return theta
+        # The climb has jumped a valley, perhaps to a mirror image. Follow the peak instead, as the
+        # sample turns by degrees into the resample.
+        original = np.ones(self.rows) if self.weights is None else self.weights
+        for share in np.arange(1, 9) / 8:
+            near = super()._refit(original + share * (weights - original), held, near)
+        return near
+
     def profile(self, held: Held, near: Array) -> Array:
         # Only the height matters, so the other parameters may be on a ridge or a plateau.
         self._density.require_same_data()
@@ -291,7 +304,7 @@ class Model(Regression):
         heights = np.empty(grids[0].shape)
         for i in np.ndindex(heights.shape):
             values = {j: grid[i] for j, grid in zip(held, grids, strict=True)}
-            chart, found = self._search(values, starts[i])
+            chart, found = self._search(values, starts[i], highest)
             if not found.settled:
                 point = assignments((self.names[j], value) for j, value in values.items())
                 raise NoMaximumError(f"With {point}: {self._describe_failure(chart, found)}")

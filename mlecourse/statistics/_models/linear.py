@@ -100,8 +100,7 @@ class Linear(SingleIndex):
         def scores() -> Array:
             e = (self.y - self._design.X @ theta[:-1])[:, None]
             result = np.empty((self.rows, len(free)), order="F")
-            result[:, :k] = self._design.Q @ N
-            result[:, :k] *= e / sigma2  # xe/σ²
+            np.multiply(self._design.basis(N), e / sigma2, out=result[:, :k])  # xe/σ²
             result[:, k:] = (e**2 / sigma2 - 1) / (2 * sigma2)
             return result
 
@@ -194,7 +193,7 @@ class Linear(SingleIndex):
             return Correction(errors=np.sqrt((n - 1) / max(df, 1)), df=solution.cluster_count - 1)
         if solution.cov == "HC3":
             N, _ = self._design.restrict(self._coefficients(solution))
-            h = ((self._design.Q @ N) ** 2).sum(axis=1)  # each row's leverage
+            h = row_lengths(self._design.basis(N)) ** 2  # each row's leverage
             h = h if self.weights is None else h * (self.weights > 0)
             Column("The leverage", h.round(10), self.labels).refuse(
                 h > 1 - 1e-10,
@@ -206,8 +205,8 @@ class Linear(SingleIndex):
 
     def summaries(self, solution: Solution) -> dict[str, float]:
         summaries = {"s2": float(self._s2(solution))} if self._df(solution) else {}
-        centre = self._total(self.y) / self.nobs if self._design.spans_a_constant() else 0
-        sst = self._total((self.y - centre) ** 2)
+        centre = self.add_up(self.y) / self.nobs if self._design.spans_a_constant() else 0
+        sst = self.add_up((self.y - centre) ** 2)
         if sst and self._equations["index"].regressors.variables:
             summaries["r2"] = float(1 - self._ssr(solution.theta[:-1]) / sst)
         return summaries

@@ -63,8 +63,11 @@ class Regression(Estimable):
         estimates = np.full((len(frequencies), len(self.names)), np.nan)
         for b, weights in enumerate(frequencies):
             with suppress(NoMaximumError):
-                estimates[b] = self._reweighted(weights).maximise(held, near).theta
+                estimates[b] = self._refit(weights, held, near)
         return estimates
+
+    def _refit(self, weights: Array, held: Held, near: Array) -> Array:
+        return self._reweighted(weights).maximise(held, near).theta
 
     def predictions(
         self,

@@ -128,10 +128,6 @@ class SingleIndex(Regression):
         self.y = y
         return self
 
-    def _total(self, rows: Array) -> Array:
-        """Add up over the observations."""
-        return rows.sum(axis=-1) if self.weights is None else rows @ self.weights
-
     def _reweighted(self, weights: Array) -> Self:
         return super()._reweighted(weights)._observe(self.y)
 

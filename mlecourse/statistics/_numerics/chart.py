@@ -35,7 +35,7 @@ class Chart:
             held = [j for j in every if j not in free]
             N, T = design.restrict([j - first for j in plain])
             if plain:
-                self._bases.append(design.Q if len(plain) == len(every) else (N.T @ design.Q.T).T)
+                self._bases.append(design.basis(N))
                 turns.append(self._scale * T)
             fixed = design.X[:, [j - first for j in held]] @ theta[held] if held else None
             self._parts.append(

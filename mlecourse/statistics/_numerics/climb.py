@@ -33,12 +33,14 @@ def climb(f: Surface, point: Array) -> Summit:
     return summit
 
 
-def approach(f: Surface, point: Array) -> Summit:
-    """Climb until next to a peak, which is then `levelled` but unconfirmed, or until slow."""
-    return _climb(f, point, 1, None)
+def approach(f: Surface, point: Array, within: float = 1e-3) -> Summit:
+    """Climb to within this height of a peak, which is `levelled` but unconfirmed, or until slow."""
+    return _climb(f, point, 1, None, within)
 
 
-def _climb(f: Surface, point: Array, stretch: float, tolerance: float | None) -> Summit:
+def _climb(
+    f: Surface, point: Array, stretch: float, tolerance: float | None, within: float = 0
+) -> Summit:
     """Take Newton steps until the gradient vanishes or no step gains any height."""
     height, steps = f(point), first_steps(point)
     if not len(point):
@@ -47,7 +49,7 @@ def _climb(f: Surface, point: Array, stretch: float, tolerance: float | None) ->
     for _ in range((60 if tolerance else 30) if math.isfinite(height) else 0):
         bend = stretch * bend_for(height)
         local = sketch(f, point, height, steps, bend)
-        if not (np.abs(local.information) < 1e100).all():
+        if not (np.abs([local.information, local.steps]) < 1e150).all():
             break
         curvatures, directions = np.linalg.eigh(local.information)
         # Along the principal axes the parameters are uncorrelated, so the next steps go there.
@@ -57,8 +59,8 @@ def _climb(f: Surface, point: Array, stretch: float, tolerance: float | None) ->
         steps = local.steps if f.bases else math.sqrt(bend) * axes
 
         concave = curvatures[0] > 0
-        if tolerance is None and concave and slopes @ slopes < 2e-3:
-            return Summit(point + slopes @ axes, height, levelled=True)
+        if concave and slopes @ slopes / 2 < within:
+            return Summit(point + slopes @ axes, height + slopes @ slopes / 2, levelled=True)
         if tolerance and concave and slopes @ slopes < 1e-9 * max(1, bend / 1e-5):
             if curvatures[0] < 1e-2 * curvatures[-1] and stalls < 2 and not f.bases:
                 stalls += 1  # measure once more, now along the better axes
@@ -69,7 +71,7 @@ def _climb(f: Surface, point: Array, stretch: float, tolerance: float | None) ->
             slopes[0] += math.copysign(0.1, slopes[0])
         before = height
         point, height = _line_search(f, point, height, slopes @ axes, slopes @ slopes / 2)
-        stalls += height - before < (1e-6 * bend if tolerance else 1e-3)
+        stalls += height - before < max(1e-6 * bend, within)
         if stalls > 4 or not math.isfinite(height):
             break
     return Summit(point, height, levelled=bool(stalls and tolerance))

@@ -51,6 +51,10 @@ class Design:
         N, R = np.linalg.qr(self.R[:, free])
         return N, _invert(R)
 
+    def basis(self, N: Array) -> Array:
+        """Return QN, for an N from `restrict`, stored by columns as Q is."""
+        return self.Q if N.shape[1] == len(N) else (N.T @ self.Q.T).T
+
     def squared_length(self, beta: Array) -> Array:
         """Return |Xβ|², which is |Rβ|²."""
         coordinates = beta @ self.R.T

@@ -53,8 +53,12 @@ def differentiate(f: Surface, point: Array, steps: Array | None = None) -> Diffe
 
 def sketch(f: Surface, point: Array, height: float, steps: Array, bend: float) -> Differences:
     """Return derivatives with one-sided cross terms."""
-    if f.bases:
-        return _by_the_chain_rule(f, point, height, steps, bend)
+    if not f.bases:
+        return _along_steps(f, point, height, steps, bend)
+    return _remeasured(f, point, height, _by_the_chain_rule(f, point, height, steps, bend), bend)
+
+
+def _along_steps(f: Surface, point: Array, height: float, steps: Array, bend: float) -> Differences:
     fitted = [_fit_step(f, point, height, height, step, bend) for step in steps]
     steps, up, down = (np.array(part) for part in zip(*fitted, strict=True))
 
@@ -106,6 +110,33 @@ def _by_the_chain_rule(
 
     steps = np.diag(np.repeat(np.diagonal(moves), sizes))
     return Differences(steps, gradient * scale, information(1, up), partial(information, -1, down))
+
+
+def _remeasured(
+    f: Surface, point: Array, height: float, local: Differences, bend: float
+) -> Differences:
+    """Measure the flattest directions directly, if shifts of single equations all but cancel there.
+
+    They do when a threshold has to make up for a regressor such as the year.
+    """
+    if not (np.abs(local.information) < 1e150).all():
+        return local
+    if np.abs(curvatures := np.linalg.eigvalsh(local.information)).min() > 1e-3 * curvatures.max():
+        return local
+    local = local.sharpened()
+    curvatures, directions = np.linalg.eigh(np.nan_to_num(local.information, posinf=0, neginf=0))
+    flat = np.argsort(np.abs(curvatures))[: min(3, len(point) - 1)]
+    V, sizes = directions[:, flat], np.maximum(np.abs(curvatures[flat]), 1e-10 * bend)
+    guesses = (V * np.sqrt(bend / sizes)).T @ local.steps
+    direct = _along_steps(f, point, height, guesses, bend).sharpened()
+    lengths = np.vecdot(direct.steps / local.steps.diagonal(), V.T)
+    slopes = direct.gradient / lengths - local.gradient @ V
+    bends = direct.information / np.outer(lengths, lengths) - np.diag(curvatures[flat])
+    if not np.isfinite(bends).all():
+        return local
+    return Differences(
+        local.steps, local.gradient + V @ slopes, local.information + V @ bends @ V.T
+    )
 
 
 def _sum_over_rows(left: Array | None, values: Array, right: Array | None) -> Array:

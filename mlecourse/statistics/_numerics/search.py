@@ -13,7 +13,7 @@ import numpy as np
 from mlecourse.statistics._common import Array
 from mlecourse.statistics._inputs.options import Bounds
 from mlecourse.statistics._numerics.bounds import Found, Unbounded, on_an_edge
-from mlecourse.statistics._numerics.climb import Summit, climb
+from mlecourse.statistics._numerics.climb import Summit, approach, climb
 from mlecourse.statistics._numerics.differences import differentiate
 from mlecourse.statistics._numerics.surface import Surface
 
@@ -21,15 +21,12 @@ _MAGNITUDES = np.concatenate([10.0 ** np.arange(-10, 11), -(10.0 ** np.arange(-1
 _LOGS = np.concatenate([np.arange(-24.0, 25, 2), [-1, 1]])
 
 
-def search(loglik: Surface, start: Array, bounds: Bounds, determined: bool = True) -> Found:
-    """Return the maximum, inside the bounds or on one, or else the highest point seen.
-
-    A search that is not `determined` makes one climb only.
-    """
+def search(loglik: Surface, start: Array, bounds: Bounds, climbs: int | None = None) -> Found:
+    """Return the maximum, inside the bounds or on one, or else the highest point seen."""
     change = Unbounded(bounds)
     best, spike, settled = None, None, False
     attempts = _attempts(loglik.through(change.theta) if change.bounded else loglik, start, change)
-    for summit in islice(attempts, None if determined else 1):
+    for summit in islice(attempts, climbs):
         found = change.found(summit)
         theta = found.theta
         if found.local is None:
@@ -50,6 +47,21 @@ def search(loglik: Surface, start: Array, bounds: Bounds, determined: bool = Tru
     assert best is not None
     best.settled = settled
     return best
+
+
+def one_climb(loglik: Surface, start: Array, bounds: Bounds) -> Found:
+    """Search, but give up if the first climb fails."""
+    return search(loglik, start, bounds, climbs=1)
+
+
+def highest(loglik: Surface, start: Array, bounds: Bounds) -> Found:
+    """Search, when only the height matters and so a peak that is plain to see needs no checks."""
+    if loglik.bases:
+        change = Unbounded(bounds)
+        summit = approach(loglik.through(change.theta), change.point(start), within=1e-5)
+        if summit.levelled:
+            return change.found(summit)
+    return search(loglik, start, bounds)
 
 
 def is_spike(loglik: Surface, theta: Array, height: float) -> bool:

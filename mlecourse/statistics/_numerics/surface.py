@@ -68,8 +68,8 @@ class Surface:
         for i, first in enumerate(j for j in leading if j < len(steps)):
             move = steps[first, leading]
             rise = (shifted(origin + move) - shifted(origin - move))[:, None] / 2
-            block = self.scale * rise * self.bases[i] if i < count else rise
-            scores[:, first : first + block.shape[1]] = block
+            basis, scale = (self.bases[i], self.scale) if i < count else (np.ones((1, 1)), 1)
+            np.multiply(basis, scale * rise, out=scores[:, first : first + basis.shape[1]])
         return scores
 
     def through(self, change: Callable[[Array], Array]) -> "Surface":

@@ -1,0 +1,74 @@
+"""Each part of the package imports only those before it, and only through their public names."""
+
+import ast
+import doctest
+import importlib
+import inspect
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+import mlecourse as mle
+
+ROOT = Path(mle.__file__).parent
+PARTS = ["datasets", "statistics", "plots", "checking", "exercises", "teaching"]
+LAYERS = ["_common", "_inputs", "_numerics", "_inference", "_models"]
+
+
+def imports(folder):
+    """Yield each file's imports from the package, as the file and the whole dotted name."""
+    for path in sorted(folder.rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            names = []
+            if isinstance(node, ast.Import):
+                names = [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{path} has a relative import"
+                names = [f"{node.module}.{alias.name}" for alias in node.names]
+            for package, *rest in (name.split(".") for name in names):
+                if package == "mlecourse":
+                    yield path.relative_to(ROOT), rest
+
+
+def test_every_folder_is_a_part():
+    assert {path.parent.name for path in ROOT.glob("*/__init__.py")} == set(PARTS)
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_part_imports_only_the_public_names_of_those_before_it(part):
+    for path, name in imports(ROOT / part):
+        where = f"{path} imports {'.'.join(['mlecourse', *name])}"
+        assert name and name[0] in PARTS[: PARTS.index(part) + 1], where
+        if name[0] != part and name[1:]:
+            module = importlib.import_module(".".join(["mlecourse", *name[:-1]]))
+            assert hasattr(module, "__path__"), f"{where}, from behind the package's __init__"
+            assert not any(piece.startswith("_") for piece in name), where
+            assert name[-1] in getattr(module, "__all__", name), where
+
+
+def test_the_layers_of_the_statistics():
+    for path, name in imports(ROOT / "statistics"):
+        if (layer := Path(path.parts[1]).stem) != "__init__":
+            assert name[1] in LAYERS[: LAYERS.index(layer) + 1], f"{path} imports {name[1]}"
+
+
+def public_examples():
+    objects = [getattr(mle.statistics, name) for name in mle.statistics.__all__]
+    objects += [getattr(mle.plots, name) for name in mle.plots.__all__]
+    classes = [thing for thing in objects if inspect.isclass(thing)]
+    objects += [member for c in classes for name, member in inspect.getmembers(c) if name[0] != "_"]
+    named = [thing for thing in objects if "mlecourse" in str(getattr(thing, "__module__", ""))]
+    texts = {thing.__qualname__: thing.__doc__ or "" for thing in named}
+    return [pytest.param(text, id=name) for name, text in texts.items() if ">>>" in text]
+
+
+@pytest.mark.parametrize("text", public_examples())
+def test_an_example_needs_only_the_usual_imports(text):
+    # Doctests can also see every name in their own module, which a reader cannot.
+    names = {"mle": mle, "np": np, "pd": pd, "plt": plt}
+    for example in doctest.DocTestParser().get_examples(text):
+        exec(example.source, names)
+    plt.close("all")
