@@ -26,8 +26,9 @@ def imports(folder):
             if isinstance(node, ast.Import):
                 names = [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom):
-                assert not node.level, f"{path} has a relative import"
-                names = [f"{node.module}.{alias.name}" for alias in node.names]
+                folders = ("mlecourse", *path.relative_to(ROOT).parts)
+                base = [*folders[: -node.level], *[node.module] * bool(node.module)]
+                names = [".".join([*base, alias.name]) for alias in node.names]
             for package, *rest in (name.split(".") for name in names):
                 if package == "mlecourse":
                     yield path.relative_to(ROOT), rest
@@ -41,7 +42,11 @@ def test_every_folder_is_a_part():
 def test_a_part_imports_only_the_public_names_of_those_before_it(part):
     for path, name in imports(ROOT / part):
         where = f"{path} imports {'.'.join(['mlecourse', *name])}"
-        assert name and name[0] in PARTS[: PARTS.index(part) + 1], where
+        if not name:
+            assert part == PARTS[-1], f"{where}, and with it every part"
+            continue
+        home = name[0] if name[0] in PARTS else getattr(mle, name[0]).__module__.split(".")[1]
+        assert home in PARTS[: PARTS.index(part) + 1], where
         if name[0] != part and name[1:]:
             module = importlib.import_module(".".join(["mlecourse", *name[:-1]]))
             assert hasattr(module, "__path__"), f"{where}, from behind the package's __init__"

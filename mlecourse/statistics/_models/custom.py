@@ -286,8 +286,8 @@ class Model(Regression):
     def _refit(self, weights: Array, held: Held, near: Array) -> Array:
         model = self._reweighted(weights)
         theta = model.maximise(held, near).theta
-        start, midway = map(model._over_theta(), [near, (near + theta) / 2])
-        if midway > start - 1e-3:
+        path = near + np.outer([0, 0.4, 0.65, 0.85, 1], theta - near)
+        if (np.diff([*map(model._over_theta(), path)]) > -1e-3).all():
             return theta
         # The climb has jumped a valley, perhaps to a mirror image. Follow the peak instead, as the
         # sample turns by degrees into the resample.
