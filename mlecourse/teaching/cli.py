@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from mlecourse.teaching.grading import WORKBOOK, Gradebook, Limits, Pages, grade, printable, table
+from mlecourse.teaching.grading import Gradebook, Limits, Pages, grade, printable, table
 from mlecourse.teaching.roster import read_roster
 from mlecourse.teaching.sheets import Sheet, assign, exam
 
@@ -70,7 +70,7 @@ def _grade(arguments: argparse.Namespace) -> int:
     roster = read_roster(arguments.roster) if arguments.roster else []
     outputs: list[Gradebook | Pages] = [Gradebook(arguments.csv)] if arguments.csv else []
     if arguments.feedback:
-        outputs.append(Pages(arguments.feedback, sheet.title if sheet else WORKBOOK))
+        outputs.append(Pages(arguments.feedback, sheet.title if sheet else None))
     graded = grade(
         arguments.paths,
         arguments.chapters,

@@ -8,14 +8,13 @@ Students' code runs in a `kernel`, which is started, timed and killed by a `ward
 """
 
 from mlecourse.teaching.grading.gradebook import Gradebook
-from mlecourse.teaching.grading.homework import WORKBOOK, chapter_called, syllabus
+from mlecourse.teaching.grading.homework import chapter_called, syllabus
 from mlecourse.teaching.grading.marking import grade
 from mlecourse.teaching.grading.pages import Pages
 from mlecourse.teaching.grading.records import Graded, Limits, Row
 from mlecourse.teaching.grading.report import printable, table
 
 __all__ = [
-    "WORKBOOK",
     "Gradebook",
     "Graded",
     "Limits",

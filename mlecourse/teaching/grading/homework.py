@@ -1,7 +1,7 @@
 """What was set: chapters of the workbook, or a sheet. Both are parts, each a list of items."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -10,8 +10,6 @@ from mlecourse.teaching.grading.first_edition import FIRST_EDITION
 from mlecourse.teaching.grading.notebooks import Notebook
 from mlecourse.teaching.sheets import Item, Sheet, from_book
 from mlecourse.teaching.workbook import Book
-
-WORKBOOK = "Workbook"
 
 
 @cache
@@ -46,7 +44,6 @@ def holds(notebook: Notebook, exercise: str) -> bool:
 class Chapters:
     """The workbook's chapters that are `named`, or else all that anyone hands in."""
 
-    title = WORKBOOK
     own: Path | None = None
     private: tuple[Path, ...] = ()
 
@@ -75,6 +72,10 @@ class Chapters:
         book = Book.installed()
         chapters = sorted(self._named or found)
         return {chapter: [from_book(e, book) for e in syllabus()[chapter]] for chapter in chapters}
+
+    def title_of(self, parts: Collection[str]) -> str:
+        numbers = ", ".join(str(int(chapter[:2])) for chapter in parts)
+        return "Workbook" if len(parts) > 4 else f"Chapter{'s' * (len(parts) > 1)} {numbers}"
 
     def owed(self, part: str, items: list[Item], notebooks: Sequence[Notebook]) -> list[Item]:
         """Give the items that a student was handed, whatever they have deleted since."""
@@ -126,6 +127,9 @@ class Problems:
                 f"Put {self._sheet.seed_file.name} back beside it."
             )
         return {self.title: list(self._sheet.items)}
+
+    def title_of(self, parts: Collection[str]) -> str:
+        return self.title
 
     def owed(self, part: str, items: list[Item], notebooks: Sequence[Notebook]) -> list[Item]:
         return items

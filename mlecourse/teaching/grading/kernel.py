@@ -166,9 +166,10 @@ class _Run:
                 greedy = True
             except Exception as error:
                 result = Result(id, "error", f"It could not be checked: {error!r}")
+            if not result.passed:
+                gc.collect()  # an error's traceback holds on to the answer's arrays
         if greedy:
             self._log.write("problem", id, "used more than the memory limit")
-            gc.collect()
         if result.headline == "Too slow.":
             self._too_slow[id] = answer
         return result

@@ -87,7 +87,8 @@ def grade(
     for script in scripts:
         _mark(script, parts, dict(zip(to_run, outcomes, strict=True)), homework)
     rows = [script.row for script in scripts]
-    return Graded(homework.title, parts, rows, _notices(rows, roster, collector), bool(roster))
+    notices = _notices(rows, roster, collector)
+    return Graded(homework.title_of(parts), parts, rows, notices, bool(roster))
 
 
 def _privacy(places: Sequence[Path]) -> Callable[[Path], bool]:

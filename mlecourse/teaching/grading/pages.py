@@ -40,26 +40,32 @@ _PAGE = """\
 class Pages:
     """A folder of feedback. Making one refuses, before any grading, a folder that will not do."""
 
-    def __init__(self, folder: Path, title: str) -> None:
+    def __init__(self, folder: Path, sheet: str | None) -> None:
         self.folder = folder
-        self._record: dict[str, Any] = {"title": title, "exercises": {}, "students": {}}
+        self._record: dict[str, Any] = {"sheet": sheet, "exercises": {}, "students": {}}
         if (folder / _RECORD).is_file():
             self._record = json.loads((folder / _RECORD).read_bytes())
-            if self._record["title"] != title:
-                raise ValueError(
-                    f"'{folder}' holds the feedback on {self._record['title']!r}. "
-                    "Give --feedback another folder."
-                )
+            if self._record["sheet"] != sheet:
+                raise self._other_homework()
         elif folder.exists() and (
             not folder.is_dir() or any(not p.name.startswith(".") for p in folder.iterdir())
         ):
             raise ValueError(f"'{folder}' is in use. Give --feedback a new or empty folder.")
+
+    def _other_homework(self) -> ValueError:
+        return ValueError(
+            f"'{self.folder}' holds the feedback on {self._record['title']!r}. "
+            "Give --feedback another folder."
+        )
 
     def write(self, graded: Graded) -> list[str]:
         """Write the pages, and say what was written."""
         self.folder.mkdir(parents=True, exist_ok=True)
         record = self._record
         items = graded.items
+        if record["exercises"] and record["exercises"].keys().isdisjoint(i.id for i in items):
+            raise self._other_homework()
+        record.setdefault("title", graded.title)
         record["exercises"] |= {i.id: [i.title, section(i)] for i in items}
         sections = {id: place for id, (_, place) in record["exercises"].items()}
         rows = [row for row in graded.rows if row.handed_in]
@@ -103,10 +109,10 @@ class Pages:
 def section(item: Item) -> str:
     """Name the section of the book that teaches an item, or failing that its chapter."""
     chapters = tomllib.loads(Path(__file__).with_name("sections.toml").read_text("utf-8"))
-    names = {item.id, f"*.{item.steps[0].partition('_')[0]}" if item.steps else item.id}
+    name = f"*.{item.steps[0].partition('_')[0]}" if item.is_step else item.id
     for chapter, headings in chapters.items():
         for heading, ids in headings.items():
-            if names.intersection(ids):
+            if name in ids:
                 return f"Chapter {int(chapter[:2])}, “{heading}”"
     return f"Chapter {int(item.chapter[:2])}" if item.chapter else ""
 
