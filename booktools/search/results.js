@@ -61,16 +61,18 @@ function rate(section, wanted, phrase, rarity) {
     const share = wanted.reduce((sum, s) => sum + passage.stems.includes(s) * rarity(s), 0) / total;
     const together = timesTogether(passage.stems, phrase);
     const isHeading = /h\d|dt/.test(passage.tag);
-    const defines = passage.terms.some((term) => timesTogether(stemsIn(term), phrase));
+    // A term is in bold where it is defined. "Score" is a better match than "score test".
+    const terms = passage.terms.map(stemsIn).filter((term) => timesTogether(term, phrase));
+    const defines = Math.max(0, ...terms.map((term) => (phrase.length / term.length) ** 2));
     const closeness = isHeading ? 2 + (2 * wanted.length) / passage.stems.length : 1;
     const weight = passage.tag === "pre" ? 0.4 : closeness;
-    const score = weight * (share ** 3 + 2 * Math.sqrt(together)) + 6 * defines;
+    const score = weight * (share ** 3 + 2 * Math.sqrt(together)) + 9 * defines;
     return { passage, isHeading, together, score };
   });
   rated.sort((a, b) => b.score - a.score);
   // The best passage counts most, so that a long section does not win by its length.
   const score = rated.reduce((sum, one, place) => sum + one.score / (place + 1) ** 1.3, 0);
-  const isExercises = section.title.endsWith("Exercises");
+  const isExercises = /Exercises$|Review questions$/.test(section.title);
   const weight = (PAGE_WEIGHTS[section.page.split("/").pop()] ?? 1) * (isExercises ? 0.6 : 1);
   return {
     section,
