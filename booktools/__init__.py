@@ -12,6 +12,7 @@ EXTENSIONS = (
     "practice",
     "punctuation",
     "search",
+    "slides",
 )
 
 

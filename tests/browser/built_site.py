@@ -15,6 +15,7 @@ PAGES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part
 CHAPTERS = [
     entry["file"] for part in TOC["parts"] if part.get("numbered") for entry in part["chapters"]
 ]
+DECKS = [f"slides/{source.stem}" for source in sorted((ROOT / "slides").glob("*.md"))]
 
 DESKTOP = {"width": 1400, "height": 900}
 PHONE = {"width": 390, "height": 800}

@@ -7,7 +7,7 @@ from io import BytesIO
 from urllib.parse import unquote, urldefrag, urljoin
 
 from bs4 import BeautifulSoup
-from built_site import PAGES, Watch
+from built_site import DECKS, PAGES, Watch
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
@@ -51,7 +51,7 @@ def test_site_carries_little_that_is_never_loaded(tab, server, site):
 
 def test_only_the_listed_pages_are_built(site):
     built = {path.relative_to(site).with_suffix("").as_posix() for path in site.rglob("*.html")}
-    assert built == {*PAGES, "index", "search"}
+    assert built == {*PAGES, *DECKS, "index", "search"}
 
 
 def test_every_link_within_the_site_arrives(site):
