@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("12-censoring-and-selection")
 
@@ -133,6 +133,16 @@ chapter.number(
             lambda: (3, 2, 4, 5)
         ),
     },
+)
+
+chapter.derivation(
+    "censoring-derive",
+    "deductible_steps",
+    density="theta * exp(-theta * (x - 5))",
+    support=(5, None),
+    parameters=[Parameter("theta", (0, None), typical=(0.1, 0.5))],
+    steps=["loglik", "score", "estimator", "curvature"],
+    hint="Divide the exponential density by Pr(X > 5). The 5 appears once for each record.",
 )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_softmax, logsumexp, ndtr, softmax
 
-from mlecourse.exercises import Chapter
+from mlecourse.exercises import Chapter, Parameter
 
 chapter = Chapter("13-ordered-and-multinomial")
 
@@ -109,6 +109,20 @@ chapter.number(
             lambda: tuple(-criteria_gaps(10))
         ),
     },
+)
+
+chapter.derivation(
+    "multinomial-derive",
+    "bus_steps",
+    density="(3 * exp(beta))^x / (1 + 3 * exp(beta))",
+    support=(0, 1),
+    parameters=[Parameter("beta", (None, None), typical=(-1.6, -0.8))],
+    discrete=True,
+    steps=["loglik", "score", "estimator", "curvature"],
+    hint=(
+        "Add up the three buses' logit probabilities to get p. Then x is Bernoulli, and the "
+        "first-order condition is easiest to solve through the odds p/(1 − p)."
+    ),
 )
 
 

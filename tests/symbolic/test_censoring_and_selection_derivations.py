@@ -142,3 +142,13 @@ def test_heckmans_log_density():
 def test_the_two_part_model_contains_the_tobit():
     truncated = row.read("eq-censoring-truncated")
     assert same(sp.log(Phi(mu / sigma) * truncated), tobit(y))
+
+
+def test_losses_above_a_deductible():
+    theta, losses = sp.Symbol("theta", positive=True), sp.symbols("x1:4", positive=True)
+    density = theta * sp.exp(-theta * t)
+    reported = density / sp.integrate(density, (t, 5, sp.oo))
+    loglik = sum(sp.log(reported.subs(t, loss)) for loss in losses)
+    meanings = {"n": 3, "x_": losses, r"\ell": sp.Lambda(theta, loglik)}
+    Notation(theta, meanings).confirm("eq-censoring-deductible")
+    assert same(loglik.diff(theta).subs(theta, 1 / (sum(losses) / 3 - 5)), 0)

@@ -134,3 +134,13 @@ def test_choice_based_sampling_moves_only_the_constants():
     rates = sp.symbols("pi1:4", positive=True)
     meanings = {"j": 1, "every l": [1, 2, 3], r"\pi_": rates, "p_": shares(V), "V_": V}
     Notation(meanings).confirm("eq-multinomial-sampled")
+
+
+def test_a_car_and_three_buses():
+    n = S + gap
+    car, *buses = shares([0, b, b, b])
+    loglik = S * sp.log(sum(buses)) + gap * sp.log(car)
+    book = Notation(S, {"n": n, "p": sum(buses), r"\beta": b, r"\ell": sp.Lambda(b, loglik)})
+    book.confirm("eq-multinomial-buses")
+    estimator = book.read("eq-multinomial-buses-mle", {r"\bar x": S / n})
+    assert same(loglik.diff(b).subs(b, estimator), 0)
