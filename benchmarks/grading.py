@@ -100,7 +100,7 @@ def fill_in(
 
 def spoil(item: Item, right: str) -> str:
     """Code that makes an answer wrong, in a way that the checks must search for a name for."""
-    if item.is_step:
+    if item.step:
         return f"{item.name} = '2*(' + {item.name} + ')'"
     if f"def {item.name}(" not in right:
         return f"{item.name} = 0.5"

@@ -177,6 +177,21 @@ class TestVersions:
         book = mle.exercises.get(id)
         assert not any(exercise.check(right()) for right in (book.solution, *book.alternatives))
 
+    @pytest.mark.parametrize(
+        "id", [id for id in mle.exercises.ids() if from_book(id, BOOK).problem]
+    )
+    def test_a_chapters_derivation_has_new_letters_and_a_sample(self, id):
+        first, second, _ = assign(sheet_of(id, more="seed = 1"), "--roster", "class.csv")
+        mine, theirs = (
+            mle.exercises.get(id, int(re.search(r"version=(\d+)", text_of(notebook))[1]))
+            for notebook in (first, second)
+        )
+        assert mine.problem().key["question"] in text_of(first)
+        assert all(f'"{step}": ""' in text_of(first) for step in mine.steps)
+        assert mine.check(mine.solution()).passed
+        assert not mine.check(theirs.solution()).passed
+        assert not mine.check(mine.solution() | mle.exercises.get(id).solution()).passed
+
     @pytest.mark.parametrize("name", mle.datasets.names())
     def test_a_version_of_the_data_has_their_shape_and_other_values(self, name):
         published, version = mle.datasets.load(name), mle.datasets.load(name, version=7)

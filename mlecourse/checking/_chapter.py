@@ -135,7 +135,9 @@ class Chapter:
             return {step: problem().working[step] for step in steps}
 
         self._add(
-            DerivationExercise(id, self.stem, name, hint, solution, {}, problem, tuple(steps))
+            DerivationExercise(
+                id, self.stem, name, hint, solution, {}, problem, tuple(steps), recipe
+            )
         )
 
     def _add(self, exercise: Exercise) -> None:

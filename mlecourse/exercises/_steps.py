@@ -17,10 +17,6 @@ def _attempt(problem: str, version: int) -> tuple[Problem, dict[str, Any]]:
     return practice(problem, version), {}
 
 
-def right_answers(problem: Problem) -> dict[str, str]:
-    return {step["name"]: step["answer"] for step in problem.key["steps"]}
-
-
 @dataclass(frozen=True)
 class StepExercise(Exercise):
     problem: Problem
@@ -40,5 +36,5 @@ def step_exercise(id: str, version: int | None) -> StepExercise:
     variable = f"{name}_{step}".replace("-", "_")
     hint = problem.key["steps"][problem.steps.index(step)]["hint"]
     return StepExercise(
-        id, "", variable, hint, lambda: right_answers(problem)[step], {}, problem, step, answers
+        id, "", variable, hint, lambda: problem.working[step], {}, problem, step, answers
     )

@@ -11,10 +11,9 @@ import numpy as np
 
 from mlecourse import datasets
 from mlecourse.checking import Exercise, NumberExercise
-from mlecourse.checking.derivations import DerivationExercise
-from mlecourse.exercises._steps import right_answers
-from mlecourse.exercises.problems import practice
+from mlecourse.checking.derivations import DerivationExercise, version_of
 
+LETTERS = ("alpha", "beta", "delta", "kappa", "lambda", "mu", "nu", "phi", "tau")
 PUBLISHED_DATA = (
     "This is the answer for the published data. Load your own version, as the starter does."
 )
@@ -32,13 +31,7 @@ def run_afresh(file: Path) -> ModuleType:
 def in_version(exercise: Exercise, file: Path, version: int) -> Exercise:
     """The exercise, which `file` defines, with that version's problem or data."""
     if isinstance(exercise, DerivationExercise):
-        steps, problem = exercise.steps, cache(lambda: practice(exercise.problem().name, version))
-        return replace(
-            exercise,
-            problem=problem,
-            solution=lambda: {step: right_answers(problem())[step] for step in steps},
-            mistakes={},
-        )
+        return _relettered(exercise, version)
     if not isinstance(exercise, NumberExercise):
         return exercise
 
@@ -54,4 +47,23 @@ def in_version(exercise: Exercise, file: Path, version: int) -> Exercise:
         | {message: varied(mistake) for message, mistake in fresh.mistakes.items()},
         # To three figures, too many in a class would have the same answer.
         digits=max(fresh.digits, 5 if np.size(exercise.solution()) == 1 else 4),
+    )
+
+
+def _relettered(exercise: DerivationExercise, version: int) -> DerivationExercise:
+    """Give the first parameter another letter, and ask for a number from a new sample."""
+    recipe = exercise.recipe
+    first, *others = recipe.parameters
+    taken = {parameter.name for parameter in recipe.parameters} | set(recipe.constants)
+    letters = " ".join([first.name, *(letter for letter in LETTERS if letter not in taken)])
+    recipe = replace(recipe, parameters=[replace(first, letters=letters), *others])
+    problem = cache(lambda: version_of(recipe, version))
+    every = exercise.problem().key["steps"]
+    numeric = [step["name"] for step in every if step["kind"] == "number"][:1]
+    steps = tuple(step["name"] for step in every if step["name"] in (*exercise.steps, *numeric))
+    return replace(
+        exercise,
+        problem=problem,
+        steps=steps,
+        solution=lambda: {step: problem().working[step] for step in steps},
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from mlecourse.checking._exercise import Exercise, Verdict
 from mlecourse.checking.derivations._problem import Problem, as_text
+from mlecourse.checking.derivations._recipe import Recipe
 
 _MARKS = {"passed": "right", "wrong": "not yet", "error": "not read", "blank": "not attempted"}
 
@@ -18,6 +19,7 @@ class DerivationExercise(Exercise):
 
     problem: Callable[[], Problem]
     steps: tuple[str, ...]
+    recipe: Recipe
 
     def _judge(self, answer: Any, rng: np.random.Generator) -> Verdict:
         names = ", ".join(f"`{step}`" for step in self.steps)

@@ -109,7 +109,7 @@ class Pages:
 def section(item: Item) -> str:
     """Name the section of the book that teaches an item, or failing that its chapter."""
     chapters = tomllib.loads(Path(__file__).with_name("sections.toml").read_text("utf-8"))
-    name = f"*.{item.steps[0].partition('_')[0]}" if item.is_step else item.id
+    name = f"*.{item.step.partition('_')[0]}" if item.step else item.id
     for chapter, headings in chapters.items():
         for heading, ids in headings.items():
             if name in ids:

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from string import Template, ascii_lowercase
 
-from mlecourse.exercises.problems import practice
+from mlecourse.teaching.sheets._items import Item
 from mlecourse.teaching.sheets._output import write_all
 from mlecourse.teaching.sheets._questions import Question, points, questions
 from mlecourse.teaching.sheets._sheet import Sheet
@@ -53,20 +53,20 @@ def exam(sheet: Sheet, directory: Path, versions: int = 1) -> list[Path]:
 
 
 def _versions(sheet: Sheet, papers: int, book: Book) -> Iterator[list[Question]]:
-    streams = {item.problem: _seeds(sheet, item.problem) for item in sheet.items if item.problem}
+    streams = {item.problem: _seeds(sheet, item) for item in sheet.items if item.problem}
     for _ in range(papers):
         seeds = {problem: next(stream) for problem, stream in streams.items()}
         yield questions(sheet, {item.id: seeds.get(item.problem) for item in sheet.items}, book)
 
 
-def _seeds(sheet: Sheet, problem: str) -> Iterator[int]:
+def _seeds(sheet: Sheet, item: Item) -> Iterator[int]:
     """Seeds for one paper after another, with new numbers and, while they last, new letters."""
     used: set[str] = set()
     for paper in count():
         draws = {}
         for draw in range(DRAWS):
-            seed = sheet.draw("paper", paper, problem, draw)
-            key = practice(problem, seed).key
+            seed = sheet.draw("paper", paper, item.problem, draw)
+            key = item.derivation(seed)[0].key
             numbers = "".join(step["answer"] for step in key["steps"] if step["kind"] == "number")
             draws[numbers in used, key["question"] in used] = seed, {numbers, key["question"]}
             if (False, False) in draws:
@@ -136,7 +136,7 @@ class _Page:
         for letter, part in zip(ascii_lowercase, question.parts, strict=False):
             item = part.item
             prompt = html(part.prompt or f"```\n{item.starter}\n```")
-            label = f"({letter})" if item.is_step else ""
+            label = f"({letter})" if item.step else ""
             yield f'<div class="part"><b>{label}</b><div>{prompt}</div>'
             yield f"<span>[{round(item.points, 2):g}]</span></div>"
             if is_scheme:

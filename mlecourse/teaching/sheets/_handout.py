@@ -88,7 +88,7 @@ def _notebook(sheet: Sheet, student: Student | None, book: Book) -> bytes:
     asked = questions(sheet, sheet.versions(student.id if student else None), book)
     for number, question in enumerate(asked, 1):
         cells += _cells(number, question)
-    if checked := [item.id for item in sheet.items if item.chapter or item.is_step]:
+    if checked := [item.id for item in sheet.items if item.chapter or item.step]:
         cells.append(workbook.progress(*checked))
     about = {"sheet": sheet.title, "exercises": [item.id for item in sheet.items]}
     about |= {"student": student.id} if student else {}
@@ -101,11 +101,9 @@ def _cells(number: int, question: Question) -> Iterator[Cell]:
     for letter, part in zip(ascii_lowercase, question.parts, strict=False):
         item, id = part.item, part.item.id.replace(".", "_")
         prompt = (
-            f"**({letter})** {part.prompt} *({points(item.points)})*"
-            if item.is_step
-            else part.prompt
+            f"**({letter})** {part.prompt} *({points(item.points)})*" if item.step else part.prompt
         )
-        is_concealed = not item.chapter and not item.is_step
+        is_concealed = not item.chapter and not item.step
         hint = fold("Hint", part.hint) if part.hint else ""
         text = _paragraphs(*opening, prompt, CONCEALED * is_concealed, hint)
         yield cell("markdown", f"{id}-statement", text, "exercise")

@@ -5,10 +5,11 @@ import re
 import traceback
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from mlecourse import exercises
 from mlecourse.checking import NumberExercise
-from mlecourse.checking.derivations import DerivationExercise
+from mlecourse.checking.derivations import DerivationExercise, Problem
 from mlecourse.exercises.problems import BANK, practice
 from mlecourse.teaching.workbook import Book
 
@@ -35,9 +36,9 @@ class Item:
         Whether each student can have a version of it.
     points : float
     problem : str
-        The name of the bank's problem, if this is a derivation or a step of one.
-    steps : tuple of str
-        The steps of that problem that it asks for.
+        If it is a derivation that has versions, the bank's name for it, or else its id.
+    step : str
+        If it is one step of a problem from the bank, that step.
     solution : str
         Markdown for a mark scheme, and never for a notebook.
     """
@@ -51,17 +52,20 @@ class Item:
     varies: bool = False
     points: float = 1
     problem: str = ""
-    steps: tuple[str, ...] = ()
+    step: str = ""
     solution: str = field(default="", repr=False)
 
-    @property
-    def is_step(self) -> bool:
-        return self.id.startswith(f"{self.problem}.")
+    def derivation(self, version: int | None) -> tuple[Problem, tuple[str, ...]]:
+        """That version of its problem, and the steps that it asks for."""
+        exercise: Any = exercises.get(self.id, version)
+        return (
+            (exercise.problem, (self.step,)) if self.step else (exercise.problem(), exercise.steps)
+        )
 
     def starter_in(self, version: int | None) -> str:
         """The starter for that version, which has its own data or its own letters."""
-        if version and self.problem and not self.is_step:
-            return _blank_steps(self.name, self.steps)
+        if version and self.problem and not self.step:
+            return _blank_steps(self.name, self.derivation(version)[1])
         return LOAD.sub(rf"\1, version={version})", self.starter) if version else self.starter
 
 
@@ -82,7 +86,7 @@ def from_bank(name: str, steps: list[str] | None) -> list[Item]:
         title = f"{problem.title}: {problem.key['steps'][problem.steps.index(step)]['title']}"
         starter = f'{exercise.name} = ""'
         items[step] = Item(
-            exercise.id, exercise.name, title, "", starter, None, True, 1, name, (step,)
+            exercise.id, exercise.name, title, "", starter, None, True, 1, name, step
         )
     # The first step with a number for its answer shows the sample.
     numeric = [s["name"] for s in problem.key["steps"] if s["kind"] in ("number", "interval")]
@@ -133,8 +137,9 @@ def _item(
     exercise: exercises.Exercise, title: str, statement: str, starter: str, chapter: str | None
 ) -> Item:
     item = Item(exercise.id, exercise.name, title, statement, starter, chapter)
-    if isinstance(exercise, DerivationExercise):
-        return replace(item, varies=True, problem=exercise.problem().name, steps=exercise.steps)
+    # A version words the question afresh, which an instructor's own words must not suffer.
+    if isinstance(exercise, DerivationExercise) and chapter:
+        return replace(item, varies=True, problem=exercise.id)
     return replace(item, varies=isinstance(exercise, NumberExercise) and bool(LOAD.search(starter)))
 
 

@@ -6,7 +6,6 @@ from itertools import groupby
 
 from mlecourse import exercises
 from mlecourse.checking import NumberExercise
-from mlecourse.exercises.problems import practice
 from mlecourse.teaching.sheets._items import Item
 from mlecourse.teaching.sheets._sheet import Sheet
 from mlecourse.teaching.workbook import Book, background, conventions, rewrite
@@ -51,7 +50,7 @@ def questions(sheet: Sheet, versions: dict[str, int | None], book: Book) -> list
     for _, group in groupby(sheet.items, lambda item: item.id.partition(".")[0]):
         items = list(group)
         version = versions[items[0].id]
-        if items[0].is_step or (items[0].problem and version):
+        if items[0].step or (items[0].problem and version):
             found.append(_derivation(items, version))
         else:
             found.append(_exercise(items[0], version, sheet, book))
@@ -82,18 +81,18 @@ def escaped(text: str) -> str:
 
 
 def _derivation(items: list[Item], version: int | None) -> Question:
-    problem = practice(items[0].problem, version or 0)
     parts = []
     for item in items:
-        steps = [step for step in problem.key["steps"] if step["name"] in item.steps]
-        label = "" if item.is_step else "**`{name}`** "
+        problem, names = item.derivation(version)
+        steps = [step for step in problem.key["steps"] if step["name"] in names]
+        label = "" if item.step else "**`{name}`** "
         prompt, hint = (
             "\n\n".join(label.format(**step) + step[key] for step in steps)
             for key in ("prompt", "hint")
         )
         solution = "\n\n".join(step["solution"] for step in steps)
         parts.append(Part(item, version, prompt, hint, solution))
-    return Question(problem.title, problem.key["question"], parts)
+    return Question(problem.title if item.step else item.title, problem.key["question"], parts)
 
 
 def _exercise(item: Item, version: int | None, sheet: Sheet, book: Book) -> Question:

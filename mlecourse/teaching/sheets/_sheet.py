@@ -7,6 +7,7 @@ import secrets
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -117,8 +118,13 @@ class Sheet:
 
     def _version(self, item: Item, student: str) -> int:
         """Draw until the version has an answer, and the book's own answer is not it."""
-        if item.is_step:
+        if item.step:
             return self.draw(student, item.problem)
+        if item.problem:
+            book, _ = item.derivation(None)
+            draws = (self.draw(student, item.id, draw) for draw in count())
+            letters = book.key["parameters"]
+            return next(v for v in draws if item.derivation(v)[0].key["parameters"] != letters)
         published = exercises.get(item.id, own=self.own).solution()
         problem = "the answer is the same on every version of the data"
         for draw in range(MOST_DRAWS):
@@ -129,8 +135,6 @@ class Sheet:
                     return version
             except (ValueError, ArithmeticError, RuntimeError) as error:
                 problem = f"its solution stopped with {type(error).__name__}: {error}"
-        if item.problem:  # whose letters and constants may be the only ones that it can have
-            return version
         raise ValueError(f"No version of {item.id} could be made: {problem}.")
 
     def draw(self, *names: object) -> int:
@@ -219,11 +223,11 @@ def _items(keys: dict[str, Any], own: Path | None) -> tuple[Item, ...]:
 
 def _with_points(parts: list[Item], points: Any) -> Iterator[Item]:
     """Share the points equally, unless they are a table with the points for each step."""
-    by_step = isinstance(points, dict) and parts[0].is_step
-    if by_step and (strangers := points.keys() - {item.steps[0] for item in parts}):
+    by_step = isinstance(points, dict) and bool(parts[0].step)
+    if by_step and (strangers := points.keys() - {item.step for item in parts}):
         raise ValueError(f"{min(strangers)!r} is not a step that it sets of {parts[0].problem}.")
     for item in parts:
-        value = points.get(item.steps[0], 1) if by_step else points
+        value = points.get(item.step, 1) if by_step else points
         if type(value) not in (int, float) or not 0 < value < math.inf:
             raise ValueError(f"The points for {item.id} must be a positive number, not {value!r}.")
         yield replace(item, points=value if by_step or len(parts) == 1 else value / len(parts))
