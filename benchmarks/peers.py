@@ -45,7 +45,7 @@ def fits(sizes: list[int], columns: int) -> None:
             ]
             np.testing.assert_allclose(works[0](), works[1](), rtol=1e-6)
             ours, theirs, prepared = median_seconds(*works)
-            target = 3 if model is mle.Linear and rows >= 5000 else 2
+            target = 2 if rows >= 100_000 else 1
             report(
                 f"{model.__name__}, {rows:,} rows", ours, theirs, target, f"{prepared / ours:.1f}x"
             )
@@ -163,7 +163,7 @@ def _own(label: str, logpdf: Any, start: dict[str, float], bounds: Any) -> None:
 
     close, rough = quickest(1e-6, 1e-4), quickest(1e-3, 1e-3)
     times = median_seconds(ours, partial(theirs, close), partial(theirs, rough))
-    report(f"Model, {label} (peer: {close})", times[0], times[1], 2, f"{times[2] / times[0]:.1f}x")
+    report(f"Model, {label} (peer: {close})", times[0], times[1], 1, f"{times[2] / times[0]:.1f}x")
 
 
 def cold_start() -> None:

@@ -1,9 +1,11 @@
-"""Time and memory as the rows grow."""
+"""Time and memory as the rows and the regressors grow."""
 
 import tracemalloc
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy import special
 
 import mlecourse as mle
 from benchmarks.timing import heading, regression_data, row, seconds, show
@@ -32,3 +34,37 @@ def scaling(columns: int) -> None:
 
 def _time(model: Any, y: pd.Series, X: pd.DataFrame) -> float:
     return seconds(lambda: model(y, X).fit().confint(method="wald"))
+
+
+def equations() -> None:
+    """Fit a typed Tobit at several sizes, and time what a user goes on to ask of it."""
+    heading("rows × regressors", "fit", "effects", "clustered fit", "LR test", "peak memory / data")
+    for rows, columns in [(10_000, 5), (10_000, 50), (1_000_000, 5), (1_000_000, 50)]:
+        row(f"{rows:,} × {columns}", *_tobit_costs(rows, columns))
+
+
+def _tobit_costs(rows: int, columns: int) -> list[str]:
+    y, X = regression_data(rows, columns)
+    data = X.assign(y=y["real"].clip(lower=0), group=np.arange(rows) % 500)
+
+    def logpdf(y: Any, mu: Any, sigma: Any) -> Any:
+        z = (y - mu) / sigma
+        return np.where(
+            y > 0, -(z**2) / 2 - np.log(sigma * np.sqrt(2 * np.pi)), special.log_ndtr(z)
+        )
+
+    def tobit(**options: Any) -> mle.Fit:
+        start, bounds, terms = {"sigma": 1}, {"sigma": (0, None)}, " + ".join(X)
+        return mle.Model(logpdf, start, bounds, data=data, equations={"mu": terms}).fit(**options)
+
+    tracemalloc.start()
+    fit = tobit()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    times = [
+        seconds(tobit),
+        seconds(lambda: fit.marginal_effects(of=lambda mu, sigma: special.ndtr(mu / sigma))),
+        seconds(lambda: tobit(cov="cluster", groups="group")),
+        seconds(lambda: fit.test("mu.x0 = 0")),
+    ]
+    return [*map(show, times), f"{1 + peak / data.memory_usage().sum():.1f}"]

@@ -239,3 +239,12 @@ def test_bad_input_is_refused_before_a_figure_is_made(plot, arguments, message):
     with pytest.raises(ValueError, match=message):
         plot(*arguments)
     assert plt.get_fignums() == []
+
+
+def test_profile_shades_each_piece_of_an_interval():
+    x = np.array([-3.4, -3.0, -2.6, 2.6, 3.0, 3.3])
+    fit = mle.Model(lambda mu: -np.log1p((x - mu) ** 2), {"mu": 3}).fit()
+    with pytest.warns(UserWarning, match="2 pieces"):
+        ax = mle.plots.profile(fit)
+    spans = [(patch.get_x(), patch.get_x() + patch.get_width()) for patch in ax.patches]
+    np.testing.assert_allclose(spans, [(-3.736, -1.336), (1.307, 3.709)], atol=0.01)

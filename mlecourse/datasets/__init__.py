@@ -31,7 +31,7 @@ def names() -> list[str]:
 
     Examples
     --------
-    >>> names()[:3]
+    >>> mle.datasets.names()[:3]
     ['aircondit', 'engel', 'happiness']
     """
     return list(_FILES)
@@ -50,7 +50,7 @@ def load(name: str, version: int | None = None) -> pd.DataFrame:
 
     Examples
     --------
-    >>> load("engel").shape
+    >>> mle.datasets.load("engel").shape
     (235, 2)
     """
     if name not in _FILES:

@@ -93,19 +93,24 @@ def profile(
         lower = _ends(fit, name, partial(_profile_at, fit, {}, name), 2 * fall)
         for limit, (end, found) in zip((low, high), lower, strict=True):
             # A profile may level off just under the cut-off, and must still be seen to cross it.
-            ends.append(end if found or np.isinf(limit) else estimate + 1.5 * (limit - estimate))
-        values = _grid(estimate, ends, 40)
+            # The limit may also lie beyond another peak.
+            reaches = found and abs(end - estimate) >= abs(limit - estimate)
+            ends.append(end if reaches or np.isinf(limit) else estimate + 1.5 * (limit - estimate))
+        values = _grid(estimate, np.clip(ends, *fit.model.bounds[fit.model.names.index(name)]), 40)
     grid = np.sort(read_column(values, "values").values)
-    ax = _curve(fit, name, grid, fit.profile(name, grid).to_numpy(), ax)
+    heights = fit.profile(name, grid).to_numpy()
+    ax = _curve(fit, name, grid, heights, ax)
     ax.axhline(fit.loglik - fall, color=GREY, ls="--", lw=1.2, label=f"cut-off, {fall:.3g} lower")
-    ax.axvspan(
-        max(low, grid[0]),
-        min(high, grid[-1]),
-        color=LIGHT_BLUE,
-        alpha=0.5,
-        lw=0,
-        label=f"{percent(level)}: {low:.4g} to {high:.4g}",
+    # Between two peaks the curve may dip under the cut-off, and leave a gap in the interval.
+    excess, inside = heights - (fit.loglik - fall), (low < grid) & (grid < high)
+    dips = np.flatnonzero(inside[:-1] & inside[1:] & ((excess[:-1] > 0) != (excess[1:] > 0)))
+    gaps = grid[dips] + np.diff(grid)[dips] * excess[dips] / (excess[dips] - excess[dips + 1])
+    edges = np.r_[max(low, grid[0]), gaps if len(gaps) % 2 == 0 else [], min(high, grid[-1])]
+    label = f"{percent(level)}: " + (
+        f"{len(edges) // 2} pieces" if len(edges) > 2 else f"{low:.4g} to {high:.4g}"
     )
+    for i, (left, right) in enumerate(edges.reshape(-1, 2)):
+        ax.axvspan(left, right, color=LIGHT_BLUE, alpha=0.5, lw=0, label=None if i else label)
     ax.set_ylabel("profile log-likelihood" if len(_free(fit)) > 1 else "log-likelihood")
     legend_above(ax)
     return ax
@@ -189,7 +194,7 @@ def _curve(fit: Fit, name: str, grid: Array, heights: Array, ax: Axes | None) ->
     return ax
 
 
-def _grid(centre: float, ends: Sequence[float], steps: int) -> Array:
+def _grid(centre: float, ends: Any, steps: int) -> Array:
     """Give each side as many points, so that the steep side of a lopsided curve is smooth too."""
     return np.union1d(*(np.linspace(centre, end, steps + 1) for end in ends))
 

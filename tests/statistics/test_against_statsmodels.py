@@ -157,5 +157,5 @@ def test_exact_intervals_of_one_sample():
 def test_bootstrap_is_the_percentile_interval():
     x = rng.exponential(size=80)
     ours = mle.Exponential(x).fit().confint(method="bootstrap", reps=20_000, rng=1)
-    theirs = stats.bootstrap([x], np.mean, n_resamples=20_000, method="percentile", rng=2)
+    theirs = stats.bootstrap([x], np.mean, n_resamples=20_000, method="percentile", random_state=2)
     assert_allclose(1 / ours.iloc[0, ::-1], theirs.confidence_interval, rtol=0.01)

@@ -4,6 +4,8 @@ formulaic parses them and builds the columns. It is imported on first use, and i
 variables that have been checked, so that it drops no row and guesses at nothing.
 """
 
+import builtins
+import keyword
 import re
 import warnings
 from collections.abc import Container, Mapping
@@ -217,8 +219,11 @@ def _parse(formula: str) -> Any:
 
 
 def _variables_in(factor: Any, data: pd.DataFrame) -> list[str]:
+    from formulaic.transforms import TRANSFORMS
+
     if factor.eval_method.value != "python":
         return [factor.expr] * (factor.eval_method.value == "lookup")
     found = ["".join(groups) for groups in _NAMES.findall(factor.expr)]
     # Those that the data lack are kept too, to be refused by name.
-    return list(dict.fromkeys(v for v in found if v in data or v in factor.required_variables))
+    others = {"", *TRANSFORMS, *dir(builtins), *keyword.kwlist}
+    return [v for v in dict.fromkeys(found) if v in data or not (v in others or v[0].isdigit())]

@@ -64,7 +64,7 @@ class LogDensity:
         rows = len(self.at_start.values)
         try:
             densities = as_densities(self._call(values))
-        except (ArithmeticError, ValueError):  # such as math.log of a negative number
+        except (ArithmeticError, AssertionError, ValueError):  # math.log of a negative number, say
             return np.full(rows, np.nan)
         if len(densities) != rows:
             raise ValueError(

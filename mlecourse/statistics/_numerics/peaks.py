@@ -53,7 +53,8 @@ def survey(loglik: Surface, first: Found, bounds: Bounds, weights: Array) -> Sur
             break
         result.climbs += 1
         summit, top = approach(f, start), max(peak.height for peak in result.peaks)
-        is_home = (np.abs(summit.point - centre) * nobs**0.5 < units).all()
+        is_near = (np.abs(summit.point - centre) < units / 2).all()
+        is_home = is_near and abs(summit.height - first.height) < 0.01
         if is_home or not (summit.levelled or summit.height > top):
             continue
         # A mirror image, such as a mixture with its labels swapped, has the same densities.
