@@ -15,6 +15,7 @@ import csv
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,7 +23,7 @@ import time
 import venv
 import zipfile
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -31,7 +32,7 @@ from typing import Any
 import mlecourse as mle
 from benchmarks.timing import heading, row, show
 from mlecourse.teaching.grading import chapter_called, syllabus
-from mlecourse.teaching.roster import read_roster
+from mlecourse.teaching.roster import Student, read_roster
 from mlecourse.teaching.sheets import Item, Sheet, assign, from_book
 from mlecourse.teaching.workbook import Book, write_workbook
 
@@ -47,12 +48,7 @@ def test_answer(env):
     import mlecourse as mle
     assert mle.exercises.get({id!r}).check(env[{name!r}]).passed
 """
-WEEKLY_SHEET = """\
-title = "Week 3"
-exercises = ["exponential-loglik", "exponential-fleet", "exponential-shifted", "exponential-mse"]
-derivations = ["pareto"]
-seed = "benchmark"
-"""
+WEEKLY_SHEET = Path(__file__).parents[1] / "term" / "week03.toml"
 HABITS = ["right", "wrong", "blank"], [8, 1, 1]
 
 Json = dict[str, Any]
@@ -150,7 +146,7 @@ def ours(arguments: Sequence[str | Path], gradebook: Path, jobs: int) -> Marks:
     with gradebook.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     others = ("student", "id", "score", "possible", "notes")
-    return {one["student"]: {e: int(one[e]) for e in one if e not in others} for one in rows}
+    return {one["student"]: {e: int(one[e] != "0") for e in one if e not in others} for one in rows}
 
 
 class Otter:
@@ -217,27 +213,42 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
     )
 
 
+def hand_in(sheet: Sheet, student: Student) -> tuple[Json, dict[str, int]]:
+    """Give a student their version, and get back their notebook with the marks that are due."""
+    (path,) = assign(sheet, sheet.path.parent / student.id, [student])
+    notebook = json.loads(path.read_bytes())
+    return notebook, fill_in(
+        notebook, sheet.items, sheet.versions(student.id), random.Random(student.id)
+    )
+
+
 def weekly(options: argparse.Namespace, folder: Path) -> None:
     """Print the time to grade a class on a sheet, from Canvas's zip file to the feedback."""
-    size, rng = options.class_size, random.Random(options.class_size)
-    (folder / "week3.toml").write_text(WEEKLY_SHEET)
+    size = options.class_size
     lines = [f"{1000 + number},Student {number:03}\n" for number in range(size)]
     (folder / "class.csv").write_text("".join(["id,name\n", *lines]))
-    sheet, roster = Sheet.read(folder / "week3.toml"), read_roster(folder / "class.csv")
+    roster = read_roster(folder / "class.csv")
+    sheet = Sheet.read(shutil.copy(options.sheet, folder)).with_seed()
     due = {}
-    with zipfile.ZipFile(folder / "submissions.zip", "w", zipfile.ZIP_DEFLATED) as export:
-        for student, path in zip(roster, assign(sheet, folder / "handout", roster), strict=True):
-            notebook = json.loads(path.read_bytes())
-            due[student.name] = fill_in(notebook, sheet.items, sheet.versions(student.id), rng)
-            name = f"student_{student.id}_9{student.id}_week3.ipynb"
-            export.writestr(name, json.dumps(notebook))
+    with ProcessPoolExecutor() as pool, zipfile.ZipFile(folder / "submissions.zip", "w") as export:
+        work = pool.map(partial(hand_in, sheet), roster, chunksize=10)
+        for student, (notebook, marks) in zip(roster, work, strict=True):
+            export.writestr(f"student_{student.id}_9{student.id}_week.ipynb", json.dumps(notebook))
+            due[student.name] = marks
     arguments: list[str | Path] = [folder / "submissions.zip", "--sheet", sheet.path]
     arguments += ["--roster", folder / "class.csv", "--feedback", folder / "returned"]
     we = timed(partial(ours, arguments, folder / "marks.csv", options.jobs))
     if wrong := {student: marks for student, marks in we.marks.items() if marks != due[student]}:
-        sys.exit(f"These marks are not the ones that were due: {wrong}")
-    heading("class", "answers each", "time", "CPU", "CPU a student")
-    row(str(size), str(len(sheet.items)), show(we.wall), show(we.cpu), show(we.cpu / size))
+        sys.exit(f"These students did not get the marks that were due: {list(wrong)}")
+    heading("sheet", "class", "answers each", "time", "CPU", "CPU a student")
+    row(
+        sheet.path.stem,
+        str(size),
+        str(len(sheet.items)),
+        show(we.wall),
+        show(we.cpu),
+        show(we.cpu / size),
+    )
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -245,6 +256,7 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Time mlecourse grade, alone and against Otter.")
     option = parser.add_argument
     option("--class-size", type=int, default=300, help="students on the sheet; 0 leaves it out")
+    option("--sheet", type=Path, default=WEEKLY_SHEET, help="a sheet of the book's exercises")
     option("--students", type=int, default=30, help="class size against Otter; 0 leaves Otter out")
     option("--chapter", type=chapter_called, default="02-geometric", help="against Otter")
     option("--jobs", type=int, default=os.cpu_count() or 1, help="notebooks at once, on both sides")
