@@ -27,7 +27,8 @@ def spread(low: float, high: float, t: Array) -> tuple[Array, Array]:
     """Map the real line on to a range, crowding towards its ends. Also gives the map's slope."""
     if np.isfinite(low) and np.isfinite(high):
         rising, falling = special.expit(t), special.expit(-t)
-        return low + (high - low) * rising, (high - low) * rising * falling
+        x = high - (high - low) * falling if high == 0 else low + (high - low) * rising
+        return x, (high - low) * rising * falling
     if np.isfinite(low):
         return low + np.exp(t), np.exp(t)
     if np.isfinite(high):
@@ -50,9 +51,14 @@ class Unknown:
         """Its name, in ASCII."""
         return self.symbol.name
 
-    def across(self, count: int = 81, reach: float = 12) -> Array:
+    def along(self, t: Array) -> Array:
+        """Map the real line on to its range, reaching as far as e^t where that has no end."""
+        is_unbounded = np.isinf([self.low, self.high]).all()
+        return np.sinh(t) if is_unbounded else spread(self.low, self.high, t)[0]
+
+    def across(self, count: int = 81) -> Array:
         """Values from one end of its range to the other, down a column."""
-        return spread(self.low, self.high, np.linspace(-reach, reach, count))[0][:, None]
+        return self.along(np.linspace(-12, 12, count))[:, None]
 
 
 @dataclass
@@ -128,9 +134,9 @@ class Density:
         masses = np.exp(self.log({**values, self.outcome.name: x})) * widths
         return x, np.nan_to_num(masses, posinf=0)  # far out in a tail, ∞ − ∞ stands for nothing
 
-    def expectation(self, expr: Expr, values: Values) -> float:
+    def expectation(self, expr: Expr, values: Values, count: int = 4001) -> float:
         """The mean of a function of one observation, by quadrature."""
-        x, masses = self.masses(values, 4001)
+        x, masses = self.masses(values, count)
         terms = value(expr, {**values, self.outcome.name: x}) * masses
         return float(terms[masses > 0].sum())
 
@@ -141,7 +147,7 @@ class Density:
             rows = rng.multinomial(1, chances, size).astype(float)
             return {column.name: rows[:, place] for place, column in enumerate(self.categories)}
         given = {name: rng.uniform(*ends, size).round(1) for name, ends in self.given.items()}
-        count = 2001 if self.discrete or given else 6001
+        count = 2001 if given else 20_001 if self.discrete else 6001
         x, masses = self.masses({**values, **{k: v[:, None] for k, v in given.items()}}, count)
         below = np.cumsum(masses, axis=-1)
         place = (below < rng.uniform(size=(size, 1)) * below[..., -1:]).sum(axis=-1)
@@ -155,7 +161,7 @@ class Density:
         """Search for the best value of one parameter. None if it is at an end of the range."""
         t = np.linspace(-25, 25, 401)
         for zoom in range(7):
-            tried = spread(unknown.low, unknown.high, t)[0]
+            tried = unknown.along(t)
             heights = self.log({**values, unknown.name: tried[:, None]}).sum(axis=-1)
             heights = np.where(np.isfinite(heights), heights, -np.inf)
             best = int(heights.argmax())

@@ -164,4 +164,4 @@ def _is_confirmed(work: Work, expected: Terms) -> bool:
     values = {name: one[:1] for name, one in sample.columns.items()} | sample.away
     slope = sp.Add(*derivative(density.logs, work.focus.symbol))
     one = number(expected, {**values, n.name: 1.0})
-    return math.isclose(density.expectation(slope**2, values), one, rel_tol=5e-3)
+    return math.isclose(density.expectation(slope**2, values, 40_001), one, rel_tol=5e-3)

@@ -90,6 +90,24 @@ def _outside_the_sum(work: Work, inner: Expr) -> Iterator[tuple[str, str, Expr]]
             yield "the wrong sum", message, Total(simpler)
 
 
+def _in_a_bracket(term: Expr) -> Iterator[tuple[str, str, Expr]]:
+    """Slips in a factor such as n − Σx."""
+    for factor in sp.Mul.make_args(term):
+        for part in factor.args if factor.is_Add and factor.has(Total) else ():
+            changes = [
+                ("a dropped term", "part of a bracket is missing", 0),
+                ("the sign", "a sign inside a bracket is wrong", -part),
+                (
+                    "a wrong factor",
+                    "a constant inside a bracket is lost",
+                    part.as_content_primitive()[1],
+                ),
+            ]
+            for name, words, new in changes:
+                if new != part:
+                    yield name, words, term.xreplace({factor: factor - part + new})
+
+
 def _in_terms(work: Work, terms: Terms, sources: list[str]) -> Iterator[Slip]:
     """Slips in one term. `sources` says where each term comes from."""
     for place, (term, source) in enumerate(zip(terms, sources, strict=True)):
@@ -101,6 +119,9 @@ def _in_terms(work: Work, terms: Terms, sources: list[str]) -> Iterator[Slip]:
             yield Slip("the sign", message, _changed(terms, place, product(-1, term)))
             message = f"The term that comes from {source} is missing."
             yield Slip("a dropped term", message, _changed(terms, place))
+        for name, words, wrong in _in_a_bracket(term):
+            message = f"In the term that comes from {source}, {words}."
+            yield Slip(name, message, _changed(terms, place, wrong))
         size = abs(term.as_coeff_Mul()[0])
         for factor in dict.fromkeys([size, size.p, sp.Rational(1, size.q)]) if size != 1 else ():
             message = f"The term that comes from {source} has lost a constant factor."
@@ -173,6 +194,7 @@ def _faulty_rules(work: Work, factor: Expr, p: Expr) -> Iterator[tuple[str, str,
         yield title, rule, product(power, factor, inner)
         if power == -1:
             yield title, rule, product(sp.log(base), inner)
+            yield title, rule, inner
     if isinstance(factor, sp.log):
         message = (
             f"Check the derivative of {shown}. That of ln u is 1/u, times the derivative of u."
@@ -213,6 +235,14 @@ def in_derivative(work: Work, before: Terms, unknown: Unknown, title: str) -> li
     slips.append(Slip("one observation for the sample", ONE, [term / n for term in terms]))
     slips.insert(1, Slip("the sign", "The sign of the whole formula is wrong.", negated(terms)))
     slips += _in_terms(work, terms, sources)
+    x = work.density.outcome
+    message = (
+        f"A term is differentiated by {x}. The data are fixed numbers: only {work.plain(p)} varies."
+    )
+    for place, term in enumerate(before):
+        if term.has(x) and not term.has(sp.Abs, sp.factorial, sp.binomial, sp.gamma):
+            wrong = [*derivative(_changed(before, place), p), *derivative([term], x)]
+            slips.append(Slip("differentiated by the data", message, totals(wrong)))
     constants = [term for term in totals(before) if not term.has(p)]
     message = f"A term with no {work.plain(p)} in it is a constant, so its derivative is zero."
     for kept in [constants, *([term] for term in constants)] if constants else ():
@@ -233,6 +263,11 @@ def in_estimator(work: Work, unknown: Unknown, root: Expr, power: Expr = sp.S.On
     if power != 1:
         message = f"This is {work.plain(p**power)}. One more step gives {name} itself."
         slips.append(Slip("the square for its root", message, root**power))
+    elif unknown.name != "sigma2":
+        for inner in (found.args[0] for found in statistics(root)):
+            if inner.is_Pow and inner.exp.is_Integer and inner.exp > 1:
+                message = f"The condition gives {name} itself, so there is no root to take."
+                slips.append(Slip("the root for its square", message, root ** (1 / inner.exp)))
     if unknown.name == "sigma2":
         slips.append(Slip("σ for σ²", "This estimates σ, and σ² is asked for.", sp.sqrt(root)))
         message = "This divisor removes the bias, but maximum likelihood does not give it."
@@ -291,6 +326,9 @@ def _from_wrong_scores(work: Work, unknown: Unknown) -> list[Slip]:
         changes += [("a dropped term", dropped, _changed(score, at)) for at in range(len(score))]
     factor = "This solves the condition with a constant factor lost."
     for place, term in enumerate(score):
+        for name, _, wrong in _in_a_bracket(term):
+            message = {"the sign": sign, "a dropped term": dropped, "a wrong factor": factor}[name]
+            changes.append((name, message, _changed(score, place, wrong)))
         if (size := abs(term.as_coeff_Mul()[0])) != 1:
             changes.append(
                 ("a wrong factor", factor, _changed(score, place, product(term, 1 / size)))

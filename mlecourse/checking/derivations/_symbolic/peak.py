@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from mlecourse.checking.derivations._symbolic import mistakes
-from mlecourse.checking.derivations._symbolic.density import Array, Unknown, spread
+from mlecourse.checking.derivations._symbolic.density import Array, Unknown
 from mlecourse.checking.derivations._symbolic.layout import equation, figures, paragraphs
 from mlecourse.checking.derivations._symbolic.likelihood import hint_for, rules_used, slope_sign
 from mlecourse.checking.derivations._symbolic.notation import letter
@@ -145,7 +145,7 @@ def _at_an_end(work: Work, unknown: Unknown, side: int) -> str:
 def _changes(terms: Terms, sample: Sample, unknown: Unknown, side: int) -> Array:
     """How each term changes on the way to one end, as far out as they can all be worked."""
     for reach in (24, 12, 6, 3):
-        at = spread(unknown.low, unknown.high, side * np.array([reach / 2, reach]))[0]
+        at = unknown.along(side * np.array([reach / 2, reach]))
         heights = [[number(term, sample.at({unknown.name: a})) for a in at] for term in terms]
         if np.isfinite(heights).all():
             break

@@ -33,7 +33,6 @@ _OPERATIONS: dict[str, Callable[..., Expr]] = {
     "lngamma": sp.loggamma,
     "binom": sp.binomial,
 }
-_GROW_FAST = ("^", "exp", "factorial", "gamma", "lngamma", "binom")
 
 
 class Reader:
@@ -90,8 +89,7 @@ class Reader:
         if operation not in _OPERATIONS:
             raise ValueError(f"The density of one observation cannot hold `{operation}`.")
         operands = [self._expr(operand) for operand in tree[1:]]
-        growing = operands[operation == "^" :] if operation in _GROW_FAST else []
-        if any(abs(a) > LARGEST_POWER for part in growing for a in _whole_parts(part, operation)):
+        if any(abs(size) > LARGEST_POWER for size in _sizes(operation, operands)):
             raise ValueError(f"Powers and factorials of numbers stop at {LARGEST_POWER}.")
         expr = _OPERATIONS[operation](*operands)
         if expr.has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.I):
@@ -114,11 +112,18 @@ def _holds_a_power(tree: Tree) -> bool:
     )
 
 
-def _whole_parts(expr: Expr, operation: str) -> list[Expr]:
+def _sizes(operation: str, operands: list[Expr]) -> list[Expr]:
     """The numbers that SymPy might raise something to, or take the factorial of."""
-    if operation == "exp" and not expr.has(sp.log):
-        return []
-    return [term.as_coeff_Mul()[0] for term in sp.Add.make_args(expr)]
+    first, last = operands[0], operands[-1]
+    is_worked_out = {
+        "^": first.is_number or last.is_number,
+        "exp": last.has(sp.log),
+        "binom": last.is_number or (first - last).is_number,
+        **dict.fromkeys(("factorial", "gamma", "lngamma"), last.is_number),
+    }.get(operation)
+    parts = operands if operation == "binom" else [last]
+    terms = [term for part in parts for term in sp.Add.make_args(part)]
+    return [term.as_coeff_Mul()[0] for term in terms] if is_worked_out else []
 
 
 def _powers(base: Expr, exponent: Expr) -> Factors:

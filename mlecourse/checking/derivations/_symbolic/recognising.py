@@ -21,6 +21,8 @@ def expectation(density: Density, expr: Expr, exact: bool = True) -> Expr | None
     """
     (unknown,) = density.unknowns
     p, at = unknown.symbol, np.linspace(*unknown.typical, 8) + 1e-3 * np.sqrt(np.arange(8))
+    if np.isinf(unknown.high) and np.isfinite(unknown.low):
+        at += np.ptp(at)  # where a Pareto's tail is light enough for quadrature
     means = np.array([density.expectation(expr, {unknown.name: one}) for one in at])
     if not np.isfinite(means).all():
         return None
@@ -32,6 +34,8 @@ def expectation(density: Density, expr: Expr, exact: bool = True) -> Expr | None
 
 
 def _simple(number: float) -> Expr | None:
+    if not np.isfinite(number):
+        return None
     fraction = Fraction(number).limit_denominator(200)
     return sp.Rational(fraction) if abs(fraction - number) < 1e-6 * (1 + abs(number)) / 10 else None
 
@@ -40,7 +44,7 @@ def _power(p: Expr, at: Array, means: Array, exact: bool) -> Expr | None:
     if np.abs(means).max() < 1e-11:
         return sp.S.Zero
     slope = np.log(means[-1] / means[-2]) / np.log(at[-1] / at[-2])
-    if not np.isfinite(slope) or (power := _simple(slope)) is None:
+    if (power := _simple(slope)) is None:
         return None
     size = float(means[-1] / at[-1] ** float(power))
     for constant in _CONSTANTS:

@@ -62,7 +62,7 @@ def require_a_density(density: Density) -> None:
                     f"This is not a density: it is negative or has no value at {x} = "
                     f"{middle:.3g} {when}. Check the ranges of {x} and {name}."
                 )
-        area = density.masses(values, POINTS)[1].sum()
+        area = _area(density, values)
         if not abs(area - 1) < TOLERANCE:
             verb = "sums" if density.discrete else "integrates"
             amount = f"{area:.4g}" if area < 1e6 else "infinity"
@@ -72,9 +72,18 @@ def require_a_density(density: Density) -> None:
             )
 
 
+def _area(density: Density, values: Values) -> float:
+    """Cutting the support at zero suits a spike there or a long tail, and leaving it a far peak."""
+    whole, (low, high) = density.masses(values, POINTS)[1].sum(), density.ends(values)
+    if density.discrete or not low < 0 < high or abs(whole - 1) < TOLERANCE:
+        return whole
+    halves = ((density.support[0], sp.S.Zero), (sp.S.Zero, density.support[1]))
+    return sum(replace(density, support=half).masses(values, POINTS)[1].sum() for half in halves)
+
+
 def _advice(density: Density, values: Values) -> str:
     other = replace(density, discrete=not density.discrete)
-    if abs(other.masses(values, POINTS)[1].sum() - 1) < TOLERANCE:
+    if abs(_area(other, values) - 1) < TOLERANCE:
         if other.discrete:
             return "It does sum to 1 over the whole numbers: for counts, pass discrete=True."
         return "It does integrate to 1: leave out discrete=True."
