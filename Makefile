@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 # The old site goes first, so that no dropped page or figure is published with the new one.
 book: $(READY)
-	rm -rf _build/html
+	rm -rf _build/html _build/published-workbook
 	$(BIN)/jupyter-book build . --warningiserror --nitpick --keep-going
 
 # For students: the chapters without solutions. Work already in ./workbook is kept.
@@ -46,9 +46,9 @@ clean:
 	rm -rf _build
 
 $(READY): requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
-		echo "mlecourse needs Python 3.11 or later, but $(PYTHON) is: $$($(PYTHON) --version 2>&1)"; \
-		echo "Name a newer one, for example: make $(MAKECMDGOALS) PYTHON=python3.12"; \
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' || { \
+		echo "mlecourse needs Python 3.11 to 3.14, but $(PYTHON) is: $$($(PYTHON) --version 2>&1)"; \
+		echo "Name another, for example: make $(MAKECMDGOALS) PYTHON=python3.12"; \
 		exit 1; }
 	@echo "Installing the packages in .venv, which can take a few minutes."
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

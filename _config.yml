@@ -6,13 +6,8 @@ only_build_toc_files: true
 exclude_patterns: [".*", workbook]
 
 repository:
-  # The address of the book's public repository. Setting it turns on the Binder links.
+  # Turns on the Colab and Binder links. On GitHub, the publishing workflow supplies it.
   url: ""
-  branch: main
-
-launch_buttons:
-  binderhub_url: https://mybinder.org
-  notebook_interface: jupyterlab
 
 execute:
   execute_notebooks: cache # booktools/freshness.py empties the cache when the package changes
@@ -80,6 +75,7 @@ sphinx:
     html_context:
       default_mode: auto
     html_theme_options:
+      launch_buttons: {} # booktools/downloads.py makes ours
       navbar_persistent: [] # otherwise the theme wires up a hidden contents button, not ours
       article_header_end: [page-tools.html]
       footer_content_items: []

@@ -5,7 +5,7 @@ from sphinx.util.typing import ExtensionMetadata
 
 EXTENSIONS = (
     "assets",
-    "binder",
+    "downloads",
     "folds",
     "freshness",
     "outputs",

@@ -17,7 +17,14 @@ STYLE_SHEETS = (
     "search.css",
     "print.css",
 )
-SCRIPTS = ("scroll-boxes.js", "formula-headers.js", "words.js", "arrival.js", "printing.js")
+SCRIPTS = (
+    "scroll-boxes.js",
+    "formula-headers.js",
+    "words.js",
+    "arrival.js",
+    "printing.js",
+    "download.js",
+)
 
 # The "full" bundle holds every TeX extension, so it never fetches one.
 MATHJAX_SCRIPT = "tex-chtml-full.js"
@@ -25,7 +32,7 @@ MATHJAX_FONTS = "output/chtml/fonts/woff-v2"
 
 # What Sphinx and the themes copy into every site, and no page of this one asks for.
 UNUSED = (
-    "_sources/**/*.md",
+    "_sources",
     "_static/**/*.map",
     "_static/**/*.ttf",
     "_static/*.png",

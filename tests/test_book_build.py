@@ -1,6 +1,7 @@
 """The build's own rules, tried on a book of one chapter with the real configuration."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,15 +19,16 @@ KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "languag
 class SmallBook:
     def __init__(self, folder):
         self.folder = folder
-        shutil.copytree(ROOT / "booktools", folder / "booktools")
+        for name in ("booktools", "mlecourse"):
+            shutil.copytree(ROOT / name, folder / name)
         for name in ("_config.yml", "requirements.txt"):
             shutil.copy(ROOT / name, folder)
-        (folder / "_toc.yml").write_text("format: jb-book\nroot: chapter\n")
-        (folder / "mlecourse").mkdir()
+        (folder / "_toc.yml").write_text("format: jb-book\nroot: chapters/01-small\n")
+        (folder / "chapters").mkdir()
 
     def write(self, *cells):
         notebook = new_notebook(cells=[new_markdown_cell("# Chapter"), *cells], metadata=KERNEL)
-        nbformat.write(notebook, self.folder / "chapter.ipynb")
+        nbformat.write(notebook, self.folder / "chapters/01-small.ipynb")
 
     def build(self):
         program = Path(sys.executable).with_name("jupyter-book")
@@ -40,7 +42,7 @@ class SmallBook:
     def page(self):
         result = self.build()
         assert result.returncode == 0, result.stderr
-        return (self.folder / "_build/html/chapter.html").read_text(encoding="utf-8")
+        return (self.folder / "_build/html/chapters/01-small.html").read_text(encoding="utf-8")
 
 
 @pytest.fixture
@@ -49,9 +51,9 @@ def book(tmp_path):
 
 
 def test_a_change_in_the_package_reaches_the_page(book):
-    book.write(new_code_cell("import mlecourse\nprint(mlecourse.WORD)"))
+    book.write(new_code_cell("from mlecourse import word\nprint(word.WORD)"))
     for word in ("aardvark", "zebra"):
-        (book.folder / "mlecourse/__init__.py").write_text(f"WORD = {word!r}")
+        (book.folder / "mlecourse/word.py").write_text(f"WORD = {word!r}")
         assert word in book.page()
 
 
@@ -79,14 +81,25 @@ def test_a_warning_fails_the_second_build_too(book):
         assert "no-such-directive" in result.stderr
 
 
-def test_naming_the_repository_turns_on_binder(book):
-    def page_with(url):
-        config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
-        config["repository"]["url"] = url
-        (book.folder / "_config.yml").write_text(yaml.safe_dump(config))
-        return book.page()
+def test_an_address_turns_on_colab_and_binder_and_the_install_cell(book, monkeypatch):
+    book.write(new_code_cell("1", id="setup"))
+    assert not re.search("colab|binder", book.page(), re.IGNORECASE)
 
-    book.write(new_code_cell("1"))
-    assert "binder" not in page_with("").lower()
-    link = "https://mybinder.org/v2/gh/OWNER/NAME/main?urlpath=lab/tree/chapter.ipynb"
-    assert f'href="{link}"' in page_with("https://github.com/OWNER/NAME")
+    workflow = yaml.safe_load((ROOT / ".github/workflows/book.yml").read_text(encoding="utf-8"))
+    steps = workflow["jobs"]["publish"]["steps"]
+    site, repository = next(step["env"] for step in steps if step.get("run") == "make book")
+    monkeypatch.setenv(site, "https://book.example/mle")
+    monkeypatch.setenv(repository, "https://github.com/OWNER/NAME")
+    page = book.page()
+
+    # The workflow's last step, pushing to a repository on disk.
+    remote = book.folder / "remote.git"
+    subprocess.run(["git", "init", "--quiet", "--bare", remote], check=True)
+    folder, env = book.folder / steps[-1]["working-directory"], os.environ | {"REMOTE": str(remote)}
+    subprocess.run(["sh", "-ec", steps[-1]["run"]], cwd=folder, env=env, check=True)
+    branch, name = re.search(r'google.com/github/OWNER/NAME/blob/(.+?)/(.+?)"', page).groups()
+    assert f"https://mybinder.org/v2/gh/OWNER/NAME/{branch}?labpath={name}" in page
+    show = ["git", "-C", remote, "show", f"{branch}:{name}"]
+    notebook = subprocess.run(show, capture_output=True, text=True, check=True).stdout
+    (wheel,) = re.findall(r"https://book.example/mle/(\S+\.whl)", notebook)
+    assert (book.folder / "_build/html" / wheel).is_file()

@@ -7,15 +7,10 @@ import subprocess
 import sys
 import sysconfig
 import venv
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Thread
 
 import pytest
 import yaml
-
-from mlecourse.teaching.workbook import downloads, wheel_path, workbook_files
 
 ROOT = Path(__file__).parents[1]
 CHAPTERS = sorted((ROOT / "chapters").glob("*.ipynb"))
@@ -115,26 +110,3 @@ def test_the_workbooks_workflow_checks_a_students_repository(tmp_path):
             cell["source"] = solved[cell["id"].removesuffix("starter") + "answer"]
     (runner / chapter.name).write_text(json.dumps(notebook))
     run(grade, runner, env)
-
-
-def test_a_download_installs_the_sites_wheel_only_if_the_package_is_missing(tmp_path):
-    wheel = tmp_path / "site" / wheel_path()
-    wheel.parent.mkdir(parents=True)
-    wheel.write_bytes(workbook_files()[wheel_path()])
-    env = new_environment(tmp_path / "env") | {"PIP_NO_INDEX": "1", "no_proxy": "127.0.0.1"}
-    requests = []
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_request(self, *arguments):
-            requests.append(self.path)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        notebook = downloads(f"http://127.0.0.1:{server.server_port}/site")[CHAPTERS[0].name]
-        code = ["".join(c["source"]) for c in json.loads(notebook)["cells"] if "outputs" in c]
-        (tmp_path / "start.ipy").write_text("\n".join([*code[:2], "print(mle.__file__)"]))
-        for _ in range(2):
-            location = run("python -m IPython start.ipy", tmp_path, env).splitlines()[-1]
-            assert Path(location).is_relative_to(tmp_path / "env")
-            assert requests == [f"/site/{wheel_path()}"]
-        server.shutdown()

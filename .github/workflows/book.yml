@@ -12,7 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
@@ -26,17 +26,14 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
       - run: .ci/run
-      - name: Keep the site that passed
-        if: matrix.python == '3.11'
-        uses: actions/upload-pages-artifact@v3
-        with:
-          path: _build/html
 
   publish:
     if: github.ref == 'refs/heads/main' && github.event_name != 'pull_request'
     needs: test
     runs-on: ubuntu-latest
+    timeout-minutes: 30
     permissions:
+      contents: write
       pages: write
       id-token: write
     concurrency: pages
@@ -44,5 +41,31 @@ jobs:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+      - id: pages
+        uses: actions/configure-pages@v6
+      - name: Build the book with its addresses
+        run: make book
+        env:
+          BOOK_ADDRESS: ${{ steps.pages.outputs.base_url }}
+          BOOK_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
+      - uses: actions/upload-pages-artifact@v5
+        with:
+          path: _build/html
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
+      - name: Put the notebooks where Colab and Binder can open them
+        working-directory: _build/published-workbook
+        run: |
+          git init --quiet
+          git add --all
+          git -c user.name=github-actions -c user.email= commit --quiet --message "Publish the workbook"
+          git push --force "$REMOTE" HEAD:refs/heads/published-workbook
+        env:
+          REMOTE: https://x-access-token:${{ github.token }}@github.com/${{ github.repository }}

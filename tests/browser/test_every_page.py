@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+import nbformat
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from built_site import CHAPTERS, DESKTOP, PAGES, PHONE, ROOT, Watch, source_cells, tagged
@@ -187,11 +188,18 @@ def test_one_key_opens_each_numbered_exercises_solution_and_code(visit):
         expect(code).to_be_visible()
 
 
-def test_a_notebooks_page_offers_that_notebook(visit):
+def test_a_notebooks_page_offers_the_students_notebook(visit):
     source = ROOT / f"{visit.name}.ipynb"
     link = visit.tab.get_by_role("link", name="Download notebook")
     assert link.count() == source.exists()
     if source.exists():
         with visit.tab.expect_download() as download:
             link.click()
-        assert download.value.path().read_bytes() == source.read_bytes()
+        cells = nbformat.read(download.value.path(), as_version=4).cells
+        hidden = {
+            cell.id for tag in ("solution", "remove-cell") for cell in tagged(visit.name, tag)
+        }
+        assert not hidden & {cell.id for cell in cells}
+        assert not re.search(r"```\{|:::|\{eq\}", "".join(cell.source for cell in cells))
+    if visit.name in CHAPTERS:
+        expect(visit.tab.locator("#exercises > p").first).to_contain_text(source.name)

@@ -5,6 +5,7 @@ import sys
 from functools import cache
 from io import BytesIO
 from urllib.parse import unquote, urldefrag, urljoin
+from zipfile import ZipFile
 
 from bs4 import BeautifulSoup
 from built_site import DECKS, PAGES, Watch
@@ -27,8 +28,8 @@ def test_the_sites_address_leads_to_the_front_page(tab, base):
     expect(tab.locator("article h1")).to_contain_text("Maximum Likelihood for Econometrics")
 
 
-def test_downloaded_notebook_runs(tab, server, tmp_path):
-    tab.goto(server + CHAPTER)
+def test_downloaded_notebook_runs(tab, base, tmp_path):
+    tab.goto(base + CHAPTER)
     with tab.expect_download() as download:
         tab.get_by_role("link", name="Download notebook").click()
     notebook = tmp_path / download.value.suggested_filename
@@ -36,6 +37,15 @@ def test_downloaded_notebook_runs(tab, server, tmp_path):
     command = [sys.executable, "-m", "jupyter", "execute", "--inplace", notebook]
     subprocess.run(command, cwd=tmp_path, check=True)
     assert "image/png" in notebook.read_text(encoding="utf-8")
+
+
+def test_the_exercises_lead_to_the_whole_workbook(tab, base):
+    tab.goto(base + CHAPTER)
+    with tab.expect_download() as download:
+        tab.locator("#exercises").get_by_role("link", name="the workbook").click()
+    with ZipFile(download.value.path()) as archive:
+        wheel = archive.read("workbook/requirements.txt").decode().split("./")[1].split()[0]
+        assert {f"workbook/{wheel}", "workbook/02-geometric.ipynb"} <= set(archive.namelist())
 
 
 def test_site_carries_little_that_is_never_loaded(tab, server, site):

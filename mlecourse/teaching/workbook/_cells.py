@@ -16,6 +16,10 @@ from importlib.util import find_spec
 if find_spec("mlecourse") is None:
     %pip install --quiet "{}"\
 """
+NEEDS_PACKAGE = (
+    "*This notebook needs the book's package, `mlecourse`, which comes with the workbook. "
+    "“Run it”, on the book's front page, gives the steps.*"
+)
 
 
 def cell(kind: str, id: str, text: str, *tags: str, **metadata: Any) -> Cell:
@@ -28,9 +32,12 @@ def cell(kind: str, id: str, text: str, *tags: str, **metadata: Any) -> Cell:
 def notebook(cells: Iterable[Cell], book: Book, **about: Any) -> Notebook:
     """A notebook of these cells, whose metadata tells the grader `about` it."""
     first, *rest = cells
-    install = [cell("code", "install", INSTALL.format(f"{book.site}/{wheel_path()}"))]
+    if book.site:
+        rest.insert(0, cell("code", "install", INSTALL.format(f"{book.site}/{wheel_path()}")))
+    elif not book.beside:
+        rest.insert(0, cell("markdown", "install", NEEDS_PACKAGE))
     return {
-        "cells": [first, *(install if book.site else []), *rest],
+        "cells": [first, *rest],
         "metadata": {"kernelspec": KERNEL, "language_info": {"name": "python"}, "mlecourse": about},
         "nbformat": 4,
         "nbformat_minor": 5,
