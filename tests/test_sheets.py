@@ -155,6 +155,13 @@ class TestVersions:
         assert main(["assign", "sheet.toml", "plain"]) == 2
         assert "--roster" in capsys.readouterr().err
 
+    @pytest.mark.parametrize("roster", [(), ("--roster", "class.csv")])
+    def test_notebooks_are_not_marked_by_a_later_seed(self, roster, capsys):
+        assign(sheet_of("geometric-strikes"), *roster)
+        Path("sheet.seed").write_text("another")
+        assert main(["grade", "handout", "--sheet", "sheet.toml", "--roster", "class.csv"]) == 2
+        assert "changed its seed" in capsys.readouterr().err
+
     def test_any_name_stays_text_and_inside_the_folder(self):
         Path("class.csv").write_text("id,name\n../a,<img src=x> *A*\na/..,<img src=x> *A*\n")
         notebooks = assign(sheet_of("geometric-strikes"), "--roster", "class.csv")
@@ -312,6 +319,7 @@ class TestExam:
 
     def test_more_versions_leave_the_earlier_ones_as_they_were(self):
         assert self.papers(1).items() <= self.papers(2).items()
+        assert not Sheet.read("final.toml").versioned
 
     def test_versions_that_would_be_the_same_are_refused(self, capsys):
         Path("final.toml").write_text(sheet_of("geometric-range"))

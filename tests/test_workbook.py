@@ -233,6 +233,7 @@ class TestAnOlderWorkbook:
         readme.write_bytes(re.sub(rb"- \[11\..*\n", b"", readme.read_bytes()))
         write_workbook(old)
         assert (old / wheel_path()).read_bytes() == (workbook / wheel_path()).read_bytes()
+        assert list(old.glob("package/*")) == [old / wheel_path()]
         needed = set((workbook / "requirements.txt").read_bytes().splitlines())
         assert needed <= set((old / "requirements.txt").read_bytes().splitlines())
         assert mine in (old / "requirements.txt").read_bytes()

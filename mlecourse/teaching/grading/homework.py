@@ -126,6 +126,12 @@ class Problems:
                 f"These notebooks were handed out in versions, but {self._sheet.path} has no seed. "
                 f"Put {self._sheet.seed_file.name} back beside it."
             )
+        issues = [n.stamp["issue"] for n in notebooks if self.parts_of(n) and "issue" in n.stamp]
+        if issues and self._sheet.issue not in issues:
+            raise ValueError(
+                f"{self._sheet.path} has gained, lost or changed its seed since these notebooks "
+                f"were handed out. Put it, and {self._sheet.seed_file.name}, back as they were."
+            )
         return {self.title: list(self._sheet.items)}
 
     def title_of(self, parts: Collection[str]) -> str:

@@ -38,7 +38,9 @@ def exam(sheet: Sheet, directory: Path, versions: int = 1) -> list[Path]:
         raise ValueError(
             f"Every version of {sheet.path} would be the same: on paper, only derivations vary."
         )
-    sheet, book = sheet.with_seed(), Book.installed(beside=False)
+    # Not the sheet's own seed file, which would change how its notebooks are marked.
+    sheet = sheet.with_seed(sheet.path.with_suffix(".papers.seed"))
+    book = Book.installed(beside=False)
     instructions = rewrite(sheet.instructions, book) or INSTRUCTIONS
     files = {}
     for number, asked in enumerate(_versions(sheet, versions, book), 1):

@@ -53,7 +53,7 @@ def assign(
             directory, {f"{sheet.path.stem}.ipynb": _notebook(sheet, None, book)} | data
         )
     names = _file_names(sheet, roster)
-    sheet = sheet.with_seed()
+    sheet = sheet.with_seed(sheet.seed_file)
     notebooks = {name: _notebook(sheet, student, book) for name, student in names.items()}
     return write_all(directory, notebooks | data)
 
@@ -90,7 +90,7 @@ def _notebook(sheet: Sheet, student: Student | None, book: Book) -> bytes:
         cells += _cells(number, question)
     if checked := [item.id for item in sheet.items if item.chapter or item.step]:
         cells.append(workbook.progress(*checked))
-    about = {"sheet": sheet.title, "exercises": [item.id for item in sheet.items]}
+    about = {"sheet": sheet.title, "issue": sheet.issue, "exercises": [i.id for i in sheet.items]}
     about |= {"student": student.id} if student else {}
     return workbook.saved(workbook.notebook(cells, book, **about))
 

@@ -88,13 +88,19 @@ class Sheet:
         """Whether each student has a version of their own."""
         return self.seed is not None
 
-    def with_seed(self) -> "Sheet":
-        """The sheet with a seed. If it has none, one is made and saved beside it."""
-        if self.versioned:
-            return self
-        self.seed_file.touch(mode=0o600, exist_ok=False)
-        self.seed_file.write_text(secrets.token_hex(16) + "\n")
-        return replace(self, seed=_seed({}, self.path))
+    @property
+    def issue(self) -> int:
+        """A mark for notebooks to carry, which shows whether the seed has changed since."""
+        return self.draw("issue") if self.versioned else 0
+
+    def with_seed(self, file: Path) -> "Sheet":
+        """The sheet with the seed in that file. If neither has one, it is made and saved there."""
+        if not file.exists():
+            if self.versioned:
+                return self
+            file.touch(mode=0o600)
+            file.write_text(secrets.token_hex(16) + "\n")
+        return replace(self, seed=file.read_text("utf-8-sig").strip())
 
     def versions(self, student: str | None) -> dict[str, int | None]:
         """The version of each item for the student with this roster id, or None if it has none.

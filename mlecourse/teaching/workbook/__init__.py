@@ -96,6 +96,7 @@ def write_workbook(directory: str | Path, site: str | None = None) -> Workbook:
             workbook.updated.append(path)
         else:
             workbook.kept.append(path)
+    _upgrade.remove_old_wheels(directory)
     return workbook
 
 

@@ -50,6 +50,15 @@ def is_newer(directory: Path) -> bool:
     return any(_release(name) > _release(wheel_path()) for name in names)
 
 
+def remove_old_wheels(directory: Path) -> None:
+    """Remove earlier releases, once the requirements name this one."""
+    requirements = directory / "requirements.txt"
+    if requirements.is_file() and wheel_path().encode() in requirements.read_bytes():
+        for path in directory.glob("package/mlecourse-*.whl"):
+            if path != directory / wheel_path():
+                path.unlink()
+
+
 def replacements(directory: Path, book: Book, wheel: bytes) -> Iterator[tuple[str, bytes]]:
     """The package, and the lines of other files that name it or list the chapters."""
     if zipfile.is_zipfile(directory / wheel_path()):
