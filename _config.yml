@@ -42,6 +42,8 @@ sphinx:
     language: en
     project: Maximum Likelihood for Econometrics
     myst_heading_anchors: 3
+    # A link's anchor is then the section's id in the site, so notebooks can link there too.
+    myst_heading_slug_func: docutils.nodes.make_id
     nb_merge_streams: true
     exercise_style: solution_follow_exercise
     numfig_format:
