@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from booktools.assets import MATHJAX_SCRIPT
+from booktools.punctuation import CLOSING
 
 PAGE = Path(__file__).parent / "page"
 TEMPLATES = Environment(loader=FileSystemLoader(PAGE), autoescape=True)
@@ -20,6 +21,7 @@ HEADING = re.compile(r"^## +(.+)\n?", re.MULTILINE)
 NOTES = re.compile(r"^Notes:", re.MULTILINE)
 PAUSE = re.compile(r"^(\. \. \. *$|Answer:)", re.MULTILINE)
 REFERENCE = re.compile(r"^(@.*)$", re.MULTILINE)
+FORMULA_AND_MARK = re.compile(f'<span class="math inline">[^<]*</span>{CLOSING.pattern}')
 
 # A figure of this shape or taller comes out larger beside the text than above it.
 TALL = 0.64
@@ -86,10 +88,15 @@ def _figure(figure: Tag) -> str:
     return f'<figure class="{place}"><img src="{source}" alt="{alt}"></figure>'
 
 
+def _prose(text: str) -> str:
+    """Render Markdown, and keep each formula on one line with the punctuation after it."""
+    return FORMULA_AND_MARK.sub(r'<span class="tied">\g<0></span>', MARKDOWN.render(text))
+
+
 def _blocks(text: str, chapter: Chapter) -> str:
     pieces = REFERENCE.split(text)
     return "".join(
-        chapter.part(piece.strip()) if place % 2 else MARKDOWN.render(piece)
+        chapter.part(piece.strip()) if place % 2 else _prose(piece)
         for place, piece in enumerate(pieces)
     )
 
