@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import nbclient
@@ -240,6 +241,17 @@ class TestAnOlderWorkbook:
         assert readme.read_bytes().endswith(mine)
         listed = re.compile(rb"(?m)^- \[.*\]\((.*)\)$").findall
         assert listed(readme.read_bytes()) == listed((workbook / "README.md").read_bytes())
+
+    def test_pins_change_only_with_the_release(self, old):
+        write_workbook(old)
+        path = old / "requirements.txt"
+        path.write_text(re.sub(r"numpy==.*", "numpy==2.1.0", path.read_text()))
+        assert write_workbook(old).updated == []
+        path.write_text(
+            path.read_text().replace(wheel_path(), "package/mlecourse-0.0-py3-none-any.whl")
+        )
+        assert write_workbook(old).updated == [path]
+        assert f"numpy=={version('numpy')}" in path.read_text()
 
     def test_an_older_package_does_not_take_it_back(self, old):
         (old / "package/mlecourse-99.0-py3-none-any.whl").touch()

@@ -77,9 +77,11 @@ def _release(path: str) -> list[int]:
 def _requirements(text: str, book: Book) -> str:
     if not WHEEL_PATH.search(text):
         return text
+    is_new_release = wheel_path() not in text
     text = WHEEL_PATH.sub(wheel_path(), text)
     for name, version in pins().items():
-        text = re.sub(rf"(?m)^{name}==[\w.+]+", f"{name}=={version}", text)
+        if is_new_release:  # otherwise the pins may be the student's choice
+            text = re.sub(rf"(?m)^{name}==[\w.+]+", f"{name}=={version}", text)
         if not re.search(rf"(?mi)^{name}(?![\w-])", text):
             text += "\n" * (not text.endswith("\n")) + f"{name}=={version}\n"
     return text
