@@ -77,7 +77,8 @@ def on_the_sheet(folder, files, **options):
 
 
 PRIVATE = f"""
-import os
+import os, sys
+assert sys.modules.keys().isdisjoint(["ipykernel", "zmq"])  # whose versions and platforms vary
 assert "INSTRUCTOR_NOTE" not in os.environ
 assert os.path.expanduser("~") != {str(Path.home())!r}
 for name in ("grades.csv", "week2.toml", "plain.ipynb"):
@@ -351,6 +352,13 @@ def test_limits_cost_only_the_step_that_broke_them(tmp_path):
     assert answer.results[ID].explanation == "The answer timed out after 2 s."
     assert hoarder.score == 1
     assert hoarder.notes == ["hoarder.ipynb: cell 2 used more than the memory limit"]
+
+
+def test_a_notebook_out_of_time_runs_no_more_cells(tmp_path):
+    cells = ["import time; time.sleep(0.09)"] * 60
+    (row,) = on_the_sheet(tmp_path, {"a.ipynb": notebook(*cells, RIGHT)}, limits=Limits(0.1))
+    assert "later cells did not run" in row.notes[0]
+    assert "ran out of time" in row.results[ID].explanation
 
 
 @linux_only

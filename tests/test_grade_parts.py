@@ -290,8 +290,9 @@ def test_a_sheets_data_need_not_be_handed_back(tmp_path, jobs):
 
 
 def test_namesakes_are_told_apart_by_the_ids_in_their_files_names(tmp_path):
-    save(tmp_path, {f"s/week2-Student-A-{id}.ipynb": WORK for id in (1, 2)})
-    graded = collect("s", roster="id,name\n1,Student A\n2,Student A\n")
+    # The folder's name is an id too, but it holds several students.
+    save(tmp_path, {f"1/week2-Student-A-{id}.ipynb": WORK for id in (1, 2)})
+    graded = collect("1", roster="id,name\n1,Student A\n2,Student A\n")
     assert who(graded) == [("Student A", "1"), ("Student A", "2")]
 
 

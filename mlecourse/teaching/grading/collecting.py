@@ -12,6 +12,7 @@ from mlecourse.teaching.grading import files, notebooks
 from mlecourse.teaching.grading.files import Files, is_clutter, is_notebook
 from mlecourse.teaching.grading.notebooks import Notebook
 from mlecourse.teaching.grading.records import Upload
+from mlecourse.teaching.roster import Student
 
 _SYSTEMS = {
     # Full Name_55_assignsubmission_file is a folder, or the start of a file's name.
@@ -38,14 +39,14 @@ class Submission:
 class Collector:
     """Gathers submissions.
 
-    Zip files are unpacked in `scratch`. No notebook is given a file that `is_private`. `is_listed`
-    tells whether a place is named after someone on the roster. With a sheet, a student has one
+    Zip files are unpacked in `scratch`. No notebook is given a file that `is_private`. `owner`
+    finds whom on the roster a place is named after. With a sheet, a student has one
     notebook; otherwise they may have one for each chapter, which `parts_of` tells apart.
     """
 
     scratch: Path
     is_private: Callable[[Path], bool]
-    is_listed: Callable[[Path], bool]
+    owner: Callable[[Path], Student | None]
     parts_of: Callable[[Notebook], set[str]]
     expect_class: bool
     ignored: list[str] = field(default_factory=list)
@@ -73,16 +74,18 @@ class Collector:
         uploads = _uploads(entries)
         if any(entry in uploads for entry in work) and len(uploads) >= len(work) / 2:
             return self._without_strays(entries, uploads)
+        if may_be_class and len(set(map(self.owner, work)) - {None}) > 1:
+            return self._without_strays(entries, work)
         if len(work) == 1 and (inner := work[0]).is_dir():  # a folder round the class
-            students = self._students_in(inner, may_be_class and not self.is_listed(place))
+            students = self._students_in(inner, may_be_class and not self.owner(place))
             if students != [inner]:
                 return students
-        if may_be_class and not self.is_listed(place) and self._are_students(work):
+        if may_be_class and not self.owner(place) and self._are_students(work):
             return self._without_strays(entries, work)
         return [place]
 
     def _without_strays(self, entries: list[Path], wanted: Container[Path]) -> list[Path]:
-        strays = [e for e in entries if e not in wanted and not self.is_listed(e)]
+        strays = [e for e in entries if e not in wanted and not self.owner(e)]
         self.ignored += [stray.name for stray in strays]
         return [entry for entry in entries if entry not in strays]
 
@@ -92,7 +95,7 @@ class Collector:
 
     def _are_students(self, work: list[Path]) -> bool:
         """Tell whether some are on the roster, or several hold the same homework."""
-        if any(map(self.is_listed, work)):
+        if any(map(self.owner, work)):
             return True
         seen: set[str] = set()
         for entry in work:

@@ -64,7 +64,7 @@ def grade(
         collector = Collector(
             Path(scratch),
             is_private=_privacy([*private, *homework.private]),
-            is_listed=lambda place: matcher.of_place(place) is not None,
+            owner=matcher.of_place,
             parts_of=homework.parts_of,
             expect_class=bool(sheet or roster),
         )
@@ -84,8 +84,9 @@ def grade(
         ]
         work = _jobs(scripts, set(to_run), homework)
         outcomes = launcher.run_all(work, len(to_run), limits or Limits(), jobs)
+    ran = dict(zip(to_run, outcomes, strict=True))
     for script in scripts:
-        _mark(script, parts, dict(zip(to_run, outcomes, strict=True)), homework)
+        _mark(script, parts, ran, homework)
     rows = [script.row for script in scripts]
     notices = _notices(rows, roster, collector)
     return Graded(homework.title_of(parts), parts, rows, notices, bool(roster))
@@ -137,6 +138,8 @@ def _compare_versions(scripts: list[_Script]) -> None:
     for script in scripts:
         theirs = {str(n.stamp["student"]) for n in script.notebooks if "student" in n.stamp}
         stamps |= theirs
+        if not script.row.listed:
+            script.row.private.append("so it may have been marked on the wrong version")
         for other in sorted(theirs - {script.row.id}):
             script.row.private.append(f"the notebook was handed out to the student with id {other}")
     if stamps and stamps.isdisjoint(ids):

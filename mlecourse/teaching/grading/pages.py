@@ -70,9 +70,8 @@ class Pages:
         sections = {id: place for id, (_, place) in record["exercises"].items()}
         rows = [row for row in graded.rows if row.handed_in]
         for row in rows:
-            student = record["students"].setdefault(json.dumps([row.id or row.student]), {})
+            student = record["students"].setdefault(_key(row), {})
             student.setdefault("page", self._new_name(row))
-            student["upload"] = student.get("upload") or _upload_name(row)
             student["share"] = row.score / row.possible if row.possible else 0
             student["results"] = {
                 id: [result.status, result.mistake] for id, result in row.results.items()
@@ -82,7 +81,10 @@ class Pages:
         (self.folder / _RECORD).write_text(json.dumps(record))
         (self.folder / SUMMARY).write_text(_summary(record), "utf-8")
         count = f"{len(rows)} page{'s' * (len(rows) != 1)}"
-        return [f"Wrote {count} of feedback, and {self.folder / SUMMARY}.", *self._zip(rows)]
+        return [
+            f"Wrote {count} of feedback, and {self.folder / SUMMARY}.",
+            *self._zip([row for row in rows if row.listed or not graded.roster]),
+        ]
 
     def _new_name(self, row: Row) -> str:
         """Name a page after its student, differently from any other even if case is ignored."""
@@ -94,8 +96,8 @@ class Pages:
 
     def _zip(self, rows: list[Row]) -> list[str]:
         """Gather this run's pages under the names by which Canvas or Moodle hands them back."""
-        students = [self._record["students"][json.dumps([r.id or r.student])] for r in rows]
-        uploads = {student["upload"]: student["page"] for student in students if student["upload"]}
+        students = self._record["students"]
+        uploads = {name: students[_key(row)]["page"] for row in rows if (name := _upload_name(row))}
         if not uploads:
             return []
         names = (f"upload{f'-{n}' * (n > 1)}.zip" for n in range(1, 10_000))
@@ -104,6 +106,10 @@ class Pages:
             for name, page in uploads.items():
                 zipped.write(self.folder / page, name)
         return [f"Upload {path} to the assignment, and each student gets their own page."]
+
+
+def _key(row: Row) -> str:
+    return f"id {row.id}" if row.id else f"name {row.student}"
 
 
 def section(item: Item) -> str:
