@@ -5,6 +5,7 @@ from sphinx.util.typing import ExtensionMetadata
 
 EXTENSIONS = (
     "assets",
+    "definitions",
     "downloads",
     "folds",
     "freshness",

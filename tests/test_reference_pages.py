@@ -1,25 +1,37 @@
-"""The glossary follows the chapters, and the formula sheet and notation page tell the truth."""
+"""The pages for looking things up follow the chapters, tell the truth, and link to the passage."""
 
+import doctest
 import re
 import unicodedata
+from functools import cache
+from importlib import import_module
+from inspect import getdoc
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
+import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from docutils.nodes import make_id
 from numpy.linalg import inv
 from numpy.testing import assert_allclose
 from scipy import stats
-from scipy.special import expit, factorial
+from scipy.special import expit, factorial, softmax
 
 import mlecourse as mle
+from mlecourse.teaching.workbook import Book
 
 CHAPTERS = Path(__file__).parents[1] / "chapters"
-GLOSSARY, FORMULAS, NOTATION = (
+GLOSSARY, FORMULAS, NOTATION, REFERENCE = (
     (CHAPTERS / f"{name}.md").read_text(encoding="utf-8")
-    for name in ("glossary", "formulas", "notation")
+    for name in ("glossary", "formulas", "notation", "reference")
 )
+BOOK = Book.installed()
+TEXTS = BOOK.texts
+LINK = re.compile(r"\[([^][]*)\]\(([\w-]+\.(?:md|ipynb))#?([\w-]*)\)")
 ENTRIES = re.findall(r"(?m)^(\S.*)\n  (\S.*)$", GLOSSARY)
 
 # Bold that opens a paragraph or a list item, ends a sentence, gives a figure or runs long
@@ -27,34 +39,67 @@ ENTRIES = re.findall(r"(?m)^(\S.*)\n  (\S.*)$", GLOSSARY)
 LEAD_IN = re.compile(r"(?m)^ *(?:[-*] |\d+\. )?\*\*.+?\*\*")
 LONGEST_TERM = 4  # words
 EMPHASIS = {"no maximum would exist"}
-HEADWORDS = {"completed the square": "completing the square"}
+WORDED_AS = {"completed the square": "completing the square"}
 
 
 def letters(text):
-    return re.sub("[^a-z0-9]", "", unicodedata.normalize("NFD", text.lower()))
+    return re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", text.lower()))
 
 
 def bold(text):
     return re.findall(r"\*\*(.+?)\*\*", re.sub("`.*?`", "", text))
 
 
+def names_of(term, definition):
+    return [letters(name) for name in [*term.split(" ("), *bold(definition)]]
+
+
+class Section(NamedTuple):
+    number: str
+    text: str  # as far as the next heading
+    is_repeat: bool
+
+
+@cache
+def sections(file):
+    """A page's sections, by the anchors that MyST gives them."""
+    text = TEXTS.get(file) or (CHAPTERS / file).read_text(encoding="utf-8")
+    found, count, chapter = {}, 0, file[:2].lstrip("0")
+    for part in re.split(r"(?m)^(?=#{1,3} )", re.sub(r"(?s)```python.*?```", "", text))[1:]:
+        count += part.startswith("## ")
+        anchor = make_id(part.splitlines()[0])
+        is_repeat = anchor in found
+        number = f"{chapter}.{count}" if count else chapter
+        found[anchor + "-1" * is_repeat] = Section(number, part, is_repeat)
+    return found
+
+
+def passages(text):
+    """The file and the words at each of a text's links, which are to sections or exercises."""
+    for _, file, anchor in LINK.findall(text):
+        yield file, sections(file)[anchor].text
+    for id in re.findall(r"\{numref\}`(.+?)`", text):
+        file = BOOK.labels[id].file
+        yield file, BOOK.statement(file[:-6], id)[1] + BOOK.solution(file[:-6], id)
+
+
 def defined_terms(path):
     cells = nbformat.read(path, as_version=4).cells
     prose = [c.source for c in cells if c.cell_type == "markdown" and not c.metadata.get("tags")]
     return {
-        HEADWORDS.get(phrase, re.sub(r"\$.*?\$", "", phrase))
+        WORDED_AS.get(phrase, re.sub(r"\$.*?\$", "", phrase))
         for phrase in bold(LEAD_IN.sub("", "\n".join(prose)))
-        if not re.search(r"[.?:]$|\b\d", phrase) and len(phrase.split()) <= LONGEST_TERM
+        if not re.search(r"[.?:]$|(?<![(,])\b\d", phrase) and len(phrase.split()) <= LONGEST_TERM
     } - EMPHASIS
 
 
 @pytest.mark.parametrize("path", sorted(CHAPTERS.glob("[0-9]*.ipynb")), ids=lambda path: path.stem)
 def test_every_bold_term_has_an_entry_that_links_to_its_chapter(path):
     names = [
-        letters(name)
+        name
         for term, definition in ENTRIES
-        if f"({path.name})" in definition
-        for name in [term, *bold(definition)]
+        if f"({path.name}#" in definition
+        for name in names_of(term, definition)
     ]
     terms = defined_terms(path)
     assert terms
@@ -66,10 +111,125 @@ def test_the_glossary_is_in_order_with_no_term_twice():
     assert keys == sorted(set(keys))
 
 
-def test_a_chapters_number_links_to_that_chapter():
-    links = re.findall(r"\[(?:[Cc]hapter )?(\d+)\]\((\d+)-", GLOSSARY + NOTATION)
+def test_the_passage_at_a_glossary_link_holds_the_term():
+    def holds(passage, names):
+        # "The **Gumbel** distribution function" and "the **hurdle** model" hold their terms.
+        in_bold = [letters(WORDED_AS.get(phrase, phrase)) for phrase in bold(passage)]
+        return any(
+            name.removesuffix("s") in letters(passage)
+            or any(b and name.startswith(b) for b in in_bold)
+            for name in names
+        )
+
+    astray = []
+    for term, definition in ENTRIES:
+        linked = list(passages(definition))
+        assert linked, term
+        astray += [(term, f) for f, text in linked if not holds(text, names_of(term, definition))]
+    assert astray == []
+
+
+@pytest.mark.parametrize("page", sorted({*TEXTS, "index.md", "practice.md", "reference.md"}))
+def test_every_anchor_is_a_section(page):
+    text = TEXTS.get(page) or (CHAPTERS / page).read_text(encoding="utf-8")
+    for _, file, anchor in LINK.findall(text):
+        if anchor:
+            assert anchor in sections(file), f"{file} has no section {anchor}"
+            # A download links to the site by the anchor, which a repeated heading does not keep.
+            assert not (sections(file)[anchor].is_repeat and page.endswith(".ipynb"))
+        elif page.endswith(".ipynb"):
+            assert file not in ("data.md", "notation.md"), f"which part of {file}?"
+        elif page in ("glossary.md", "formulas.md", "notation.md"):
+            assert not file.endswith(".ipynb"), f"which part of {file}?"
+
+
+def test_a_link_to_the_data_page_names_a_data_set_that_the_chapter_loads():
+    links = [
+        (file[:-6], anchor)
+        for file, text in TEXTS.items()
+        for _, page, anchor in LINK.findall(text)
+        if page == "data.md" and file.endswith(".ipynb")
+    ]
     assert links
-    assert [(shown, file) for shown, file in links if int(shown) != int(file)] == []
+    for stem, anchor in links:
+        name = re.findall(r"`(\w+)`", sections("data.md")[anchor].text)[0]
+        assert any(f'load("{name}")' in "".join(c["source"]) for c in BOOK.notebooks[stem]["cells"])
+
+
+def test_a_sections_number_links_to_that_section():
+    links = [
+        (shown.split()[-1], file, anchor)
+        for shown, file, anchor in LINK.findall(GLOSSARY + NOTATION)
+        if shown[-1].isdigit()
+    ]
+    assert links
+    assert [link for link in links if link[0] != sections(link[1])[link[2]].number] == []
+
+
+def test_each_row_of_the_formula_sheet_cites_an_equation_of_its_section():
+    rows = re.findall(r"(?m)^\| \[(?!Recipe).*", FORMULAS)
+    assert rows
+    for row in rows:
+        _, file, anchor = LINK.findall(row)[0]
+        labels = re.findall(r"\{eq\}`(.+?)`", row)
+        assert set(labels) <= set(BOOK.labels)
+        number = sections(file)[anchor].number
+        text = "".join(s.text for s in sections(file).values() if s.number == number)
+        assert any(f"({label})" in text for label in labels), row
+
+
+def test_the_ten_week_course_is_the_instructors():
+    def weeks(path):
+        rows = re.findall(r"(?m)^\| \d+ \| (.*?) \|", path.read_text(encoding="utf-8"))
+        return [re.findall(r"(\d+)\. ", row) for row in rows]
+
+    course = weeks(CHAPTERS / "index.md")
+    assert len(course) == 10
+    assert course == weeks(CHAPTERS.parent / "docs" / "instructors.md")
+
+
+def documented():
+    """Each object that the package reference shows, by its name."""
+    entries = re.findall(
+        r"(?m)^\.\. auto\w+:: (?:mlecourse\.)?([\w.]+).*(\n +:members:.*)?", REFERENCE
+    )
+    for name, members in entries:
+        thing = attrgetter(name)(mle)
+        yield name, thing
+        if members:
+            every = getattr(thing, "__all__", [n for n in vars(thing) if not n.startswith("_")])
+            for member in members.replace(",", " ").split()[1:] or every:
+                yield f"{name}.{member}", getattr(thing, member)
+
+
+DOCUMENTED = dict(documented())
+EXAMPLES = {
+    name: text for name, thing in DOCUMENTED.items() if ">>>" in (text := getdoc(thing) or "")
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_of_the_reference_runs_with_only_the_imports_shown(name):
+    names = {}
+    exec(re.findall(r"(?s)```python\n(.*?)```", REFERENCE)[0], names)
+    example = doctest.DocTestParser().get_doctest(EXAMPLES[name], names, name, None, None)
+    runner = doctest.DocTestRunner(False, False, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    failed, attempted = runner.run(example)
+    plt.close("all")
+    assert attempted and not failed
+
+
+def test_the_reference_has_every_public_name():
+    public = [
+        prefix + name
+        for prefix in ("", "datasets.", "exercises.", "plots.")
+        for name in import_module(f"mlecourse.{prefix}".rstrip(".")).__all__
+    ]
+    shown = {id(thing) for thing in [*DOCUMENTED.values(), mle.exercises]}
+    assert [name for name in public if id(attrgetter(name)(mle)) not in shown] == []
+    # Sphinx passes over a constant, which has no docstring of its own.
+    colours = [name for name in mle.plots.__all__ if name.isupper()]
+    assert [name for name in colours if f"`{name}`" not in REFERENCE] == []
 
 
 def sheet(formula, value):
@@ -303,6 +463,76 @@ class TestAnyModel:
         agree(sheet(r"\mathrm{AIC} = -2\ell(\hat\theta) + 2K", -2 * loglik + 2 * K), fit.aic)
         bic = sheet(r"\mathrm{BIC} = -2\ell(\hat\theta) + K\ln n", -2 * loglik + K * np.log(n))
         agree(bic, fit.bic)
+
+
+class TestPartThree:
+    """The sheet against sums and integrals, since the package has none of these models."""
+
+    def test_censored_exponential(self):
+        t, d = np.array([1.0, 3, 4, 9]), np.array([True, True, False, True])
+        fit = mle.Exponential(t, observed=d).fit()
+        rate = sheet(r"\hat\lambda = D/S", d.sum() / t.sum())
+        se = sheet(r"\operatorname{se}(\hat\lambda) = \hat\lambda/\sqrt D", rate / d.sum() ** 0.5)
+        agree([rate, se], [fit.params["rate"], fit.se["rate"]])
+
+    def test_tobit_and_truncation(self):
+        mu, sigma, y, phi, Phi = 0.7, 2, 1.5, stats.norm.pdf, stats.norm.cdf
+        z, s, latent = mu / sigma, (y - mu) / sigma, stats.norm(mu, sigma)
+        truncated = stats.truncnorm(-z, np.inf, mu, sigma)
+        agree(
+            sheet(
+                r"\ell_i = d\,[\ln\phi(s) - \ln\sigma] + (1-d)\ln\Phi(s)",
+                [np.log(phi(s) / sigma), np.log(Phi(-z))],
+            ),
+            [latent.logpdf(y), latent.logcdf(0)],
+        )
+        mean = r"\operatorname{E}y = \mu\,\Phi(z) + \sigma\,\phi(z)"
+        agree(sheet(mean, mu * Phi(z) + sigma * phi(z)), latent.expect(lb=0))
+        effect = slope(lambda m: m * Phi(m / sigma) + sigma * phi(m / sigma), mu)
+        agree(sheet(r"\Phi(z)\,\beta_j", Phi(z)), effect)
+        agree(sheet(r"f = \phi(s)/[\sigma\,\Phi(z)]", phi(s) / sigma / Phi(z)), truncated.pdf(y))
+        mean = r"\operatorname{E}[y \mid y > 0] = \mu + \sigma\,r(z)"
+        agree(sheet(mean, mu + sigma * phi(z) / Phi(z)), truncated.mean())
+
+    def test_choices(self):
+        c, f = np.array([-np.inf, -0.5, 1, np.inf]), stats.norm.pdf
+        shares = sheet(
+            r"p_j = F(c_j - \eta) - F(c_{j-1} - \eta)", lambda eta: np.diff(stats.norm.cdf(c - eta))
+        )
+        effect = r"[f(c_{j-1} - \eta) - f(c_j - \eta)]\,\beta_l"
+        agree(sheet(effect, f(c[:-1] - 0.1) - f(c[1:] - 0.1)), slope(shares, 0.1))
+        b = np.array([0, 0.4, -1])
+        p = sheet(r"p_j = e^{V_j}/\sum_l e^{V_l}", np.exp(b) / np.exp(b).sum())
+        effect = sheet(r"p_j(b_j - \sum_l p_l b_l)", p * (b - p @ b))
+        agree(effect, slope(lambda x: softmax(b * x), 1))
+
+    def test_many_zeros(self):
+        beta, delta, y = 0.5, -0.8, np.arange(60)
+        pi, mu = expit(delta), np.exp(beta)
+        p = stats.poisson(mu).pmf(y)
+        zero = sheet(r"f(0) = \pi + (1-\pi)\,p(0)", pi + (1 - pi) * p[0])
+        agree(zero + sheet(r"f(y) = (1-\pi)\,p(y)", (1 - pi) * p[1:]).sum(), 1)
+        positive = sheet(r"f(y) = (1-\pi)\,p(y)/[1 - p(0)]", (1 - pi) * p[1:] / (1 - p[0]))
+        agree(sheet(r"f(0) = \pi", pi) + positive.sum(), 1)
+        effect = sheet(
+            r"(1-\pi)\,\mu\,(\beta_j - \pi\delta_j)", (1 - pi) * mu * (beta - pi * delta)
+        )
+        agree(effect, slope(lambda x: expit(-delta * x) * np.exp(beta * x), 1))
+
+    def test_forecasts(self):
+        c, rho, sigma2, last = 1, 0.6, 2, 5
+        mu = sheet(r"\mu = c/(1-\rho)", c / (1 - rho))
+        mean, variance = last, 0
+        for h in range(1, 60):
+            mean, variance = c + rho * mean, rho**2 * variance + sigma2
+            agree(sheet(r"m_h = \mu + \rho^h(y_n - \mu)", mu + rho**h * (last - mu)), mean)
+            formula = r"V_h = \sigma^2(1-\rho^{2h})/(1-\rho^2)"
+            agree(sheet(formula, sigma2 * (1 - rho ** (2 * h)) / (1 - rho**2)), variance)
+        agree(sheet(r"v = \sigma^2/(1-\rho^2)", sigma2 / (1 - rho**2)), variance)
+
+
+def slope(function, at):
+    return (function(at + 1e-5) - function(at - 1e-5)) / 2e-5
 
 
 def run(snippet, **names):

@@ -33,6 +33,8 @@
     reveal(target);
     markWords(target);
     return () => {
+      // A term is often named after its formula, so leave room for what comes before it.
+      if (target.matches("strong")) return [target, innerHeight / 2];
       const mark = target.querySelector("mark");
       const isFarDown = mark && mark.offsetTop - target.offsetTop > innerHeight / 2;
       return isFarDown ? [mark, innerHeight / 3] : [target, 80];

@@ -24,7 +24,7 @@ class Chapter:
 
     Examples
     --------
-    >>> chapter = Chapter("00-example")
+    >>> chapter = mle.exercises.Chapter("00-example")
     >>> chapter.function(
     ...     "example-rate",
     ...     "rate",

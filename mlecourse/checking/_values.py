@@ -31,8 +31,9 @@ def described(text: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
     Examples
     --------
-    >>> show(described("t ↦ t²", lambda t: t**2))
-    't ↦ t²'
+    >>> square = mle.exercises.described("t ↦ t²", lambda t: t**2)
+    >>> square(3), square.text
+    (9, 't ↦ t²')
     """
     return _Described(text, function)
 

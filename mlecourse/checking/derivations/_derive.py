@@ -48,7 +48,7 @@ def derive(density: str, /, *, discrete: bool = False, **ranges: Any) -> Derivat
 
     Examples
     --------
-    >>> d = derive("theta * x**(theta - 1)", x=(0, 1), theta=(0, None))
+    >>> d = mle.derive("theta * x**(theta - 1)", x=(0, 1), theta=(0, None))
     >>> d.check("estimator", "-1 / mean(ln x)").passed
     Correct. ...
     True

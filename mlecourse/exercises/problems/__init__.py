@@ -41,7 +41,7 @@ def practice(name: str | None = None, seed: int | None = None) -> Problem:
 
     Examples
     --------
-    >>> problem = practice("exponential", seed=0)
+    >>> problem = mle.practice("exponential", seed=0)
     >>> result = problem.check("score", "1/θ - Σx")
     Not yet. A term that is the same for every observation is added n times. ...
     >>> result.mistake
