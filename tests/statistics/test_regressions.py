@@ -435,3 +435,12 @@ def test_unusual_arrays_from_outside(x, message, by_scipy):
     else:
         fit = mle.Model(logpdf, {"rate": 1}).fit()
         assert_allclose([fit.params["rate"], fit.se["rate"]], [0.25, 0.125], rtol=1e-5)
+
+
+def test_a_mask_may_be_heeded_but_not_dropped():
+    x = np.ma.masked_equal([1, 2, 9, 99], 99)
+    fit = mle.Model(lambda rate: np.log(rate) - rate * x.compressed(), {"rate": 1}).fit()
+    assert_allclose(fit.params, 0.25)
+    with pytest.raises(ValueError, match=r"'hours' is masked.*row 3"):
+        mle.Model(lambda rate, hours=x: stats.expon.logpdf(hours, 0, 1 / rate), {"rate": 1})
+    assert x.data[3] == 99

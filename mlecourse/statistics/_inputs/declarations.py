@@ -89,8 +89,8 @@ def read_bounds(bounds: Any, names: tuple[str, ...]) -> Bounds:
 
 def outside_data(function: Any) -> dict[str, Any]:
     """Return the variables that a function takes from outside, with those of functions it calls."""
-    found: dict[str, Any] = {}
-    waiting = [function]
+    found = {name: a.default for name, a in inspect.signature(function).parameters.items()}
+    waiting = [getattr(function, "func", function)]  # a partial's own function
     while waiting:
         if not inspect.isfunction(next_one := waiting.pop()):
             continue

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mlecourse.statistics._common import Array, listing
-from mlecourse.statistics._inputs.columns import Column, column_of, read_column, refuse_gaps
+from mlecourse.statistics._inputs.columns import Column, column_of, refuse_gaps
 from mlecourse.statistics._inputs.declarations import (
     as_argument,
     as_densities,
@@ -43,9 +43,6 @@ class LogDensity:
         self._columns = {name: as_argument(column_of(data, name), name) for name in names}
         self._boxed = False
         outside = outside_data(function)
-        for name, values in outside.items():
-            if np.ma.is_masked(values) and isinstance(values, np.ndarray):
-                read_column(values.ravel(), name)  # refuses the hidden entries as missing
         self.at_start = read_log_densities(lambda: self._call(self._start))
         self._keep_double_precision(outside)
         if data is not None and len(self.at_start.values) == len(data):
@@ -56,6 +53,9 @@ class LogDensity:
                 "rows of data. With equations it must return one for each row."
             )
         with np.errstate(all="ignore"):
+            for name, values in outside.items():
+                if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+                    self._require_mask_heeded(values, name)
             self._require_separate_rows()
             self._require_harmless_gaps(data)
 
@@ -137,6 +137,21 @@ class LogDensity:
             raise ValueError(
                 f"logpdf returns {self.at_start.stored_as}, which has too few digits to take "
                 "derivatives of.\nConvert its data with .astype(float), or pass them as data=."
+            )
+
+    def _require_mask_heeded(self, masked: Any, name: str) -> None:
+        """Refuse a masked array whose hidden entries reach the result, as they do through SciPy."""
+        hidden, there = masked.data[masked.mask], self._nearby[1]
+        try:
+            masked.data[masked.mask] = hidden == 0
+            counted = not _same(self(self._nearby[0]), there).all()
+        finally:
+            masked.data[masked.mask] = hidden
+        if counted or not np.isfinite(there).all():
+            raise ValueError(
+                f"{name!r} is masked, and so missing, "
+                f"{Column(name, masked).where(masked.mask.reshape(len(masked), -1).any(axis=1))}."
+                f"\nTo fit the other rows only, use {name}.compressed()."
             )
 
     def _require_separate_rows(self) -> None:
