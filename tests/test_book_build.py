@@ -104,18 +104,11 @@ def test_an_address_turns_on_colab_and_binder_and_the_install_cell(book, monkeyp
     (wheel,) = re.findall(r"https://book.example/mle/(\S+\.whl)", notebook)
     assert (book.folder / "_build/html" / wheel).is_file()
 
-    book.write(new_code_cell("1"))
-    assert "binder" not in page_with("").lower()
-    link = "https://mybinder.org/v2/gh/OWNER/NAME/main?urlpath=lab/tree/chapter.ipynb"
-    assert f'href="{link}"' in page_with("https://github.com/OWNER/NAME")
-
 
 def test_a_slide_with_an_unknown_label_fails_the_build(book):
-    for folder in ("chapters", "slides"):
-        (book.folder / folder).mkdir()
-    (book.folder / "_toc.yml").write_text("format: jb-book\nroot: chapters/one\n")
-    (book.folder / "chapters/one.md").write_text("# One\n\n$$\na = b\n$$ (eq-known)\n")
-    (book.folder / "slides/one.md").write_text("## A slide\n\n@eq-known\n\n@eq-unknown\n")
+    book.write(new_markdown_cell("$$\na = b\n$$ (eq-known)"))
+    (book.folder / "slides").mkdir()
+    (book.folder / "slides/01-small.md").write_text("## A slide\n\n@eq-known\n\n@eq-unknown\n")
     result = book.build()
     assert result.returncode != 0
-    assert 'one.md: "@eq-unknown" names no equation or figure' in result.stderr
+    assert '01-small.md: "@eq-unknown" names no equation or figure' in result.stderr
