@@ -105,8 +105,12 @@ def test_no_output_or_written_table_is_cut_off_on_a_phone(visit):
     show(visit.tab, PHONE)
     boxes = "article :is(.cell_output pre, .pst-scrollable-table-container:has(> table.table))"
     assert visit.tab.locator(boxes).evaluate_all(SCROLLING) == []
-    for table in visit.tab.locator("article .text_html[tabindex]").all():
-        assert "Scroll" in table.evaluate("box => getComputedStyle(box, '::after').content")
+    unmarked = visit.tab.locator("article .text_html:has(table)").evaluate_all(
+        """all => all.filter(e => e.scrollWidth > e.clientWidth + 1)
+            .filter(e => !getComputedStyle(e, "::after").content.includes("Scroll"))
+            .map(e => e.innerText)"""
+    )
+    assert unmarked == []
 
 
 def test_no_code_scrolls_sideways_on_a_laptop(visit):
