@@ -62,6 +62,18 @@ chapter.number(
         "This is for two visits or more. For exactly two, each route needs its factor 1 − θ.": (
             lambda: responsibility(0.8 * 0.5**2, 0.2 * 0.8**2)
         ),
+        "The shares are swapped. It is the heavy users who make up 20%.": (
+            lambda: responsibility(*routes(2, 0.8, 0.5, 0.8))
+        ),
+        "θ and 1 − θ are swapped. Two visits mean going on twice and stopping once.": (
+            lambda: responsibility(*routes(2, 0.2, 0.5, 0.2))
+        ),
+        "This is for one visit. Our counts start from 0, so θ has the power 2.": (
+            lambda: responsibility(*routes(1, 0.2, 0.5, 0.8))
+        ),
+        "This is the probability of two visits, by either route. It is only the denominator.": (
+            lambda: sum(routes(2, 0.2, 0.5, 0.8))
+        ),
     },
     digits=3,
 )
@@ -88,6 +100,11 @@ def weighted_sum_moments(share: float, light: float, heavy: float) -> Pair:
     return moments(share, light, heavy)[0], float(np.square([1 - share, share]) @ variances)
 
 
+def variances_as_squares(share: float, light: float, heavy: float) -> Pair:
+    mean, within = moments(share, light, heavy, between=0)
+    return mean, within - mean**2
+
+
 chapter.function(
     "mixture-moments",
     "mixture_moments",
@@ -106,6 +123,9 @@ chapter.function(
         ),
         "This is the variance of a weighted sum of two counts. A person has only one of them.": (
             weighted_sum_moments
+        ),
+        "Each kind's variance stands in for its mean of X². Add the square of its mean first.": (
+            variances_as_squares
         ),
         "The shares are swapped: `share` belongs to the heavy users.": (
             lambda share, light, heavy: moments(1 - share, light, heavy)
@@ -161,7 +181,20 @@ chapter.number(
         "These are for a person on another plan. Add each `idp` coefficient to its intercept.": (
             lambda: hurdle_reading(special.expit(0.8889), np.exp(1.426))
         ),
+        "The first number adds Poisson zeros. Those who cross the hurdle go at least once.": (
+            lambda: (1 - CROSSING + CROSSING * np.exp(-POISSON_MEAN), hurdle_reading()[1])
+        ),
+        "The first number is the probability of crossing the hurdle, that is, of some visits.": (
+            lambda: (CROSSING, hurdle_reading()[1])
+        ),
+        "The count block has a log link, so μ is the exponential of its index.": (
+            lambda: hurdle_reading(mu=1.426 - 0.076)
+        ),
+        "This uses the normal distribution. The hurdle has a logit link.": (
+            lambda: hurdle_reading(crossing=special.ndtr(0.8889 - 0.3671))
+        ),
     },
+    atol=(0.001, 0.01),  # allows for rounding on the way
 )
 
 
@@ -179,8 +212,10 @@ def m_step(y: np.ndarray, w: np.ndarray) -> tuple[float, float, float]:
     return w.mean(), np.average(y, weights=1 - w), np.average(y, weights=w)
 
 
-def faulty_m_step(y: np.ndarray, w: np.ndarray) -> tuple[float, float, float]:
-    return w.mean(), np.mean((1 - w) * y), np.mean(w * y)
+def faulty_m_step(
+    y: np.ndarray, w: np.ndarray, divisors: Pair = (1, 1)
+) -> tuple[float, float, float]:
+    return w.mean(), np.mean((1 - w) * y) / divisors[0], np.mean(w * y) / divisors[1]
 
 
 chapter.function(
@@ -201,6 +236,11 @@ chapter.function(
         ),
         "The M step is mended. The E step still treats the two kinds as equally common.": (
             lambda y, share, low, high: m_step(y, poisson_weights(y, 0.5, low, high))
+        ),
+        "The M step divides by the old shares. Divide by the sums of the new weights.": (
+            lambda y, share, low, high: faulty_m_step(
+                y, poisson_weights(y, share, low, high), (1 - share, share)
+            )
         ),
         "The shares are swapped in the E step: `share` belongs to the kind with mean `high`.": (
             lambda y, share, low, high: m_step(y, poisson_weights(y, 1 - share, low, high))
@@ -242,8 +282,22 @@ chapter.number(
         "The sample size is the number of people, and not the number of different counts.": (
             lambda: kinds_bic(price=np.log(59))
         ),
+        "BIC uses the natural logarithm of n, and not the one to base 10.": (
+            lambda: kinds_bic(price=np.log10(20_190))
+        ),
+        "The beta model has only c and d. Each person's own θ is averaged out.": (
+            lambda: kinds_bic(sizes=(3, 5, 3))
+        ),
+        "Three kinds have two free shares, since the three add up to one.": (
+            lambda: kinds_bic(sizes=(3, 6, 2))
+        ),
+        "The penalty is subtracted. Add it, so that each parameter makes BIC worse.": (
+            lambda: kinds_bic(price=-np.log(20_190))
+        ),
+        "These are −2ℓ alone. Add ln n for each parameter.": lambda: kinds_bic(price=0),
     },
     digits=6,
+    atol=0.1,  # allows for ln n rounded to 9.91
 )
 
 
@@ -313,6 +367,11 @@ def underflowing(history: np.ndarray, share: float, light: float, heavy: float) 
     return forecast(responsibility((1 - share) * a, share * b), light, heavy)
 
 
+def ratio_of_logs(history: np.ndarray, share: float, light: float, heavy: float) -> float:
+    a, b = (np.sum(np.log(1 - theta) + history * np.log(theta)) for theta in (light, heavy))
+    return forecast(responsibility(np.log(1 - share) + a, np.log(share) + b), light, heavy)
+
+
 def share_every_year(history: np.ndarray, share: float, light: float, heavy: float) -> float:
     odds = sum(log_odds(count, share, light, heavy) for count in history)
     return forecast(special.expit(odds), light, heavy)
@@ -330,6 +389,9 @@ chapter.function(
     mistakes={
         "The share is counted once for every year. A person's kind is drawn only once.": (
             share_every_year
+        ),
+        "Bayes' rule divides probabilities, not their logs. Take the difference of the logs.": (
+            ratio_of_logs
         ),
         "The shares are left out, as though the two kinds were equally common.": (
             lambda history, share, light, heavy: next_year(history, 0.5, light, heavy)

@@ -73,14 +73,31 @@ chapter.number(
         "The index has lost the coefficient on attending services.": (
             lambda: expit(16 * 0.0876 - SECOND)
         ),
+        "This uses the normal distribution, for a logit, and `2/3` as the gap, not its log.": (
+            lambda: ndtr(INDEX - FIRST - LOG_GAP)
+        ),
+        "This uses the first threshold, so it counts the pretty happy as well.": (
+            lambda: expit(INDEX - FIRST)
+        ),
+        "This is the probability of the middle answer.": (
+            lambda: expit(SECOND - INDEX) - expit(FIRST - INDEX)
+        ),
+        "The first threshold is printed as it is. Only the gap needs an exponential.": (
+            lambda: expit(INDEX - np.exp(FIRST) - np.exp(LOG_GAP))
+        ),
+        "The threshold is subtracted from the index, not added to it like a constant.": (
+            lambda: expit(INDEX + SECOND)
+        ),
     },
     atol=0.001,  # allows for rounding on the way
 )
 
 
-def criteria_gaps(extra: int, gain: float = 2 * (2763.49 - 2748.25)) -> np.ndarray:
+def criteria_gaps(
+    extra: int, gain: float = 2 * (2763.49 - 2748.25), log_n: float = np.log(2970)
+) -> np.ndarray:
     """Return the changes in AIC and BIC when `extra` parameters lower −2ℓ by `gain`."""
-    return extra * np.array([2, np.log(2970)]) - gain
+    return extra * np.array([2, log_n]) - gain
 
 
 chapter.number(
@@ -107,6 +124,18 @@ chapter.number(
         ),
         "This is the ordered model's value minus the multinomial's.": (
             lambda: tuple(-criteria_gaps(10))
+        ),
+        "The BIC uses the natural logarithm of n, and not the one to base 10.": (
+            lambda: tuple(criteria_gaps(10, log_n=np.log10(2970)))
+        ),
+        "The log-likelihood enters with a minus sign: a better fit lowers both criteria.": (
+            lambda: tuple(criteria_gaps(10, gain=2 * (2748.25 - 2763.49)))
+        ),
+        "The ordered model is a parameter short. Three answers need two thresholds.": (
+            lambda: tuple(criteria_gaps(11))
+        ),
+        "Only the multinomial model is charged here. Subtract the ordered model's penalty too.": (
+            lambda: tuple(criteria_gaps(22))
         ),
     },
 )
@@ -230,6 +259,9 @@ chapter.function(
         ),
         "The constants are on the scale of log odds, so the ratio needs a logarithm.": (
             lambda constants, sample, market: rebased(constants - sample / market)
+        ),
+        "This scales the constants. The ratio of shares scales exp(V), so it adds a log to V.": (
+            lambda constants, sample, market: constants * market / sample
         ),
     },
 )

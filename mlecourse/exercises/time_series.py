@@ -41,6 +41,15 @@ chapter.number(
             lambda: (4.48, np.sqrt(6.4))
         ),
         "This adds standard deviations. It is the variances that add.": lambda: (4.48, 3.2),
+        "The constant is added only once. Next year's carries over too.": (
+            lambda: (1 + 0.6**2 * 8, np.sqrt(5.44))
+        ),
+        "This takes 2 for the variance of a shock. It is the standard deviation.": (
+            lambda: (4.48, np.sqrt(2.72))
+        ),
+        "The second number is for the distant future. Only two shocks are still to come.": (
+            lambda: (4.48, 2.5)
+        ),
     },
 )
 
@@ -70,6 +79,8 @@ chapter.number(
     "series-output",
     "arima_reading",
     solution=arima_reading,
+    alternatives=[lambda: arima_reading(sd=SIGMA2**0.5 * 2 / 1.96)],  # 2 in place of 1.96
+    atol=0.01,  # allows for rounding on the way
     hint="Which of the chapter's estimates is 3.1174: the constant c, or the mean μ?",
     mistakes={
         "This takes R's `intercept` for the constant c. It is the mean of the series.": (
@@ -83,6 +94,24 @@ chapter.number(
         ),
         "The interval uses the stationary variance. One step ahead, only one shock is unknown.": (
             lambda: arima_reading(sd=np.sqrt(SIGMA2 / (1 - RHO**2)))
+        ),
+        "The interval uses the standard error of ρ. A forecast misses by a whole shock.": (
+            lambda: arima_reading(sd=0.0674)
+        ),
+        "The interval divides by √n, as for a mean. A forecast misses by a whole shock.": (
+            lambda: arima_reading(sd=np.sqrt(SIGMA2 / 202))
+        ),
+        "The interval reaches 1.645 standard deviations, which covers 90%.": (
+            lambda: arima_reading(sd=SIGMA2**0.5 * 1.645 / 1.96)
+        ),
+        "The second number is the lower end of the interval.": (
+            lambda: arima_reading(sd=-(SIGMA2**0.5))
+        ),
+        "This forecasts the gap from the mean. Add the mean back.": (
+            lambda: arima_reading(constant=-RHO * MEAN)
+        ),
+        "This starts from growth of +1. This quarter's is −1.": (
+            lambda: arima_reading(constant=MEAN * (1 - RHO) + 2 * RHO)
         ),
     },
 )
@@ -114,6 +143,20 @@ chapter.number(
         ),
         "One parameter is missing from each count. The constant and σ² are both estimated.": (
             lambda: lag_aics(extra=1)
+        ),
+        "Only the lags are counted. The constant and σ² are estimated too.": (
+            lambda: lag_aics(extra=0)
+        ),
+        "Each model has its own quarters, and σ² is not counted. Mend the quarters first.": (
+            lambda: lag_aics(first=None, extra=1)
+        ),
+        "These are −2ℓ alone. Add 2 for each parameter.": lambda: lag_aics(price=0),
+        "AIC charges 2 for each parameter, and not 1.": lambda: lag_aics(price=1),
+        "The penalty is subtracted. Add it, so that each parameter makes AIC worse.": (
+            lambda: lag_aics(price=-2)
+        ),
+        "The log-likelihoods have lost their constants. Keep the ln 2π and the 1.": (
+            lambda: np.subtract(lag_aics(), 198 * (np.log(2 * np.pi) + 1))
         ),
         "The models share their quarters, but one more could be used: the fifth.": (
             lambda: lag_aics(first=5)
@@ -155,6 +198,12 @@ chapter.function(
         ),
         "The square root is mended. Each week's variance still uses that same week's shock.": (
             lambda y, mu, omega, alpha: arch_loglik(y, mu, omega, alpha, y[1:] - mu)
+        ),
+        "The timing is backwards: each shock is judged by a variance from the week after it.": (
+            lambda y, mu, omega, alpha: arch_loglik(y[::-1], mu, omega, alpha, y[:0:-1] - mu)
+        ),
+        "The mean is subtracted twice. The shocks already have a mean of zero.": (
+            lambda y, mu, omega, alpha: arch_loglik(y, 2 * mu, omega, alpha, y[:-1] - mu)
         ),
         "The variance uses last week's return. It should use the shock, the return less μ.": (
             lambda y, mu, omega, alpha: arch_loglik(y, mu, omega, alpha, y[:-1])
@@ -263,6 +312,11 @@ def with_first(y: np.ndarray, steps: Any, shocks: Any, mu: float, rho: float, s2
     return first + after_first(y, steps, shocks, mu, rho, s2)
 
 
+def undamped(y: np.ndarray, dates: np.ndarray, mu: float, rho: float, sigma2: float) -> float:
+    first, steps = normal_loglik(y[0] - mu, sigma2 / (1 - rho**2)), np.diff(dates)
+    return first + normal_loglik(y[1:] - mu - rho**steps * (y[:-1] - mu), steps * sigma2)
+
+
 chapter.function(
     "series-missing",
     "patchy_loglik",
@@ -280,6 +334,9 @@ chapter.function(
         ),
         "The means allow for the missing dates. The variances do not: each date adds a shock.": (
             lambda y, dates, mu, rho, sigma2: with_first(y, np.diff(dates), 1, mu, rho, sigma2)
+        ),
+        "The variance is hσ², as for a random walk. The earlier shocks fade by powers of ρ.": (
+            undamped
         ),
         "This is the conditional log-likelihood. Add the term for the first observation.": (
             lambda y, dates, mu, rho, sigma2: after_first(
