@@ -57,6 +57,12 @@ chapter.function(
         "One over the information is a variance. The interval needs a standard error.": (
             lambda x, level: wald(pareto_index(x), pareto_index(x) ** 2 / len(x), level)
         ),
+        "This is the standard error of x̄. That of θ̂ comes from the information.": (
+            lambda x, level: wald(pareto_index(x), x.std() / np.sqrt(len(x)), level)
+        ),
+        "This takes the log of the sum. The log-likelihood holds the sum of the logs.": (
+            lambda x, level: pareto_interval(np.full(len(x), x.sum() ** (1 / len(x))), level)
+        ),
         "This quantile leaves all of 1 − level in one tail. Share it between the two.": (
             lambda x, level: pareto_interval(x, 2 * level - 1)
         ),
@@ -92,6 +98,12 @@ chapter.function(
             lambda mu, n: mu**2 * np.exp(-2 * mu) / n
         ),
         "The slope of the function enters the bound squared.": lambda mu, n: mu * np.exp(-mu) / n,
+        "This squares the exponent. To square exp(−μ), double the exponent.": (
+            lambda mu, n: mu * np.exp(-(mu**2)) / n
+        ),
+        "This multiplies by the information. More information should lower the bound.": (
+            lambda mu, n: np.exp(-2 * mu) * n / mu
+        ),
         "This is the variance of the share of zeros, which does not reach the bound.": (
             lambda mu, n: np.exp(-mu) * (1 - np.exp(-mu)) / n
         ),
@@ -374,9 +386,10 @@ def gamma_information(shape: float, rate: float, n: int) -> np.ndarray:
     return n * np.array([[special.polygamma(1, shape), -1 / rate], [-1 / rate, shape / rate**2]])
 
 
-def gamma_errors(shape: float, rate: float, n: int, before: Any = 1, after: Any = 1) -> tuple:
-    """Return the three errors. Mistakes scale the entries `before` or `after` inverting."""
-    cov = after * np.linalg.inv(before * gamma_information(shape, rate, n))
+def gamma_errors(
+    shape: float, rate: float, n: int, invert: Callable[[np.ndarray], np.ndarray] = np.linalg.inv
+) -> tuple:
+    cov = invert(gamma_information(shape, rate, n))
     slopes = np.array([1 / rate, -shape / rate**2])
     return tuple(np.sqrt([cov[0, 0], cov[1, 1], slopes @ cov @ slopes]))
 
@@ -392,13 +405,16 @@ chapter.function(
     ),
     mistakes={
         "This inverts only the diagonal, as though the other parameter were known.": (
-            lambda shape, rate, n: gamma_errors(shape, rate, n, before=np.eye(2))
+            partial(gamma_errors, invert=lambda matrix: np.diag(1 / np.diag(matrix)))
+        ),
+        "This takes the reciprocal of each entry. `np.linalg.inv` inverts a matrix.": (
+            partial(gamma_errors, invert=np.reciprocal)
         ),
         "The first two are right. The mean's also needs the covariance of the two estimates.": (
-            lambda shape, rate, n: gamma_errors(shape, rate, n, after=np.eye(2))
+            partial(gamma_errors, invert=lambda matrix: np.linalg.inv(matrix) * np.eye(2))
         ),
         "The first two are right. Check the signs of the mixed derivative and of the slopes.": (
-            lambda shape, rate, n: gamma_errors(shape, rate, n, before=2 * np.eye(2) - 1)
+            partial(gamma_errors, invert=lambda matrix: np.linalg.inv(np.abs(matrix)))
         ),
         "These are for one observation. The sample has n times the information.": (
             lambda shape, rate, n: gamma_errors(shape, rate, 1)

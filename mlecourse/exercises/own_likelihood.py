@@ -106,6 +106,9 @@ chapter.function(
         "The second derivative lacks a term. The score's denominator depends on θ too.": (
             iterate(lambda e: cauchy_score(e) / np.sum(2 / (1 + e**2)))
         ),
+        "Every step repeats the first. Work out x − θ and both derivatives inside the loop.": (
+            lambda x, start, steps: start + steps * newton_step(x - start)
+        ),
         "Only the first step counts here. Each step must begin where the last one ended.": (
             lambda x, start, steps: start + newton_step(x - start)
         ),
@@ -223,6 +226,15 @@ chapter.number(
         "The first value is α, the constant. The question asks for the coefficient of `iprod`.": (
             lambda: tuple(cycle_estimates(first="alpha"))
         ),
+        "The second value is ln a. Convert it back from the scale of the search.": (
+            lambda: (cycle_estimates()[0], np.log(cycle_estimates()[1]))
+        ),
+        "The second value is α, the constant. The question asks for the shape, a.": (
+            lambda: (cycle_estimates()[0], cycle_estimates(first="alpha")[0])
+        ),
+        "The first value is exp(β). Only a parameter searched for as a logarithm is converted.": (
+            lambda: (np.exp(cycle_estimates()[0]), cycle_estimates()[1])
+        ),
         "β is still at its start of 0. Does your log density use `iprod`?": (
             lambda: tuple(cycle_estimates({"beta": 0}))
         ),
@@ -278,6 +290,14 @@ chapter.function(
             lambda rate, shape, t, observed: np.where(
                 observed, log_density(rate, shape, t), np.log(1 - np.exp(-((rate * t) ** shape)))
             )
+        ),
+        "A censored patient gets a probability here. The log-likelihood needs its logarithm.": (
+            lambda rate, shape, t, observed: np.where(
+                observed, log_density(rate, shape, t), np.exp(-((rate * t) ** shape))
+            )
+        ),
+        "The survival term needs the power on the rate as well as the time: −(λt)ᵃ.": (
+            lambda rate, shape, t, observed: observed * log_hazard(rate, shape, t) - rate * t**shape
         ),
         "A tiny probability has underflowed to 0 before its logarithm was taken.": (
             lambda rate, shape, t, observed: np.log(np.exp(contributions(rate, shape, t, observed)))
@@ -381,9 +401,13 @@ def surveys(rng: np.random.Generator) -> Cases:
         yield {"entry": unit * entry, "t": unit * t, "observed": observed}
 
 
-def fit_late_entry(entry: np.ndarray, t: np.ndarray, observed: np.ndarray) -> tuple[float, float]:
+def weibull_estimates(
+    t: np.ndarray, observed: np.ndarray, exposure: Callable[[float], np.ndarray]
+) -> tuple[float, float]:
+    """Return the rate and shape, when each spell's survival term is −λᵃ × exposure(a)."""
+
     def rate(shape: float) -> float:
-        return (observed.sum() / np.sum(t**shape - entry**shape)) ** (1 / shape)
+        return (observed.sum() / exposure(shape).sum()) ** (1 / shape)
 
     # At the best rate the survival terms add up to a constant, which leaves only the hazards.
     shape = optimize.minimize_scalar(
@@ -392,6 +416,10 @@ def fit_late_entry(entry: np.ndarray, t: np.ndarray, observed: np.ndarray) -> tu
         options={"xatol": 1e-8},
     ).x
     return rate(shape), shape
+
+
+def fit_late_entry(entry: np.ndarray, t: np.ndarray, observed: np.ndarray) -> tuple[float, float]:
+    return weibull_estimates(t, observed, lambda a: t**a - entry**a)
 
 
 chapter.function(
@@ -411,6 +439,12 @@ chapter.function(
         ),
         "This restarts the clock at `entry`, which is right only if the hazard is constant.": (
             lambda entry, t, observed: fit_late_entry(0 * entry, t - entry, observed)
+        ),
+        "This takes the power of the time watched, but tᵃ − entryᵃ is not (t − entry)ᵃ.": (
+            lambda entry, t, observed: weibull_estimates(t, observed, lambda a: (t - entry) ** a)
+        ),
+        "This multiplies by the chance of outlasting `entry`. To condition on it, divide.": (
+            lambda entry, t, observed: weibull_estimates(t, observed, lambda a: t**a + entry**a)
         ),
         "This allows for the late entry, but treats the censored spells as finished.": (
             lambda entry, t, observed: fit_late_entry(entry, t, np.ones_like(observed))

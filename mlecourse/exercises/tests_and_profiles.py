@@ -1,6 +1,7 @@
 """Checkers for the chapter on tests and profiles."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,12 @@ chapter.function(
         ),
         "LM equals W here, so it uses the observed information. Take its mean under the null.": (
             lambda x, null: tuple(poisson_tests(x, null)[[0, 1, 0]])
+        ),
+        "The first value is the distance in standard errors. W is its square.": (
+            lambda x, null: (
+                (x.mean() - null) / np.sqrt(x.mean() / len(x)),
+                *poisson_tests(x, null)[1:],
+            )
         ),
         "W uses the sample variance. Take the information from the Poisson model.": (
             lambda x, null: (
@@ -140,11 +147,13 @@ def resampled_regressions(rng: np.random.Generator) -> Cases:
         yield {"x": x, "y": y, "resamples": rng.integers(n, size=(199, n)), "level": level}
 
 
-def slope_percentiles(x: np.ndarray, y: np.ndarray, tail: float) -> tuple[float, float]:
+def slope_percentiles(
+    x: np.ndarray, y: np.ndarray, tail: float, upper: float | None = None
+) -> tuple[float, float]:
     """Return percentiles of the slope, given one resample in each row of x, of y or of both."""
     centred = x - x.mean(axis=-1, keepdims=True)
     slopes = np.sum(centred * y, axis=-1) / np.sum(centred**2, axis=-1)
-    low, high = np.quantile(slopes, [tail, 1 - tail])
+    low, high = np.quantile(slopes, [tail, upper or 1 - tail])
     return low, high
 
 
@@ -169,6 +178,16 @@ chapter.function(
         "The slopes are right, but the interval is too short. How much do the two tails hold?": (
             lambda x, y, resamples, level: slope_percentiles(x[resamples], y[resamples], 1 - level)
         ),
+        "The lower limit is right, but the upper one is near the median of the slopes.": (
+            lambda x, y, resamples, level: slope_percentiles(
+                x[resamples], y[resamples], (1 - level) / 2, upper=level / 2
+            )
+        ),
+        "The lower limit is right, but the upper tail still holds all of 1 − level.": (
+            lambda x, y, resamples, level: slope_percentiles(
+                x[resamples], y[resamples], (1 - level) / 2, upper=level
+            )
+        ),
         "This is a 95% interval whatever the level. Work out the tails from `level`.": (
             lambda x, y, resamples, level: slope_percentiles(x[resamples], y[resamples], 0.025)
         ),
@@ -183,8 +202,10 @@ def trials(rng: np.random.Generator) -> Cases:
     yield {"successes": 7, "n": 7, "level": 0.8}
 
 
-def score_interval(successes: int, n: int, level: float) -> tuple[float, float]:
-    z = stats.norm.ppf((1 + level) / 2)
+def score_interval(
+    successes: int, n: int, level: float, exponent: float = 1
+) -> tuple[float, float]:
+    z = stats.norm.ppf((1 + level) / 2) ** exponent
     centre = successes + z**2 / 2
     reach = z * np.sqrt(successes * (1 - successes / n) + z**2 / 4)
     return (centre - reach) / (n + z**2), (centre + reach) / (n + z**2)
@@ -217,6 +238,12 @@ chapter.function(
         "The width is right, but the two roots are not centred on the estimate.": (
             recentred_interval
         ),
+        "This sets LM equal to z. The statistic is a square, so its critical value is z².": (
+            partial(score_interval, exponent=0.5)
+        ),
+        "This squares the critical value twice. A quantile of χ²(1) is already z².": (
+            partial(score_interval, exponent=2)
+        ),
         "This uses a one-sided quantile. The normal leaves half of γ in each tail.": (
             lambda successes, n, level: score_interval(successes, n, 2 * level - 1)
         ),
@@ -235,13 +262,12 @@ def fleets(rng: np.random.Generator) -> Cases:
     yield {"ratio": 1, "n9": 10, "n7": 10, "reps": 5_000, "rng": rng}
 
 
-def power(ratio: float, n9: int, n7: int, df: int = 1, factor: int = 2) -> float:
+def power(ratio: float, n9: int, n7: int, critical: float = 3.8415, weighted: bool = True) -> float:
     """Return the exact power, from the F distribution of the estimated over the true ratio."""
-    critical = stats.chi2.ppf(0.95, df)
 
     def excess(estimate: float) -> float:
-        pooled = (n9 * estimate + n7) / (n9 + n7)
-        return factor * ((n9 + n7) * np.log(pooled) - n9 * np.log(estimate)) - critical
+        pooled = np.average([estimate, 1], weights=[n9, n7] if weighted else None)
+        return 2 * ((n9 + n7) * np.log(pooled) - n9 * np.log(estimate)) - critical
 
     low, high = (optimize.brentq(excess, 1, far) / ratio for far in (1e-6, 1e6))
     return stats.f.cdf(low, 2 * n9, 2 * n7) + stats.f.sf(high, 2 * n9, 2 * n7)
@@ -261,10 +287,16 @@ chapter.simulation(
     ),
     mistakes={
         "This compares the drop itself with the critical value. LR is twice the drop.": (
-            lambda ratio, n9, n7, reps, rng: power(ratio, n9, n7, factor=1)
+            lambda ratio, n9, n7, reps, rng: power(ratio, n9, n7, critical=2 * 3.84)
         ),
         "This uses two degrees of freedom. Count the restrictions, not the parameters.": (
-            lambda ratio, n9, n7, reps, rng: power(ratio, n9, n7, df=2)
+            lambda ratio, n9, n7, reps, rng: power(ratio, n9, n7, critical=5.99)
+        ),
+        "This compares LR with 1.96, which is the normal's critical value. LR is chi-squared.": (
+            lambda ratio, n9, n7, reps, rng: power(ratio, n9, n7, critical=1.96)
+        ),
+        "This averages the two means. Under the null, the longer record must count for more.": (
+            lambda ratio, n9, n7, reps, rng: power(ratio, n9, n7, weighted=False)
         ),
         "The ratio is upside down. `rng.exponential` takes the mean, not the rate.": (
             lambda ratio, n9, n7, reps, rng: power(1 / ratio, n9, n7)
