@@ -70,6 +70,16 @@ def test_only_wald_depends_on_the_scale():
     assert same(log[1:], tuple(invariant)) and same(rate[1:], tuple(invariant))
 
 
+def test_the_two_problems_at_twice_the_estimate():
+    """The data enter through one mean, of x²/2 or of |x − centre|, whose expectation is θᵃ."""
+    for power, stated in [(2, (4, 1.27, 0.56)), (1, (1, 0.39, 0.25))]:
+        loglik = -n * (power * sp.log(theta) + xbar / theta**power)
+        estimate, value = (mean ** sp.Rational(1, power) for mean in (xbar, null))
+        statistics = three_statistics(loglik, theta, estimate, value)
+        found = [sp.simplify(s.subs(null, 2**power * xbar) / n) for s in statistics]
+        assert tuple(round(float(s), 2) for s in found) == stated
+
+
 def test_the_interval_holds_the_values_that_the_likelihood_ratio_accepts():
     meanings = {r"\theta :": 1, r"\theta": null, r"\hat\theta": xbar, r"\chi^2_{1-\gamma}(1)": z}
     kept = book.read("eq-tests-interval", meanings, {r"\ell": sp.Lambda(mu, EXPONENTIAL)})
