@@ -356,6 +356,9 @@ chapter.simulation(
         "This counts only samples whose outcomes are all the same. Others have no peak either.": (
             lambda x, slope, reps, rng: step_probabilities(expit(slope * x))[[0, -1]].sum()
         ),
+        "This looks for a threshold at x = 0 only. With a constant, it can be anywhere.": (
+            lambda x, slope, reps, rng: step_probabilities(expit(slope * x))[np.sum(x <= 0)]
+        ),
         "These outcomes come from a probit. The latent error should be logistic.": (
             lambda x, slope, reps, rng: separation_probability(ndtr(slope * x))
         ),

@@ -63,8 +63,12 @@ PRINTED = np.array([646.8, 103.6, -32.31, -1049])
 LOG_SCALE = 7.166
 
 
-def her_z(constant: int = 1) -> float:
-    return PRINTED @ [constant, 12, 30, 1] / np.exp(LOG_SCALE)
+def her_z(constant: int = 1, schooling: int = 12, children: int = 1) -> float:
+    return PRINTED @ [constant, schooling, 30, children] / np.exp(LOG_SCALE)
+
+
+def mean_hours(z: float) -> float:
+    return np.exp(LOG_SCALE) * ndtr(z) * (z + mills(z))
 
 
 chapter.number(
@@ -87,6 +91,19 @@ chapter.number(
             lambda: PRINTED[1] * 428 / 753
         ),
         "Her mean has lost the intercept.": lambda: PRINTED[1] * ndtr(her_z(constant=0)),
+        "Her mean leaves out her young child.": lambda: PRINTED[1] * ndtr(her_z(children=0)),
+        "This multiplies by the density φ. The effect on hours needs her probability, Φ.": (
+            lambda: PRINTED[1] * np.exp(log_phi(her_z()))
+        ),
+        "This is her expected hours. The question asks how fast schooling changes them.": (
+            lambda: mean_hours(her_z())
+        ),
+        "This is the change from 12 years to 13. A marginal effect is the derivative at 12.": (
+            lambda: mean_hours(her_z(schooling=13)) - mean_hours(her_z())
+        ),
+        "R's scale is the standard deviation already, and needs no square root.": (
+            lambda: PRINTED[1] * ndtr(her_z() * np.exp(LOG_SCALE / 2))
+        ),
         "The last row of the table is ln σ, not σ.": (
             lambda: PRINTED[1] * ndtr(her_z() * np.exp(LOG_SCALE) / LOG_SCALE)
         ),
@@ -112,6 +129,11 @@ chapter.number(
         "In A, there are no data on those left out, so no probit could be fitted.": (
             lambda: (5, 2, 5, 4)
         ),
+        "In A, nobody is seen at a limit, so there is no first part to fit.": lambda: (4, 2, 5, 4),
+        "In B, one quantity, demand, decides both the attendance and whether it sells out.": (
+            lambda: (3, 4, 5, 4)
+        ),
+        "In B, we know why demand is hidden: it is above a known limit.": lambda: (3, 5, 5, 4),
         "In B, the matches that sold out are in the data, so nothing is truncated.": (
             lambda: (3, 3, 5, 4)
         ),
@@ -120,6 +142,7 @@ chapter.number(
             lambda: (2, 3, 5, 4)
         ),
         "In C, no limit on the mark decides who sits the exam.": lambda: (3, 2, 3, 4),
+        "In C, a missing mark is not known to lie beyond any limit.": lambda: (3, 2, 2, 4),
         "In C, confidence affects both the mark and whether we see it.": lambda: (3, 2, 1, 4),
         "In C, a pupil who stays away has an unknown mark, not a mark of zero.": (
             lambda: (3, 2, 4, 4)
@@ -128,6 +151,7 @@ chapter.number(
             lambda: (3, 2, 5, 2)
         ),
         "In D, a normal regression cannot give a spike at zero.": lambda: (3, 2, 5, 1),
+        "In D, the non-smokers are in the data, so nothing is truncated.": lambda: (3, 2, 5, 3),
         "In D, nothing is missing: a non-smoker really spends zero.": lambda: (3, 2, 5, 5),
         "C and D are swapped. In which of them is the outcome unknown, and not zero?": (
             lambda: (3, 2, 4, 5)
@@ -227,6 +251,11 @@ chapter.function(
         ),
         "The density is now right, but `enrolled` is the probability of being above the limit.": (
             lambda y, mu, sigma, limit: below_limit(y, mu, sigma, limit, -1)
+        ),
+        "It is the density that is divided by σ, not its logarithm.": (
+            lambda y, mu, sigma, limit: (
+                log_phi((y - mu) / sigma) / sigma - log_ndtr((limit - mu) / sigma)
+            )
         ),
         "This multiplies by the probability of being enrolled. Truncation divides by it.": (
             lambda y, mu, sigma, limit: (

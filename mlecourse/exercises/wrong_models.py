@@ -204,6 +204,11 @@ chapter.function(
                 y == 0, np.log(share + np.exp(-mean)), inflated_logpdf(y, share, mean)
             )
         ),
+        "The factor 1 − π multiplies a probability, so in logs it adds ln(1 − π).": (
+            lambda y, share, mean: np.where(
+                y == 0, inflated_logpdf(y, share, mean), (1 - share) * poisson_logpdf(y, mean)
+            )
+        ),
         "These are probabilities. Return their logarithms.": (
             lambda y, share, mean: np.exp(inflated_logpdf(y, share, mean))
         ),
