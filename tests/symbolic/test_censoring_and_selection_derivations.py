@@ -121,6 +121,12 @@ def test_either_error_is_rho_times_the_other_plus_a_remainder():
     assert same(joint_density(s, t), joint_density(t, s))
 
 
+def test_the_remainder_is_uncorrelated_with_the_selection_error():
+    covariance = sp.Matrix([[1, rho], [rho, 1]])  # of ε and v
+    remainder_and_v = sp.Matrix([[1, -rho], [0, 1]])
+    assert same(remainder_and_v * covariance * remainder_and_v.T, sp.diag(1 - rho**2, 1))
+
+
 def test_the_mean_and_variance_of_a_selected_outcome():
     first, second = (truncated_moment(power).subs(z, eta) for power in (1, 2))
     mean = r"\operatorname{E}[y_i \mid d_i = 1]"
