@@ -15,8 +15,8 @@ from mlecourse.checking._calls import Outcome, call, error_line, error_text
 from mlecourse.checking._errors import meaning
 from mlecourse.checking._exercise import Verdict
 from mlecourse.checking._program import Program
-from mlecourse.checking._relations import RELATIONS, parts_advice, subject
-from mlecourse.checking._repairs import Edits, Finding, Search, with_repeats
+from mlecourse.checking._relations import RELATIONS, is_about_a_part, parts_advice, subject
+from mlecourse.checking._repairs import Edits, Finding, Search, Test
 from mlecourse.checking._source import sources
 from mlecourse.checking._values import Floats, ShapeError, flatten, numbers_in, parts, show
 
@@ -76,6 +76,7 @@ class Diagnosis:
         if isinstance(error, NameError | AttributeError):
             yield self._crash()
         yield self._repair(_edits.slips)
+        yield self._never_meant()
         yield self._repair(_edits.brackets)
         if not self._is_constant:
             yield known
@@ -89,7 +90,9 @@ class Diagnosis:
         yield self._shape()
         yield unused
         yield self._relation()
-        yield self._two_slips()
+        if self.exercise.is_exact:
+            yield self._first_wrong_part()
+            yield self._hidden_mistake()
         yield self._not_finite()
         yield self._rounded()
 
@@ -178,42 +181,92 @@ class Diagnosis:
             program = Program(found)
         except (SyntaxError, ValueError):
             return None
-        if program.has_effects:
-            return None
-        return Search(program, lambda edited: self.exercise.mends(edited, self.trials))
+        return None if program.has_effects else Search(program)
 
     def _other_edits(self, program: Program) -> Edits:
         # Unless shapes have clashed, a column that makes a simulation right does so by accident.
         skip = None if self.exercise.is_exact or self.failed.outcome.error else _edits.COLUMN
         return (edit for edit in _edits.others(program, self.failed.case) if edit[0] != skip)
 
-    def _repair(self, edits: Callable[[Program], Edits]) -> Finding | None:
-        return self._search.one(edits(self._search.program)) if self._search else None
-
-    def _two_slips(self) -> Finding | None:
-        """One of two slips. There are too many pairs to try, so the first must show progress."""
-        if not self._search or not self.exercise.is_exact:
+    def _repair(
+        self, edits: Callable[[Program], Edits], works: Test | None = None
+    ) -> Finding | None:
+        """The first edit that makes the answer right, or that passes the test `works`."""
+        if not self._search:
             return None
-        exercise, program, failed = self.exercise, self._search.program, self.failed
-        known = [
-            outcome.value
-            for mistake in exercise.mistakes.values()
-            if not _broke(outcome := exercise.run(mistake, failed.case, exercise.seconds))
+        works = works or (lambda edited: self.exercise.mends(edited, self.trials))
+        return self._search.find(edits(self._search.program), works)
+
+    def _all_edits(self, program: Program) -> Edits:
+        return itertools.chain(
+            _edits.slips(program), _edits.brackets(program), self._other_edits(program)
+        )
+
+    def _never_meant(self) -> Finding | None:
+        """A slip such as `^`, which is a fault if it matters at all, whatever else is wrong."""
+
+        def matters(edited: Callable[..., Any]) -> bool:
+            (trial,) = self.exercise.retried(edited, [self.failed])
+            return not _broke(trial.outcome) and (
+                show(trial.outcome.value, 17) != show(self.failed.outcome.value, 17)
+            )
+
+        return self._repair(
+            lambda program: (e for e in _edits.slips(program) if e[0] in _edits.NEVER_MEANT),
+            matters,
+        )
+
+    def _first_wrong_part(self) -> Finding | None:
+        """What is wrong with the first of several wrong values. The rest often follow from it."""
+        exercise, wrong = self.exercise, self._wrong_parts
+        if sum(wrong) < 2 or _broke(self.failed.outcome):
+            return None
+
+        def begins_as(trial: Trial, target: Any) -> bool:
+            pieces = parts(exercise.matches(trial, target), trial.right)
+            return all(piece.size and piece.all() for piece in pieces[: wrong.index(True) + 1])
+
+        alike = [
+            message
+            for message, mistake in exercise.mistakes.items()
+            if all(
+                begins_as(t, exercise.run(mistake, t.case, exercise.seconds).value)
+                for t in self.trials
+            )
         ]
-        before = exercise.matches(failed, failed.right)
+        if len(alike) == 1 and is_about_a_part(alike[0]):
+            return Finding(alike[0])
+        return self._repair(
+            self._all_edits,
+            lambda edited: all(
+                begins_as(exercise.retried(edited, [t])[0], t.right) for t in self.trials
+            ),
+        )
 
-        def is_progress(edited: Callable[..., Any]) -> bool:
-            (trial,) = exercise.retried(edited, [failed])
-            after = exercise.matches(trial, trial.right)
-            is_nearer = (after >= before).all() and after.sum() > before.sum()
-            return is_nearer or any(exercise.agrees(trial, value) for value in known)
+    def _hidden_mistake(self) -> Finding | None:
+        """A slip made on top of one of the author's mistakes."""
+        exercise = self.exercise
+        known = [
+            [exercise.run(mistake, trial.case, exercise.seconds) for trial in self.trials]
+            for mistake in exercise.mistakes.values()
+        ]
 
-        slips = list(_edits.slips(program))
-        edits = [*slips, *_edits.brackets(program), *self._other_edits(program)]
-        for name, edit in with_repeats(program, slips):
-            if name in _edits.NEVER_MEANT and self._search.one(edits, after=edit):
-                return Finding(name, tuple(map(program.line, program.places(edit))))
-        return self._search.two([edit for edit in edits if edit[0] in _edits.TELLING], is_progress)
+        def is_known(edited: Callable[..., Any]) -> bool:
+            alike = [outcomes for outcomes in known if not _broke(outcomes[0])]
+            for place, trial in enumerate(self.trials):
+                (again,) = exercise.retried(edited, [trial])
+                if not (
+                    alike := [each for each in alike if exercise.agrees(again, each[place].value)]
+                ):
+                    return False
+            return True
+
+        def telling(program: Program) -> Edits:
+            yield from _edits.slips(program)
+            yield from _edits.brackets(program)
+            yield from (edit for edit in self._other_edits(program) if edit[0] in _edits.TELLING)
+
+        return self._repair(telling, is_known)
 
     def _crash(self) -> Finding | None:
         error = self.failed.outcome.error

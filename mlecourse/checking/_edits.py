@@ -31,7 +31,7 @@ ENTRYWISE = "`*` multiplies entry by entry, and `@` multiplies matrices. One sta
 COMPARISON = "A comparison is wrong. Check its direction, and whether it should include equality."
 SUM_OR_MEAN = "A sum and a mean are confused."
 POWER = "A power is wrong, or a square or a square root is missing."
-INVERSE = "A matrix is not inverted as a whole. Dividing by it works entry by entry."
+INVERSE = "A matrix needs inverting. Use `np.linalg.inv`: `/` and `**` work entry by entry."
 LOG = "A logarithm or an exponential is missing, or one is there that should not be."
 FACTOR_OF_N = "The number of observations is missing from a term, or is where it should not be."
 OFF_BY_ONE = "A count, a limit or an index is out by one."
@@ -41,6 +41,7 @@ SCALE = "A distribution gets an argument in the wrong place. SciPy's order is sh
 ARRAYS = "A function for single numbers is given an array. Use NumPy's version of it."
 COLUMN = "Two arrays do not line up: one must be a column, to meet the other's rows."
 REACH = "A function is applied to too much of an expression, or to too little."
+TERM = "A term is wrong or missing. Check which quantity belongs in each place."
 TAILS = "A tail probability is wrong. How much belongs in each tail?"
 
 OPERATORS = {
@@ -100,7 +101,7 @@ STEPS = {
     "_np.sqrt({})": "A square root is missing. Is a variance taken for a standard deviation?",
     "{}**2": POWER,
     "_np.sum({})": "Terms are not added up over the observations.",
-    "_np.mean({})": "An array stands where its average belongs.",
+    "_np.mean({})": "An average is missing, or is taken at the wrong stage.",
     "1 - {}": "A probability and its complement are confused, or a subtraction is missing.",
     "1 / {}": "A quantity is upside down, as when a rate is taken for a mean.",
     "_np.log({})": LOG,
@@ -131,25 +132,9 @@ EXTRA_CALLS = {
     "clip": "Values are cut off at a limit, which changes the result beyond it.",
     "abs": "An absolute value throws away a sign that matters.",
 }
-# Two free edits can turn one short formula into almost any other, so pairs are made of these alone.
-TELLING = {
-    *NEVER_MEANT,
-    *FAMILIES.values(),
-    BRACKETS,
-    ENTRYWISE,
-    DIVISOR,
-    AXIS,
-    SCALE,
-    ARRAYS,
-    TAILS,
-    INVERSE,
-    STEPS["_np.sqrt({})"],
-    STEPS["_np.sum({})"],
-    STEPS["{} * 2"],
-    FACTOR_OF_N,
-    SIGN,
-    POWER,
-}
+# A free edit can turn a short formula into almost any other. These seldom do so by chance.
+TELLING = {*FAMILIES.values(), SIGN, POWER, DIVISOR, SCALE, TAILS, FACTOR_OF_N}
+LEVEL_SLIPS = {SIGN, OPERATOR, STEPS["{} + 1"], STEPS["{} * 2"], STEPS["1 - {}"]}
 REDUCTIONS = {"sum", "mean", "std", "var", "min", "max", "any", "all", "prod", "cumsum", "diff"}
 
 
@@ -217,6 +202,18 @@ def brackets(program: Program) -> Named:
 
 def others(program: Program, case: Case) -> Named:
     """Everything else. The case gives the sample size, and tells arrays from numbers."""
+    levels = [
+        program.span(node.args[0])
+        for node in ast.walk(program.tree)
+        if isinstance(node, ast.Call) and node.args and _name(node.func) in ("ppf", "isf")
+    ]
+    for name, edit in _others(program, case):
+        # Many different sums give the same probability, so the kind of edit says little here.
+        is_level = any(start <= edit[0].start <= edit[0].end <= end for start, end in levels)
+        yield TAILS if is_level and name in LEVEL_SLIPS else name, edit
+
+
+def _others(program: Program, case: Case) -> Named:
     nodes = sorted(
         (node for node in ast.walk(program.tree) if isinstance(node, ast.expr | ast.stmt)),
         key=lambda node: (node.lineno, node.col_offset),
@@ -267,17 +264,12 @@ def others(program: Program, case: Case) -> Named:
         for node, sign in itertools.product(operands, signs):
             for other in _variables(program, node) + divisors:
                 yield name, program.replace(node, f"(({program.code(node)}) {sign} {other})")
-    calls = [program.code(node) for node in values if isinstance(node, ast.Call)]
-    for node, sign in itertools.product(operands, "*/@"):
-        for other in _variables(program, node) if sign == "@" else dict.fromkeys(calls):
-            text = f"(({program.code(node)}) {sign} {other})"
-            yield "A factor or a divisor is missing.", program.replace(node, text)
 
 
 def _stand_ins(program: Program, nodes: list[Any]) -> Named:
     for node in nodes:
         for other in _variables(program, node):
-            yield "One quantity stands where another belongs.", program.replace(node, other)
+            yield TERM, program.replace(node, other)
 
 
 def _loop_edits(program: Program, loop: ast.For | ast.While) -> Named:
@@ -289,7 +281,8 @@ def _loop_edits(program: Program, loop: ast.For | ast.While) -> Named:
     inside = loop.body[0].col_offset
     for statement in ast.walk(loop):
         if isinstance(statement, ast.Return):
-            yield EARLY_RETURN, moved(statement, end, loop.col_offset)
+            name = EARLY_RETURN if statement in loop.body else "`return` ends the loop too soon."
+            yield name, moved(statement, end, loop.col_offset)
     for statement in loop.body:
         if isinstance(statement, ast.Assign):
             name = "A variable is started afresh on every pass of the loop."
@@ -344,24 +337,8 @@ def _call_edits(program: Program, call: ast.Call) -> Named:
         name = "A function returns several things, and only one of them is wanted."
         yield name, program.replace(call, f"{program.code(call)}[0]")
     if function == "gammaln":
-        calls = [
-            node
-            for node in ast.walk(program.tree)
-            if _name(getattr(node, "func", node)) == function and isinstance(node, ast.Call)
-        ]
-        yield (
-            "Γ(k) is (k − 1)!, not k!.",
-            sum(
-                (
-                    program.replace(node.args[0], f"{program.code(node.args[0])} + 1")
-                    for node in calls
-                    if node.args
-                ),
-                (),
-            ),
-        )
-    if len(call.args) == 1 and function in ("log", "exp", "sqrt", "sum", "mean"):
-        yield from ((REACH, edit) for edit in _reach_edits(program, call))
+        end = program.span(call)[1] - 1
+        yield "Γ(k) is (k − 1)!, not k!.", (Change(end, end, " + 1"),)
     if function in ("var", "std", "cov", "sem"):
         yield from ((DIVISOR, _keyword(program, call, "ddof", ddof)) for ddof in "012")
     if function in REDUCTIONS:
@@ -378,12 +355,8 @@ def _call_edits(program: Program, call: ast.Call) -> Named:
         level = call.args[function == "quantile" and len(call.args) > 1]
         for text in ("(1 + {}) / 2", "2 * {} - 1", "1 - {}", "{} / 2", "{} * 2"):
             yield TAILS, program.replace(level, text.format(f"({program.code(level)})"))
-    if program.code(call.func).endswith(f".t.{function}") and call.args:
-        text = f"_stats.norm.{function}({program.code(call.args[0])})"
-        yield (
-            "This uses the t distribution, where the normal is needed.",
-            program.replace(call, text),
-        )
+    if len(call.args) == 1 and function in ("log", "exp", "sqrt", "sum", "mean"):
+        yield from ((REACH, edit) for edit in _reach_edits(program, call))
     if call.args and isinstance(inner := call.args[0], ast.Call) and inner.args:
         yield "Two functions are applied in the wrong order.", _swap(program, call.func, inner.func)
     if call.args and "stats" in program.code(call.func):
@@ -404,7 +377,7 @@ def _reach_edits(program: Program, call: ast.Call) -> Iterator[Edit]:
         sign = _between(program, parent.left, call)
         text = f"{function}(({program.code(parent.left)}) {sign} ({program.code(argument)}))"
         yield program.replace(parent, text)
-    while isinstance(argument, ast.BinOp):
+    while isinstance(argument, ast.BinOp) and not isinstance(argument.op, ast.Pow):
         left, sign = argument.left, _between(program, argument.left, argument.right)
         inside = program.replace(argument, f"({program.code(argument.right)})")
         start, end = program.span(call)
@@ -447,7 +420,10 @@ def _operator_edits(program: Program, node: ast.AST) -> Named:
         case ast.BoolOp(op, [one, other]):
             new = "or" if isinstance(op, ast.And) else "and"
             yield OPERATORS["&"]["|"], _operator(program, one, other, new)
-        case ast.Assign([ast.Tuple([one, other, *_])], ast.Call() | ast.Attribute()):
+        case ast.Assign(
+            [ast.Tuple([one, other, *_])],
+            ast.Call() | ast.Attribute() | ast.Tuple([ast.Attribute() | ast.Subscript(), *_]),
+        ):
             yield "Values are unpacked in the wrong order.", _swap(program, one, other)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlecourse.checking._exercise import Exercise, Verdict
-from mlecourse.checking._relations import RELATIONS, parts_advice, subject
+from mlecourse.checking._relations import RELATIONS, is_about_a_part, parts_advice, subject
 from mlecourse.checking._values import Floats, ShapeError, flatten, numbers_in, show
 
 
@@ -60,28 +60,34 @@ class NumberExercise(Exercise):
                 f"This may be right, but it is rounded too far to tell. Give at least "
                 f"{self.digits} significant figures, or leave it unrounded."
             )
-        if self._close(got[::-1], right).all():
-            yield "The values are right, but in the reverse order."
         wrong, wanted = ~self._close(got, right), flatten(right)
+        # Small whole numbers, such as choices from a list, are related by chance.
+        is_measured = ~_is_count(right)
+        if is_measured.any() and self._close(got[::-1], right).all():
+            yield "The values are right, but in the reverse order."
         for words, change in RELATIONS.items():
-            if (related := wrong & self._is_copy(got, change(wanted))).any():
+            if (related := wrong & is_measured & self._is_copy(got, change(wanted))).any():
                 yield f"{subject(list(related))} {words}"
+        if got.size > 2 and wrong.all() and self._close(got - np.mean(got - wanted), right).all():
+            yield "Each value is out by the same amount. A constant is wrong or missing."
         yield self._nearest(answer, mistakes, 2)
         for message, value in mistakes.items():
-            if numbers_in(value, right) is None:
+            if (slipped := numbers_in(value, right)) is None:
                 continue
-            # A known mistake, made together with a slip in reporting it or in another value.
-            affected = ~self._close(flatten(value), right)
-            for reported in (got, got[::-1], got / 100, got * 100):
-                is_whole = affected.all() and self._is_copy(reported, flatten(value)).all()
-                is_part = affected.any() and self._is_copy(got, flatten(value))[affected].all()
-                if is_whole or (is_part and "right" not in message):
-                    yield message
+            # A known mistake with a slip in reporting it, or in only some of the values.
+            affected = ~self._close(slipped, right)
+            reports = (got, got[::-1], got / 100, got * 100) if is_measured.any() else ()
+            if affected.all() and any(self._is_copy(each, slipped).all() for each in reports):
+                yield message
+            shown = affected & self._is_copy(got, slipped)
+            is_part = (shown == affected).all() or ((shown & is_measured) == wrong).all()
+            if shown.any() and is_part and is_about_a_part(message):
+                yield message
 
     def _is_copy(self, got: Floats, values: Floats) -> NDArray[np.bool_]:
         """Which numbers agree with these in every figure that they give, and give enough."""
-        matches = np.isclose(got, values, rtol=2e-5, atol=0)
-        for digits in range(self.digits, 6):
+        matches = np.isclose(got, values, rtol=2 * 10.0 ** -(self.digits + 2), atol=0)
+        for digits in range(self.digits, self.digits + 3):
             matches |= np.isclose(got, _rounded(values, digits), rtol=1e-9, atol=0)
         return matches
 
@@ -90,7 +96,7 @@ class NumberExercise(Exercise):
         wrong = ~self._close(got, right)
         if not wrong.all():
             return parts_advice(list(wrong))
-        if np.allclose(got, flatten(right), rtol=0.02, atol=0):
+        if np.allclose(got, flatten(right), rtol=20 * 10.0**-self.digits, atol=0):
             return "This is close, but not close enough. If you rounded on the way, do it last."
         return "This is not the right value. The hint gives a place to start."
 

@@ -11,15 +11,11 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special, stats
 
 from mlecourse.checking._source import Source
 
-# What an edit may use, under names that no student's variable hides.
-HELPERS = {"_np": np, "_special": special, "_stats": stats}
-
 # Given inf or nan, these print from inside LAPACK or never return, so an edit is stopped before.
-LEAST_SQUARES = "lstsq|polyfit|pinv|svd"
+LEAST_SQUARES = r"(?<!def )\b[\w.]*\b(lstsq|polyfit|pinv|svd)(?=\()"
 
 # Code that draws or writes would do so again for each of hundreds of edits.
 EFFECTS = "plt|plots?|hist|display|tqdm|open|os|shutil|subprocess|write.*|save.*|to_(csv|excel)"
@@ -48,7 +44,7 @@ class Program:
 
     def __init__(self, sources: list[Source]) -> None:
         function = sources[0].function
-        self.namespace = {**function.__globals__, **HELPERS}
+        self.namespace = {**function.__globals__, "_np": np}  # a name that no student hides
         if function.__closure__:
             self.namespace |= inspect.getclosurevars(function).nonlocals
         self._origins: list[tuple[Source, int]] = []
@@ -117,7 +113,8 @@ class Program:
             if end > limit:
                 return None
             text, limit = text[:start] + new + text[end:], start
-        namespace = dict(self.namespace)
+        text = re.sub(LEAST_SQUARES, r"_finite(\g<0>)", text)
+        namespace = {**self.namespace, "_finite": _finite}
         for name in self._names & namespace.keys():
             if isinstance(namespace[name], list | dict | set | np.ndarray):
                 namespace[name] = copy.copy(namespace[name])  # an edit may change it in place
@@ -128,9 +125,16 @@ class Program:
             function = namespace[self._name]
         except Exception:
             return None
-        if re.search(LEAST_SQUARES, text):
-            function = np.errstate(all="raise", under="ignore")(function)
         return Compiled(function, _instructions(code))
+
+
+def _finite(function: Callable[..., Any]) -> Callable[..., Any]:
+    def guarded(*arguments: Any, **options: Any) -> Any:
+        for argument in arguments[:2]:
+            np.asarray_chkfinite(argument)
+        return function(*arguments, **options)
+
+    return guarded
 
 
 def _instructions(code: Any) -> Any:

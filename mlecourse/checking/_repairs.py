@@ -5,7 +5,7 @@ away: it is never shown, and it has no say in the verdict.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from mlecourse.checking._clock import cpu_clock
@@ -28,45 +28,31 @@ class Finding(NamedTuple):
 class Search:
     """Searches among the edits of one program, which share an allowance of CPU time."""
 
-    def __init__(self, program: Program, is_right: Test) -> None:
-        self.program, self.is_right = program, is_right
+    def __init__(self, program: Program) -> None:
+        self.program = program
         self._clock = cpu_clock()
         self._deadline = self._clock() + SEARCH_SECONDS
 
-    def one(self, edits: Edits, after: Edit = ()) -> Finding | None:
+    def find(self, edits: Edits, works: Test) -> Finding | None:
         """Name the first edit that works, and give the lines where one of its kind does."""
-        mistake, places = None, set[int]()
-        for name, edit, function in self._candidates(edits, after):
-            if len(places) >= MOST_LINES or mistake not in (None, name):
+        mistake, places, seen = None, set[int](), set()
+        for name, edit in _with_repeats(self.program, edits):
+            is_over = len(places) >= MOST_LINES or self._clock() > self._deadline
+            if is_over or mistake not in (None, name):
                 break
-            if not self.program.places(edit) <= places and self.is_right(function):
-                mistake = name
-                places |= self.program.places(edit)
-        return Finding(mistake, self._lines(places)) if mistake else None
-
-    def two(self, edits: list[tuple[str, Edit]], is_progress: Test) -> Finding | None:
-        """Name an edit that looks like progress, if one more then makes the code right."""
-        for name, edit, function in self._candidates(edits):
-            if is_progress(function) and self.one(edits, after=edit):
-                return Finding(name, self._lines(self.program.places(edit)))
-        return None
-
-    def _lines(self, places: set[int]) -> tuple[str, ...]:
-        return tuple(map(self.program.line, sorted(places)[:MOST_LINES]))
-
-    def _candidates(
-        self, edits: Edits, after: Edit = ()
-    ) -> Iterator[tuple[str, Edit, Callable[..., Any]]]:
-        seen = set()
-        for name, edit in with_repeats(self.program, edits):
-            if self._clock() > self._deadline:
-                return
-            if (code := self.program.compiled(after + edit)) and code.key not in seen:
+            # An edit that works still does when joined to a harmless one in an innocent line.
+            if self.program.places(edit) & places:
+                continue
+            if (code := self.program.compiled(edit)) and code.key not in seen:
                 seen.add(code.key)
-                yield name, edit, code.function
+                if works(code.function):
+                    mistake = name
+                    places |= self.program.places(edit)
+        lines = tuple(map(self.program.line, sorted(places)[:MOST_LINES]))
+        return Finding(mistake, lines) if mistake else None
 
 
-def with_repeats(program: Program, edits: Edits) -> Edits:
+def _with_repeats(program: Program, edits: Edits) -> Edits:
     """Each edit, and then with those like it, since a slip is often made more than once."""
     alike: dict[tuple[str, ...], Edit] = defaultdict(tuple)
     for name, edit in edits:

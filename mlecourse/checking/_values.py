@@ -61,7 +61,13 @@ def flatten(value: Any, like: Any = None) -> Floats:
     if isinstance(like, tuple | list) and any(map(_is_container, like)):
         if not _is_container(value) or len(value) != len(like):
             raise ShapeError(f"{describe(value)}, where the exercise asks for {describe(like)}")
-        return np.concatenate([flatten(*pair) for pair in zip(value, like, strict=True)])
+        pieces = []
+        for place, pair in enumerate(zip(value, like, strict=True), start=1):
+            try:
+                pieces.append(flatten(*pair))
+            except ShapeError as error:
+                raise ShapeError(f"several values, of which number {place} is {error}") from None
+        return np.concatenate(pieces)
     numbers = _as_floats(value)
     if numbers is None or numbers.squeeze().shape != np.squeeze(like).shape:
         raise ShapeError(f"{describe(value)}, where the exercise asks for {describe(like)}")
