@@ -450,6 +450,24 @@ def test_a_notebook_shows_feedback_once_wherever_the_check_is():
     assert re.match(r"<details(?![^>]* open)", hint)
 
 
+@pytest.mark.parametrize(
+    ("right", "digits", "answer"),
+    [((3, 2, 5, 4), 3, (3, 2, 2, 5)), ((1, 2), 3, (2, 1)), (87989.55, 6, 87989.7)],
+)
+def test_a_chance_relation_to_the_right_number_is_not_named(right, digits, answer):
+    assert number_exercise(right, digits=digits).check(answer).mistake is None
+
+
+def test_a_shift_in_every_number_is_not_put_down_to_rounding():
+    result = number_exercise((1039.4, 1035.1, 1036.6), digits=5).check((1035.4, 1031.1, 1032.6))
+    assert "same amount" in result.mistake
+
+
+def test_a_mistake_made_in_one_number_of_two_is_named():
+    exercise = number_exercise((0.372, 2.47), {"Swapped.": (0.386, 3.11)})
+    assert exercise.check((0.386, 2.47)).mistake == "Swapped."
+
+
 def test_html_is_escaped():
     html = Result("test", "wrong", "`<i>` & <b>\n  x = <script>")._html()
     assert not re.search("<(i|b|script)>", html)

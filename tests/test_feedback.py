@@ -106,6 +106,48 @@ def test_the_real_fault_is_named(code, words):
     assert words in check("geometric-unbiased", code).mistake
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("x.mean / (1 + x.mean)", "named but not called"),
+        ("x.sum() / (x.sum() + x.size())", "followed by round brackets"),
+        ("x.mean()(1 + x.mean()) ** -1", "Is a `*` missing"),
+        ("math.exp(x) / 2", "for single numbers"),
+        ("(x > 0 and x < 9).mean()", "A whole array stands"),
+        ("x.mean() // 7 + np.cos(x.sum())", "`//`"),
+    ],
+)
+def test_a_slip_of_python_is_named_whatever_else_is_wrong(line, words):
+    assert words in check("geometric-estimator", f"def theta_hat(x): return {line}").mistake
+
+
+def test_an_innocent_line_is_not_quoted():
+    code = "def theta_hat(x):\n    mu = sum(x)/len(x)\n    return mu/mu+1"
+    assert re.findall(r"look at line (\d)", check("geometric-estimator", code).evidence) == ["3"]
+
+
+def test_the_first_of_two_wrong_values_is_mended_alone():
+    code = "def claim_rate(x, t):\n    rate = x.sum() * t.sum()\n    return rate, np.cos(rate)"
+    result = check("likelihood-exposure", code)
+    assert "upside down" in result.mistake
+    assert result.evidence.endswith("rate = x.sum() * t.sum()")
+
+
+def test_an_edit_that_changes_nothing_is_not_named():
+    code = """def probit_loglik(beta, y, X):
+    p = stats.norm.cdf(X @ beta)
+    return np.sum(y * np.log(p + 1e-10) + (1 - y) * np.log(1 - p + 1e-10))"""
+    assert "sign" not in check("binary-loglik", code).advice
+
+
+def test_edits_give_no_nan_to_lapack(capfd):
+    code = """def theta_hat(x):
+    column = stats.norm.ppf(np.linspace(0.1, 0.9, len(x) + 3))
+    return np.linalg.lstsq(np.column_stack([column, column**2]), column + x.sum())[0][1]"""
+    assert not check("geometric-estimator", code)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_what_is_not_understood_is_not_named():
     code = "K = 7\ndef claim_rate(x, t): return x.sum() / t.sum(), np.cos(x.sum()) / K"
     result = check("likelihood-exposure", code)

@@ -23,16 +23,6 @@ from mlecourse.checking._values import Floats, ShapeError, flatten, numbers_in, 
 if TYPE_CHECKING:
     from mlecourse.checking._functions import FunctionExercise, Trial
 
-# How a wrong value can depend on the number of observations.
-BY_SIZE: dict[str, Callable[[Floats, int], Floats]] = {
-    "is n times too large. Is a sum taken for a mean?": lambda right, n: right * n,
-    "is n times too small. Is a mean taken for a sum?": lambda right, n: right / n,
-    "is √n times too large. Check where the sample size enters.": lambda right, n: right * n**0.5,
-    "is √n times too small. Check where the sample size enters.": lambda right, n: right / n**0.5,
-    "has n − 1 where n belongs, or the reverse.": lambda right, n: right * n / max(n - 1, 1),
-    "has n where n − 1 belongs, or the reverse.": lambda right, n: right * (n - 1) / n,
-}
-
 
 class Diagnosis:
     """One failed answer and its trials."""
@@ -250,9 +240,15 @@ class Diagnosis:
             [exercise.run(mistake, trial.case, exercise.seconds) for trial in self.trials]
             for mistake in exercise.mistakes.values()
         ]
+        # An edit shows nothing unless it brings the answer to a mistake from somewhere else.
+        known = [
+            outcomes
+            for outcomes in known
+            if not (_broke(outcomes[0]) or exercise.agrees(self.trials[0], outcomes[0].value))
+        ]
 
         def is_known(edited: Callable[..., Any]) -> bool:
-            alike = [outcomes for outcomes in known if not _broke(outcomes[0])]
+            alike = known
             for place, trial in enumerate(self.trials):
                 (again,) = exercise.retried(edited, [trial])
                 if not (
@@ -324,12 +320,10 @@ class Diagnosis:
             return None
         wrong = self._wrong_parts
 
-        def holds(change: Callable[[Floats, int], Floats], per: str = "") -> bool:
+        def holds(change: Callable[[Floats], Floats], per: str = "") -> bool:
             for trial in trials:
                 pieces = zip(parts(flatten(trial.right), trial.right), wrong, strict=False)
-                target = np.concatenate(
-                    [change(p, _size(trial)) if bad else p for p, bad in pieces]
-                )
+                target = np.concatenate([change(part) if bad else part for part, bad in pieces])
                 got = numbers_in(trial.outcome.value, trial.right)
                 if got is None or not np.all(
                     abs(got / trial.case.get(per, 1) - target)
@@ -339,27 +333,10 @@ class Diagnosis:
             return True
 
         for words, change in RELATIONS.items():
-            if holds(lambda right, n, change=change: change(right)):  # type: ignore[misc]
+            if holds(change):
                 return Finding(f"{subject(wrong)} {words}")
-        if "reps" in self.failed.case and holds(lambda right, n: right, per="reps"):
+        if "reps" in self.failed.case and holds(lambda right: right, per="reps"):
             return Finding("This is a total over the replicates. Divide by their number.")
-        for words, sized in BY_SIZE.items():
-            if holds(sized):
-                return Finding(f"{subject(wrong)} {words}")
-        got = numbers_in(self.failed.outcome.value, self.failed.right)
-        if got is None or not self.exercise.is_exact:
-            return None
-        place = np.argmin(self.exercise.matches(self.failed, self.failed.right))
-        yours, right = got[place], flatten(self.failed.right)[place]
-        each = (yours - right) / _size(self.failed)
-        constants: dict[str, Callable[[Floats, int], Floats]] = {
-            "is out by the same factor on every input.": lambda r, n: r * yours / right,
-            "is out by the same amount on every input.": lambda r, n: r + yours - right,
-            "is out by the same amount for each observation.": lambda r, n: r + n * each,
-        }
-        for words, sized in constants.items():
-            if holds(sized):
-                return Finding(f"{subject(wrong)} {words} A constant is wrong or missing.")
         return None
 
     def _not_finite(self) -> Finding | None:
@@ -392,9 +369,3 @@ class Diagnosis:
 def _broke(outcome: Outcome) -> bool:
     numbers = numbers_in(outcome.value)
     return numbers is None or not np.isfinite(numbers).all()
-
-
-def _size(trial: Trial) -> int:
-    """The number of observations in a case."""
-    arrays = (len(value) for value in trial.case.values() if np.ndim(value))
-    return trial.case.get("n") or max(arrays, default=1)

@@ -36,7 +36,7 @@ LOG = "A logarithm or an exponential is missing, or one is there that should not
 FACTOR_OF_N = "The number of observations is missing from a term, or is where it should not be."
 OFF_BY_ONE = "A count, a limit or an index is out by one."
 DIVISOR = "A variance has the wrong divisor. Check `ddof`: NumPy's functions differ in theirs."
-AXIS = "A sum or a mean runs over the wrong part of an array. Check `axis`."
+AXIS = "A sum, a mean or the like runs over the wrong part of an array. Check `axis`."
 SCALE = "A distribution gets an argument in the wrong place. SciPy's order is shape, loc, scale."
 ARRAYS = "A function for single numbers is given an array. Use NumPy's version of it."
 COLUMN = "Two arrays do not line up: one must be a column, to meet the other's rows."
@@ -148,24 +148,11 @@ def slips(program: Program) -> Named:
                 yield FLOOR, _operator(program, node.left, node.right, "/")
             case ast.Call(func=function) if _name(function) in ("log10", "log2"):
                 yield BASE, program.replace(function, "_np.log")
-            case ast.Call(func=ast.Attribute(ast.Name("math"), attr) as function):
-                yield ARRAYS, program.replace(function, f"_np.{attr}")
             case ast.Call(func=ast.Name("min" | "max" as which) as function, args=[_, _]):
                 yield ARRAYS, program.replace(function, f"_np.{which}imum")
             case ast.Call(func=ast.Attribute(_, "min" | "max" as which) as function, args=[_, _]):
                 name = "`np.min` and `np.max` search one array. They do not compare two values."
                 yield name, program.replace(function, f"_np.{which}imum")
-            case ast.Call(func=ast.Constant() | ast.BinOp() | ast.Call() as function):
-                name = "Python does not multiply what stands side by side. A `*` is missing."
-                yield name, _operator(program, function, node, "*(", old="(")
-            case ast.Attribute(attr=attr) if attr in REDUCTIONS and not _is_called(program, node):
-                name = "A method is named but not called. It needs `()` after it."
-                yield name, program.replace(node, program.code(node) + "()")
-            case ast.BoolOp(op, [one, other]):
-                name = "`and` and `or` do not work entry by entry. Arrays need `&` and `|`."
-                sign = "&" if isinstance(op, ast.And) else "|"
-                text = f"(({program.code(one)}) {sign} ({program.code(other)}))"
-                yield name, program.replace(node, text)
             case ast.Compare(_, [_, _], [ast.BinOp(op=ast.BitAnd()) as middle, _]):
                 name = "`&` binds more tightly than a comparison. Put each comparison in brackets."
                 start, end = program.span(node)
@@ -182,9 +169,6 @@ def slips(program: Program) -> Named:
                             else _keyword(program, node, "axis", axis)
                         ),
                     )
-            case ast.Call(func=ast.Attribute(_, "size" | "shape" | "T") as function, args=[]):
-                name = "`size`, `shape` and `T` are not functions, and take no brackets."
-                yield name, program.replace(node, program.code(function))
             case ast.Compare(left=ast.BinOp(op=ast.Sub()) as gap):
                 yield STEPS["abs({})"], program.replace(gap, f"abs({program.code(gap)})")
             case ast.Call(func=ast.Attribute(ast.Name("rng") | ast.Attribute(_, "random"))):
@@ -252,9 +236,6 @@ def _others(program: Program, case: Case) -> Named:
                 yield name, program.replace(node, f"({text})")
     yield from (edit for edit in operators if edit[0] == OPERATOR)
     yield from _stand_ins(program, [node for node in values if node not in names])
-    for first, second in itertools.combinations(names, 2):
-        if first.lineno == second.lineno and first.id != second.id:
-            yield "Two variables have changed places.", _swap(program, first, second)
     divisors = [
         f"({program.code(node.right)})"
         for node in values

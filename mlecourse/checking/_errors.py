@@ -46,7 +46,8 @@ MEANINGS = {
     r"not supported between.*'(list|tuple)'": LIST,
     "could not be broadcast|could not broadcast|mismatch in its core|not aligned|shape mismatch"
     "|Incompatible dimensions|must be square|must be at least two-dim|not have enough dimensions"
-    "|must have same number of dim|did not match indexed array|inhomogeneous": SHAPES,
+    "|must have same number of dim|did not match indexed array|inhomogeneous"
+    "|indexing assignment": SHAPES,
     "setting an array element with a sequence": "A whole array is put in the place of one number.",
     "AxisError": "`axis` names a dimension that this array does not have.",
     "too many indices": "An array is indexed by more dimensions than it has.",
