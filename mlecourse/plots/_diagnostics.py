@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from mlecourse.plots._axes import axes, legend_above, plain, styled
 from mlecourse.plots._style import BLACK, BLUE, GREEN, GREY, LIGHT_BLUE, ORANGE, PURPLE
-from mlecourse.statistics import Array, Column, Fit, read_column, read_count
+from mlecourse.statistics import Array, Fit, read_column, read_count
 
 MOST_BARS = 200
 
@@ -31,7 +31,7 @@ def qq(sample: Any, quantile_function: Callable[[Array], Any], *, ax: Axes | Non
     >>> mle.plots.qq([3, 5, 7, 18, 43], stats.expon(scale=15.2).ppf).get_xlabel()
     'quantile of the model'
     """
-    observed = np.sort(_sample(sample, "sample").values)
+    observed = np.sort(read_column(sample, "sample").values)
     probabilities = (np.arange(len(observed)) + 0.5) / len(observed)
     expected = _evaluate(quantile_function, probabilities, "quantile_function", "ppf")
     if (np.diff(expected) < 0).any():
@@ -73,7 +73,7 @@ def frequencies(
     >>> [int(bar.get_height()) for bar in ax.patches]
     [2, 1, 0, 1]
     """
-    column = _sample(x, "x")
+    column = read_column(x, "x")
     column.require_counts()
     if not isinstance(pmfs, Mapping | None):
         raise ValueError('Give each model a label, as in {"Poisson": stats.poisson(2).pmf}.')
@@ -136,13 +136,6 @@ def residuals(fit: Fit, *, ax: Axes | None = None) -> Axes:
     ax.plot(fit.fitted, fit.residuals, "o", color=BLUE, ms=4.5, mew=0, alpha=0.7)
     ax.set(xlabel="fitted value", ylabel="residual")
     return ax
-
-
-def _sample(data: Any, name: str) -> Column:
-    column = read_column(data, name)
-    if not len(column.values):
-        raise ValueError(f"{column.name!r} is empty, so there is nothing to plot.")
-    return column
 
 
 def _evaluate(function: Any, points: Array, what: str, method: str) -> Array:

@@ -29,6 +29,8 @@ class BoundaryWarning(UserWarning):
 def listing(names: Iterable[Any]) -> str:
     """Join names for a message: 'a', 'b' and 'c'."""
     *rest, last = [repr(name) for name in names] or ["nothing"]
+    if len(rest) > 40:  # a dummy for each of hundreds of groups would bury the advice
+        rest, last = rest[:20], f"{len(rest) - 19} more"
     return f"{', '.join(rest)} and {last}" if rest else last
 
 

@@ -37,6 +37,63 @@ def hours(terms="educ + age", data=MROZ, logpdf=tobit, **options):
     return mle.Model(logpdf, {"sigma": 1000}, data=data, equations={"mu": terms}, **options)
 
 
+@pytest.mark.parametrize("left", ["lwage - educ", "100 * lwage", "-lwage / educ", "pay > 5"])
+def test_the_left_side_is_arithmetic(left):
+    by_hand = mle.Linear(MEN.eval(left), MEN[["exper"]])
+    assert_allclose(mle.Linear(f"{left} ~ exper", MEN).fit().params, by_hand.fit().params)
+
+
+@pytest.mark.parametrize("terms", ["educ*union - union", "C(job)/educ", "(educ + union)**2 - 1"])
+def test_the_algebra_of_terms_is_kept(terms):
+    assert_allclose(wages(terms).loglik, peer(mle.Linear, f"lwage ~ {terms}").llf)
+
+
+@pytest.mark.parametrize("term", ["C(year)", "job", "job:educ"])
+def test_a_whole_category_is_tested_by_its_name(term):
+    others = "educ + " + ("job" if term != "job" else "C(year)")
+    long, short = (peer(mle.Linear, f"lwage ~ {t}") for t in (f"{others} + {term}", others))
+    fit = wages(f"{others} + {term}")
+    for null in (term, f"{term} = 0"):
+        assert_allclose(fit.test(null).statistic, long.compare_f_test(short)[0])
+
+
+def test_effects_of_many_groups_do_not_build_the_dummies_again(monkeypatch):
+    fit, built = wages("union + C(man)"), []
+    formula = type(fit.model._equations["index"].regressors)
+    evaluate = formula._evaluate
+    monkeypatch.setattr(formula, "_evaluate", lambda *a: built.append(a) or evaluate(*a))
+    effects = fit.marginal_effects()
+    assert_allclose(effects[["estimate", "se"]].T, [fit.params[1:-1], fit.se[1:-1]], rtol=1e-6)
+    assert len(built) < 5
+
+
+@pytest.mark.parametrize("rows", [200, 2000, 20_000])
+@pytest.mark.parametrize("alpha", [0.01, 1])
+def test_a_negative_binomial_against_its_poisson_limit(rows, alpha):
+    def logpdf(y, eta, alpha):
+        return stats.nbinom.logpmf(y, 1 / alpha, 1 / (1 + alpha * np.exp(eta)))
+
+    rng = np.random.default_rng(rows)
+    x = rng.normal(size=rows)
+    data = {"x": x, "y": rng.poisson(np.exp(1 + x / 2) * rng.gamma(1 / alpha, alpha, rows))}
+    model = mle.Model(logpdf, {"alpha": 1}, {"alpha": (0, None)}, data=data, equations={"eta": "x"})
+    with pytest.warns(mle.BoundaryWarning):
+        fit = model.fit()
+        statistic = fit.test({"alpha": 0}).statistic
+    expected = 2 * (fit.loglik - mle.PoissonRegression("y ~ x", data).fit().loglik)
+    assert_allclose(statistic, expected, rtol=1e-4, atol=2e-3)
+
+
+def test_an_exposure_may_be_given_by_position():
+    fit = mle.PoissonRegression("union ~ educ", MEN, exposure="pay").fit()
+    assert_allclose(fit.predict(MEN, None, 0.95, 2), 2 * fit.predict(MEN, exposure=1))
+
+
+def test_greek_names_reach_latex_as_mathematics():
+    fit = wages("σ_θ", MEN.rename(columns={"educ": "σ_θ"}))
+    assert r"$\sigma$\_$\theta$ &" in mle.compare(fit).to_latex()
+
+
 @pytest.mark.parametrize("model", PEERS)
 def test_a_formula_agrees_with_statsmodels(model):
     ours, theirs = model(f"union ~ {TERMS}", MEN).fit(), peer(model, f"union ~ {TERMS}")
@@ -314,7 +371,7 @@ def wages(terms, data=MEN, **options):
         (lambda: mle.Linear("wage ~ educ", MEN), "no column 'wage'"),
         (lambda: mle.Linear("lwage = educ", MEN), "needs an outcome, a ~"),
         (lambda: mle.Linear("lwage ~ educ"), "DataFrame"),
-        (lambda: mle.Linear("lwage + pay ~ educ", MEN), "left side"),
+        (lambda: mle.Linear("C(job) ~ educ", MEN), "left side"),
         (lambda: mle.Logit("job ~ educ", MEN), "'job' is not a number"),
         (lambda: wages("educ +"), "'educ \\+' cannot be read"),
         (lambda: wages("educ exper"), "cannot be read"),
@@ -323,7 +380,23 @@ def wages(terms, data=MEN, **options):
         (lambda: wages("educ + educ**2"), r"I\(educ\*\*2\)"),
         (lambda: wages("educ + educ^2"), r"I\(educ\*\*2\)"),
         (lambda: wages("I(educ^2)"), r"\*\*, not \^"),
-        (lambda: wages("ln(pay)"), "ln"),
+        (lambda: wages("educ + (educ)**2"), r"I\(educ\*\*2\)"),
+        (lambda: wages("educ + educ*educ"), r"I\(educ\*\*2\)"),
+        (lambda: wages("educ + educ:educ"), r"I\(educ\*\*2\)"),
+        (lambda: wages("exper - educ"), r"I\(exper - educ\)"),
+        (lambda: wages("educ*union + (exper - 6)"), r"I\(exper - 6\)"),
+        (lambda: wages("pay/educ"), r"I\(pay / educ\)"),
+        (lambda: wages("2:educ"), r"I\(2 \* educ\)"),
+        (lambda: wages("lag(pay)"), "Make that term a column"),
+        (lambda: wages("ln(pay)"), "'ln'.*knows"),
+        (lambda: mle.Linear(MEN["pay"], MEN[["educ"]], data=MEN), "goes with a formula"),
+        (lambda: wages("educ", groups=["man", "year"]), "Two-way"),
+        (lambda: wages("educ", MEN.set_index("man"), groups="man"), "reset_index"),
+        (lambda: wages("exper + C(year) + C(man)"), r"and \d+ more are collinear"),
+        (
+            lambda: hours(logpdf=lambda inlf, mu, sigma: typed_logit(inlf, mu / sigma)).fit(),
+            "'mu.age' and 'sigma', so they are not identified",
+        ),
         (lambda: wages("np.log(union)"), r"'np.log\(union\)' is infinite"),
         (lambda: wages("np.sqrt(lwage)"), r"'np.sqrt\(lwage\)' is missing"),
         (lambda: wages("I(educ > 12)", spoilt("educ", np.nan)), "'educ' is missing.*row 5"),

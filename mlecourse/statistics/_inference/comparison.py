@@ -11,11 +11,18 @@ from mlecourse.statistics._inference.fit import Fit
 from mlecourse.statistics._inputs.options import read_count
 
 _STARS = (0.1, 0.05, 0.01)
+# Plain LaTeX has no Greek outside mathematics, and parameters are often named in it.
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_GREEK_NAMES = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
 _LATEX = str.maketrans(
     {symbol: f"\\{symbol}" for symbol in "&%$#_{}"}
     | {symbol: f"{{{symbol}}}" for symbol in "[]*"}  # or the \\ before them would swallow them
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "²": "$^2$", "\n": " "}
+    | {letter: f"$\\{name}$" for letter, name in zip(_GREEK, _GREEK_NAMES.split(), strict=True)}
 )
 
 
@@ -24,15 +31,16 @@ class Comparison:
 
     def __init__(self, fits: Mapping[str, Fit], digits: int, stars: bool) -> None:
         self._head = ["", *fits]
-        names = dict.fromkeys(name for fit in fits.values() for name in fit.model.names)
+        columns = [_numbers(fit) for fit in fits.values()]
+        names = dict.fromkeys(name for column in columns for name in column)
         # Coefficients first, and parameters such as a variance after them.
-        coefficients = {name for fit in fits.values() for name in fit.pvalues.dropna().index}
+        coefficients = {name for c in columns for name in c if not np.isnan(c[name][2])}
         self._body = []
         for name in sorted(names, key=lambda name: name not in coefficients):
-            least = min(fit.se.get(name) or 1 for fit in fits.values())
+            least = min(column[name][1] or 1 for column in columns if name in column)
             places = max(digits, 1 - int(np.floor(np.log10(least))))
             style = f".{places}f" if places < 10 + digits else f".{digits}e"
-            cells = [_cells(fit, name, style, stars) for fit in fits.values()]
+            cells = [_cells(*c[name], style, stars) if name in c else ("", "") for c in columns]
             estimates, errors = zip(*cells, strict=True)
             self._body += [[name, *estimates], ["", *errors]]
         facts = [_facts(fit) for fit in fits.values()]
@@ -57,7 +65,7 @@ class Comparison:
         return pd.DataFrame([row[1:] for row in rows], [row[0] for row in rows], self._head[1:])
 
     def to_latex(self) -> str:
-        """Return a LaTeX `tabular`, which needs no package."""
+        """Return a LaTeX `tabular`, which needs no package, as text to print or to save."""
 
         def line(row: list[str], numbers: bool = True) -> str:
             name, *cells = [cell.translate(_LATEX) for cell in row]
@@ -130,13 +138,18 @@ def compare(
     return Comparison(dict(zip(headings, fits, strict=True)), digits, bool(stars))
 
 
-def _cells(fit: Fit, name: str, style: str, stars: bool) -> tuple[str, str]:
-    if name not in fit.model.names:
-        return "", ""
-    estimate, se = fit.params[name], fit.se[name]
+def _numbers(fit: Fit) -> dict[str, tuple[float, float, float, bool]]:
+    """Return each parameter's estimate, standard error and p-value, and whether it was fixed."""
+    rows = zip(fit.model.names, fit.params, fit.se, fit.pvalues, strict=True)
+    return {name: (estimate, se, p, name in fit.fixed) for name, estimate, se, p in rows}
+
+
+def _cells(
+    estimate: float, se: float, pvalue: float, fixed: bool, style: str, stars: bool
+) -> tuple[str, str]:
     if not se:
-        return f"{estimate:.6g}", "(fixed)" if name in fit.fixed else "(none)"
-    marks = "*" * sum(fit.pvalues[name] < level for level in _STARS) if stars else ""
+        return f"{estimate:.6g}", "(fixed)" if fixed else "(none)"
+    marks = "*" * sum(pvalue < level for level in _STARS) if stars else ""
     return f"{estimate:{style}}{marks}", f"({se:{style}})"
 
 

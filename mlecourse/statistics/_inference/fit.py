@@ -174,6 +174,7 @@ class Fit:
         ----------
         null : dict or str
             Values by name, or linear equations such as ``"exper = educ"`` or ``"a = 0, b = 2*c"``.
+            A term of categories on its own, such as ``"C(year)"``, tests all of its dummies.
         method : {"exact", "lr", "wald", "score"}, optional
             Left out, it is "exact" if available (t or F in `Linear`) and "lr" if not, but "wald"
             after a robust `cov`. The last three are compared with the chi-squared distribution,
@@ -241,6 +242,7 @@ class Fit:
         X: Any = None,
         interval: str | None = None,
         level: float = 0.95,
+        exposure: Any = None,
         *,
         of: Callable[..., Any] | None = None,
         **columns: Any,
@@ -256,11 +258,13 @@ class Fit:
             then a DataFrame with columns `estimate`, `low` and `high`, and otherwise a Series.
         level : float
             The level of that interval.
+        exposure : float or array-like, optional
+            For a `PoissonRegression` that was fitted with one. 1 gives the rate.
         of : function, optional
             What to predict in place of the mean; `Model` needs it. Its arguments are equations,
             parameters or columns, by name. A built-in regression's one equation is `index`.
         **columns
-            Values that X lacks, such as the ``exposure=`` of a `PoissonRegression`.
+            Values that X lacks, or that replace its own.
 
         Examples
         --------
@@ -271,7 +275,7 @@ class Fit:
         """
         if interval is not None:
             read_choice(interval, "interval", ("mean", "prediction"))
-        given = {name: values for name, values in columns.items() if values is not None}
+        given = {k: v for k, v in (columns | {"exposure": exposure}).items() if v is not None}
         tail = tail_probability(level)
         with np.errstate(all="ignore"):
             result = self.model.predictions(self._solution, X, interval, tail, of, given)

@@ -66,7 +66,7 @@ class TestResult:
     df: Any
     pvalue: float
     method: str
-    title: str
+    title: str = "Hypothesis"
 
     def __iter__(self) -> Any:
         return iter((self.statistic, self.df, self.pvalue))

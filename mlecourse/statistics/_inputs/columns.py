@@ -158,6 +158,8 @@ def column_of(data: pd.DataFrame | None, name: str) -> pd.Series:
             f"There is no column {name!r}, because this model was given no DataFrame.\n"
             f"Pass the values themselves, such as data[{name!r}]."
         )
+    if name not in data and name in data.index.names:
+        raise ValueError(f"{name!r} is in the index. Make it a column with data.reset_index().")
     if name not in data:
         names = {str(column).strip().lower(): column for column in data}
         close = get_close_matches(name.lower(), names, n=1)

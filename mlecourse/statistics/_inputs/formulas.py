@@ -11,7 +11,6 @@ import warnings
 from collections.abc import Container, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -31,6 +30,7 @@ from mlecourse.statistics._inputs.regressors import Regressors
 
 # In a term's Python code: a `quoted name`, Q("a name"), a string, or a name that is not called.
 _NAMES = re.compile(r"""`(.+?)`|\bQ\(['"](.+?)['"]\)|'.*?'|".*?"|(?<![\w.])(\w+)\b(?![(=][^=])""")
+_FUNCTIONS = "\nA formula knows I(), C(), log(), exp() and NumPy's functions, such as np.sqrt()."
 
 
 def split_formula(formula: str, data: pd.DataFrame) -> tuple[Column, str]:
@@ -42,13 +42,10 @@ def split_formula(formula: str, data: pd.DataFrame) -> tuple[Column, str]:
         )
     if (name := left.strip().strip("`")) in data or name.isidentifier():
         return read_column(column_of(data, name), name), right
-    outcome = Formula(f"0 + {left}", data)
+    outcome = Formula(f"0 + I({left.strip()})", data)  # on this side, a − b is arithmetic
     if len(outcome.names) != 1:
-        raise ValueError(
-            f"The left side of {formula!r} must be one column of numbers. For arithmetic, "
-            "write I(a + b)."
-        )
-    return read_column(pd.Series(outcome.X[:, 0], data.index), outcome.names[0]), right
+        raise ValueError(f"The left side of {formula!r} must be one column of numbers.")
+    return read_column(pd.Series(outcome.X[:, 0], data.index), left.strip()), right
 
 
 def read_equations(equations: Any, data: Any) -> dict[str, Regressors]:
@@ -118,6 +115,17 @@ class Formula(Regressors):
         )
         return [self.names.index(name) for name in matrix], matrix.to_numpy(float)
 
+    def set_to(self, settings: Mapping[str, Any]) -> tuple[list[int], Array]:
+        terms = [] if self._is_plain else self._terms_with(settings)
+        used = {v for term in terms for factor in term.factors for v in self._uses[factor]}
+        alike = self.variables[min(used)] == settings[min(used)] if len(used) == 1 else np.zeros(1)
+        if alike.any() and self._is_row_by_row:
+            # Without interactions every row is alike, and X has such a row already. This spares
+            # building a dummy for each of hundreds of groups, once for each group.
+            columns = [j for term in terms for j in self._spec.term_indices[term]]
+            return columns, self.X[alike.argmax(), columns][None]
+        return super().set_to(settings)
+
     def is_linear_in(self, variable: str) -> bool:
         return variable in self.names and len(self._terms_with([variable])) == 1
 
@@ -185,12 +193,21 @@ class Formula(Regressors):
                 warnings.catch_warnings(action="error", category=DataMismatchWarning),
                 np.errstate(all="ignore"),
             ):
-                return terms.get_model_matrix(frame, context={}, na_action="ignore")
+                matrix = terms.get_model_matrix(frame, context={}, na_action="ignore")
         except (FormulaicError, DataMismatchWarning, TypeError, ValueError) as error:
             advice = "\nA power is written **, not ^." * ("^" in self._text)
+            advice += _FUNCTIONS * ("NameError" in str(error))
             raise ValueError(
                 f"The formula {self._text!r} cannot be worked out. {error}{advice}"
             ) from None
+        for name in matrix.columns[matrix.isna().any()]:
+            gaps = matrix[name].isna().to_numpy()
+            raise ValueError(
+                f"{name!r} is missing {Column(name, gaps, labels).where(gaps)}, as after a lag, or "
+                "the log or root of a negative number.\nMake that term a column of the data, and "
+                "then drop those rows."
+            )
+        return matrix
 
 
 def _parse(formula: str) -> Any:
@@ -198,6 +215,7 @@ def _parse(formula: str) -> Any:
     from formulaic.parser.algos import tokenize
 
     try:
+        _refuse_arithmetic([token.token for token in tokenize(formula)])
         terms = formulaic.Formula(formula)
     except (formulaic.errors.FormulaicError, SyntaxError) as error:
         cause = re.split(r"\.?\n|\. |\.$", str(error))[0]
@@ -209,13 +227,28 @@ def _parse(formula: str) -> Any:
         raise ValueError(
             f"Only regressors belong in {formula.strip()!r}, as in 'educ + age', with no ~ or |."
         )
-    for term, following in pairwise(token.token for token in tokenize(formula)):
-        if following in ("**", "^") and term != ")":
-            raise ValueError(
-                f"In a formula, {term}{following}2 is just {term}. For its square, write "
-                f"I({term}**2)."
-            )
     return terms
+
+
+def _refuse_arithmetic(tokens: list[str]) -> None:
+    """Refuse what looks like arithmetic, but would drop a term or make some other one."""
+    expands = {"*", "**", "^"} & set(tokens)  # into terms that a minus may then take out
+    for i, (a, sign, b) in enumerate(zip(tokens, tokens[1:], tokens[2:], strict=False)):
+        a = tokens[i - 1] if a == ")" and tokens[i - 2] == "(" else a
+        if (sign in ("**", "^") and a != ")") or (sign in ("*", ":") and a == b):
+            raise ValueError(
+                f"In a formula, {a}{sign}{b} is just {a}. For its square, write I({a}**2)."
+            )
+        if (
+            (sign == "-" and b not in ("0", "1") and (b[0].isdigit() or not expands))
+            or (sign == "/" and not a.startswith("C("))
+            or (sign in ("*", ":") and (a[0].isdigit() or b[0].isdigit()))
+        ):
+            example = f"a {sign} b" if a == ")" or b == "(" else f"{a} {sign} {b}"
+            raise ValueError(
+                f"In a formula, {sign} joins or removes terms, and does no arithmetic. For that, "
+                f"write I({example.replace(':', '*')})."
+            )
 
 
 def _variables_in(factor: Any, data: pd.DataFrame) -> list[str]:

@@ -41,6 +41,11 @@ class Regressors:
         columns = np.array([values[name] for name in names]).reshape(-1, len(self.X))
         return [self.names.index(name) for name in names], columns.T
 
+    def set_to(self, settings: Mapping[str, Any]) -> tuple[list[int], Array]:
+        """Do the same for one value in every row. If the rows are then alike, one may do."""
+        names = [name for name in settings if name in self.variables]
+        return self.changed({v: everywhere(self.variables[v], settings[v]) for v in names})
+
     def is_linear_in(self, variable: str) -> bool:
         """Say whether a variable enters as a column of its own, and in no other way."""
         return True
@@ -54,6 +59,13 @@ class Regressors:
         for j, column in enumerate(columns, start=self.intercept):
             X[:, j] = column.values
         return X
+
+
+def everywhere(column: Any, value: Any) -> Any:
+    """Return a column of the same type, with this value in every row."""
+    same = column.copy()
+    same[:] = value
+    return same
 
 
 def read_new_rows(X: Any, wanted: list[str], extra: Mapping[str, Any]) -> pd.DataFrame:

@@ -14,9 +14,9 @@ from mlecourse.statistics._inputs.options import Bounds, read_parameters
 
 def read_null(null: Any, names: Sequence[str], bounds: Bounds) -> tuple[Array, Array]:
     """Return R and r such that the hypothesis is Rθ = r."""
-    if isinstance(null, list | tuple) and all(isinstance(part, str) for part in null):
-        null = ", ".join(null)
-    if isinstance(null, str):
+    parts = null if isinstance(null, list | tuple) else [null]
+    if all(isinstance(part, str) for part in parts):
+        null = ", ".join(_dummies_of(part, names) or part for part in parts)
         rows = _read_equations(null, names) if null.strip() else np.empty((0, len(names) + 1))
         R, r = rows[:, :-1], -rows[:, -1]
     else:
@@ -30,6 +30,12 @@ def read_null(null: Any, names: Sequence[str], bounds: Bounds) -> tuple[Array, A
             "involves no parameter."
         )
     return R, r
+
+
+def _dummies_of(term: str, names: Sequence[str]) -> str:
+    """Spell out "C(year)" or "C(year) = 0" as all of that term's coefficients, if it has any."""
+    term = re.sub(r" |=+ *0 *$", "", term)
+    return ", ".join(n for n in names if "[" in n and re.sub(r"\[.*?\]+| ", "", n) == term)
 
 
 def _read_equations(null: str, names: Sequence[str]) -> Array:

@@ -72,7 +72,8 @@ def advice(name: str, value: Any, otherwise: str = "") -> str:
         return _symbol_advice(column, word)
     return otherwise or (
         f"If the column holds categories, write C({name}) in a formula, or make dummies with "
-        f"pd.get_dummies(data, columns=[{name!r}], drop_first=True). Otherwise correct that entry."
+        f"pd.get_dummies(data, columns=[{name!r}], drop_first=True). For an outcome of 0 or 1, "
+        f"use {column} == {value!r}. Otherwise correct that entry."
     )
 
 

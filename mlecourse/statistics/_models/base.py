@@ -86,8 +86,10 @@ class Estimable(Likelihood):
     def _read_clusters(self, groups: Any, held: list[int]) -> Array:
         """Number each row's cluster from 0."""
         groups = column_of(self._data, groups) if isinstance(groups, str) else groups
-        if np.ndim(groups) != 1:
-            raise ValueError("groups must be one column, or its name.")
+        if np.ndim(groups) != 1 or (len(groups) < 3 and isinstance(next(iter(groups), 0), str)):
+            raise ValueError(
+                "groups must be one column, or its name. Two-way clusters are not offered."
+            )
         name = str(getattr(groups, "name", None) or "groups")
         labels = groups.index if isinstance(groups, pd.Series) else None
         sample = Column("the sample", np.arange(self.rows), self.labels)

@@ -21,6 +21,18 @@ def _log_logistic(z: Array) -> Array:
     return np.minimum(z, 0) - np.log1p(np.exp(-np.abs(z)))
 
 
+def _normal_tail(z: Array) -> tuple[Array, Array, Array]:
+    """Return ln Φ(z), the inverse Mills ratio φ(z)/Φ(z), and that ratio plus z."""
+    log_cdf = log_ndtr(z)
+    mills = np.exp(-(z**2) / 2 - _LOG_ROOT_2PI - log_cdf)
+    excess = mills + z
+    if (far := z < -30).any():
+        # Out here the sum above cancels to nothing, but its series in 1/z is good to 11 digits.
+        excess[far] = -np.polyval([706, -74, 10, -2, 1], z[far] ** -2) / z[far]
+        mills[far] = excess[far] - z[far]
+    return log_cdf, mills, excess
+
+
 class Binary(Concave):
     """Pr(y = 1) = F(xᵀβ) for a symmetric F, so an outcome has probability F(qxᵀβ), q = 2y − 1."""
 
@@ -84,14 +96,7 @@ class Probit(Binary):
 
     def _terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:
         q = 2 * y - 1
-        z = q * index
-        logpdf = log_ndtr(z)
-        mills = np.exp(-(z**2) / 2 - _LOG_ROOT_2PI - logpdf)  # φ(z)/Φ(z), through logs
-        excess = mills + z
-        if (far := z < -30).any():
-            # Out here the sum above cancels to nothing, but its series in 1/z is good to 11 digits.
-            excess[far] = -np.polyval([706, -74, 10, -2, 1], z[far] ** -2) / z[far]
-            mills[far] = excess[far] - z[far]
+        logpdf, mills, excess = _normal_tail(q * index)  # ln Φ(z), λ = φ(z)/Φ(z) and λ + z
         return logpdf, q * mills, mills * excess
 
     def _expected_curvature(self, index: Array) -> Array:

@@ -47,7 +47,7 @@ class PoissonRegression(Concave):
         data: Any = None,
         weights: Any = None,
     ) -> None:
-        self._read(y, X if data is None else data, intercept, weights, exposure=exposure)
+        self._read(y, X, data, intercept, weights, exposure=exposure)
 
     def _check(self, outcome: Column, extra: dict[str, Column]) -> None:
         outcome.require_counts()

@@ -41,7 +41,9 @@ class Model(Numerical):
     equations : dict, optional
         The right side of a formula for each argument that depends on regressors, as in
         ``{"mu": "educ + age"}``. Its coefficients are `mu.const`, `mu.educ` and `mu.age`; start it
-        with ``0 +`` for no constant. Each row's log density must then depend on that row alone.
+        with ``0 +`` for no constant. A category then gets a dummy for its base too, so where
+        thresholds take the constant's place, use ``fit(fixed={"mu.const": 0})`` instead. With
+        equations, each row's log density must depend on that row alone.
     weights : str or array-like, optional
         How many times each row was observed.
 

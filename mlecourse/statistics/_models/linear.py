@@ -35,7 +35,8 @@ class Linear(SingleIndex):
     y : str or array-like
         A formula, such as ``"lwage ~ educ + I(exper**2) + C(year) + educ:union"``, or the outcome.
         In a formula, ``I()`` holds arithmetic, ``C()`` makes categories of numbers (text needs
-        none), ``a:b`` is a product and ``a*b`` is short for ``a + b + a:b``.
+        none), ``a:b`` is a product and ``a*b`` is short for ``a + b + a:b``. A function such as
+        ``log(x)`` needs no ``I()``, and nor does the left side, as in ``"hours > 0 ~ educ"``.
     X : DataFrame, dict of columns, Series or array
         The data of the formula, which may also be passed as ``data=``, or else the regressors.
         The columns of an array are called x1, x2, ...

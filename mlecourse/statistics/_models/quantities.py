@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from mlecourse.statistics._common import Array, listing
 from mlecourse.statistics._inference.solution import Solution, row_lengths
 from mlecourse.statistics._inputs.columns import Column
-from mlecourse.statistics._inputs.regressors import Regressors
+from mlecourse.statistics._inputs.regressors import Regressors, everywhere
 from mlecourse.statistics._numerics.design import Design
 
 # Arguments by name: each equation's index in every row, other parameters, and columns of data.
@@ -76,16 +76,16 @@ class Quantity:
         self._shares = np.ones(len(self.labels)) if weights is None else weights
         self._shares = self._shares / self._shares.sum()
         changes = _dummy_changes(variables, discrete, self.labels)
-        effects = {}
+        effects, average = {}, cache(partial(self._average_with, variables))
         for name, values in variables.items():
             contrasts: Values = {}
             for equation in self.equations.values():
                 contrasts = contrasts or equation.regressors.contrasts(name)
             if name in changes:
-                effects[name] = self._contrast(variables, *changes[name])
+                effects[name] = average(**changes[name][1]) - average(**changes[name][0])
             elif contrasts:
                 for label, (base, level) in contrasts.items():
-                    effects[label] = self._contrast(variables, {name: base}, {name: level})
+                    effects[label] = average(**{name: level}) - average(**{name: base})
             elif values.dtype.kind not in "fiu":
                 raise _no_slope(name)
             elif values.min() < values.max():
@@ -98,20 +98,23 @@ class Quantity:
         se = row_lengths(table[:, 1:] @ self._solution.factor)
         return pd.DataFrame({"estimate": table[:, 0], "se": se}, list(effects))
 
-    # The next three return a number followed by its gradient in the parameters.
+    # The next two return a number followed by its gradient in the parameters.
 
-    def _contrast(self, variables: Values, before: Values, after: Values) -> Array:
-        def average(settings: Values) -> Array:
-            new = {name: _everywhere(variables[name], value) for name, value in settings.items()}
-            values, moves = self.values | {v: new[v] for v in new if self._is_column(v)}, {}
-            for name, equation in self.equations.items():
-                columns, changed = equation.regressors.changed(new)
-                moves[name] = columns, changed - self.X[name][:, columns]
-                values[name] = values[name] + moves[name][1] @ self._beta(name)[columns]
-            slopes = {name: self._slope(self, name, values) for name in self._places}
-            return self._average(self(values), slopes, slopes, moves)
-
-        return average(after) - average(before)
+    def _average_with(self, variables: Values, /, **settings: Any) -> Array:
+        """Average m with some variables set to one value in every row."""
+        values, replaced = dict(self.values), {}
+        for name in filter(self._is_column, settings):
+            values[name] = everywhere(variables[name], settings[name])
+        for name, equation in self.equations.items():
+            columns, X = replaced[name] = equation.regressors.set_to(settings)
+            kept = self._beta(name).copy()
+            kept[columns] = 0
+            values[name] = self.X[name] @ kept + X @ self._beta(name)[columns]
+        slopes = {name: self._shares * self._slope(self, name, values) for name in self._places}
+        gradient = self._gradient(slopes)
+        for name, (columns, X) in replaced.items():
+            gradient[self._places[name]][columns] = slopes[name].reshape(len(X), -1).sum(1) @ X
+        return np.append(self._shares @ self(values), gradient)
 
     def _derivative(self, variable: str, values: Array) -> Array:
         # By the chain rule dm/dv = Σ (∂m/∂η)(dη/dv), over the equations η and v itself.
@@ -127,17 +130,17 @@ class Quantity:
             other: sum(self._at_estimate(name, other) * rate for name, rate in rates.items())
             for other in self._places
         }
-        return self._average(sum(first[e] * rates[e] for e in rates), second, first, moves)
+        gradient = self._gradient({name: self._shares * second[name] for name in second})
+        for name, (columns, slope) in moves.items():
+            gradient[self._places[name]][columns] += (self._shares * first[name]) @ slope
+        return np.append(self._shares @ sum(first[e] * rates[e] for e in rates), gradient)
 
-    def _average(self, rows: Any, slopes: Values, move_slopes: Values, moves: Values) -> Array:
-        """Average a function of the rows whose gradient is slopes × X + move_slopes × moves."""
+    def _gradient(self, slopes: Values) -> Array:
+        """Return Σ sᵢxᵢ for each equation's slopes s, and Σ sᵢ for another parameter's."""
         gradient = np.zeros(len(self._solution.theta))
         for name, place in self._places.items():
-            weighted = self._shares * slopes[name]
-            gradient[place] += weighted @ self.X[name] if name in self.X else weighted.sum()
-        for name, (columns, move) in moves.items():
-            gradient[self._places[name]][columns] += (self._shares * move_slopes[name]) @ move
-        return np.append(self._shares @ rows, gradient)
+            gradient[place] = slopes[name] @ self.X[name] if name in self.X else slopes[name].sum()
+        return gradient
 
     @cached_property
     def _at_estimate(self) -> Callable[[str, str | None], Array]:
@@ -237,9 +240,3 @@ def _dummy_changes(variables: Values, discrete: list[str], labels: pd.Index) -> 
         base = off | {category[0]: int(np.all(sum(variables[name] for name in category)))}
         changes |= {name: (base, off | {name: 1}) for name in category}
     return changes
-
-
-def _everywhere(column: Any, value: Any) -> Any:
-    same = column.copy()
-    same[:] = value
-    return same

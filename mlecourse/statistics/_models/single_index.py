@@ -40,7 +40,7 @@ class SingleIndex(Regression):
         data: Any = None,
         weights: Any = None,
     ) -> None:
-        self._read(y, X if data is None else data, intercept, weights)
+        self._read(y, X, data, intercept, weights)
 
     @classmethod
     def simulate(
@@ -70,10 +70,12 @@ class SingleIndex(Regression):
         placeholder = np.zeros(len(columns[0].values) if columns else len(X))
         return Study(cls(placeholder, X, **options), params, reps, rng)
 
-    def _read(self, y: Any, X: Any, intercept: bool, weights: Any, **more: Any) -> None:
+    def _read(self, y: Any, X: Any, data: Any, intercept: bool, weights: Any, **more: Any) -> None:
         """Read (y, X) or (formula, data), and further columns given by name or as values."""
+        if data is not None and (X is not None or not isinstance(y, str)):
+            raise ValueError("data= goes with a formula and no X, as in ('y ~ x + z', data=data).")
         if isinstance(y, str):
-            self._data = read_frame(X)
+            self._data = read_frame(X if data is None else data)
             outcome, terms = split_formula(y, self._data)
             columns = []
         else:

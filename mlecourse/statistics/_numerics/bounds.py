@@ -98,10 +98,16 @@ def stand_in(loglik: Surface, theta: Array, j: int, bound: float, start: float) 
     if math.isfinite(loglik(trials[0])):
         return trials[0]
     trials[:, j] = bound + (start - bound) / 10.0 ** np.arange(31)
-    changes = np.nan_to_num(np.abs(np.diff([loglik(trial) for trial in trials])), nan=np.inf)
-    for m, change in enumerate(changes[:-1]):
+    heights = np.array([loglik(trial) for trial in trials])
+    changes = np.nan_to_num(np.abs(np.diff(heights)), nan=np.inf)
+    # With many rows, noise takes over before the changes are tiny. Stop where they are quietest,
+    # which for a logarithm that runs off is still above 1.
+    pairs, noise = np.maximum(changes[:-1], changes[1:]), np.minimum(1e-4 * np.abs(heights), 1)
+    for m, change in enumerate(changes[:-2]):
         if change < 1e-9 or (change < 1e-4 and changes[m + 1] > change / 2):
             return trials[m + (change < 1e-9)]
+        if m and pairs[m - 1] >= pairs[m] < min(pairs[m + 1], noise[m]):
+            return trials[m]
     return None
 
 

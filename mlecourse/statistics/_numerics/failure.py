@@ -51,7 +51,8 @@ def _cause(f: Surface, theta: Array, names: Array, start: Array, curvature: Curv
             "the range of the data depends on it, the usual theory does not apply."
         )
     runaway = (doubled > height - 1e-6) | (halved > height - 1e-6)
-    if runaway.any() or f(2 * theta) > height - 1e-6:
+    # Along a ridge, such as a probit's with a free scale, all the parameters can shrink together.
+    if runaway.any() or f(2 * theta) > height - 1e-6 > f(theta / 2):
         return (
             f"The log-likelihood keeps rising, or levels off, at extreme values of "
             f"{blame(runaway | ~runaway.any())}, so there may be no maximum. Check the sign of "
