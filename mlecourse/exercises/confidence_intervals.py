@@ -106,6 +106,11 @@ chapter.function(
         "Both faults remain. One is in the sum of squares, and one is in the quantiles.": (
             lambda e, k, level: sigma_limits((len(e) - k) * e.var(), len(e) - k, one_sided(level))
         ),
+        "This multiplies by the quantiles. Start from the pivot, and rearrange it for σ².": (
+            lambda e, k, level: tuple(
+                np.sqrt(e @ e * stats.chi2.ppf(tail_areas(level)[::-1], len(e) - k)) / (len(e) - k)
+            )
+        ),
         "The quantiles are right now. Is the numerator really SSR?": (
             lambda e, k, level: sigma_limits((len(e) - k) * e.var(), len(e) - k, level)
         ),
@@ -378,6 +383,9 @@ chapter.function(
         ),
         "This is the confidence interval for the mean gap. One gap varies far more.": (
             lambda x, level: tuple(2 * x.sum() / stats.chi2.ppf(tail_areas(level), 2 * len(x)))
+        ),
+        "These are limits for the total time, S + X₀. Solve for the new gap alone.": (
+            lambda x, level: tuple(np.add(next_gap_interval(x, level), x.sum()))
         ),
         "The pivot divides by the sum of the gaps, but this scales it back with their mean.": (
             lambda x, level: tuple(np.divide(next_gap_interval(x, level), len(x)))

@@ -49,6 +49,9 @@ chapter.function(
         "θ and 1 − θ are swapped. Our θ is the probability of going on.": (
             lambda low, high, theta: (1 - theta) ** low - (1 - theta) ** (high + 1)
         ),
+        "SciPy's `geom` counts from 1, and its parameter is 1 − θ. Allow for each.": (
+            lambda low, high, theta: (1 - theta) ** max(low - 1, 0) - (1 - theta) ** high
+        ),
         "This subtracts the probabilities of two single counts. It needs two tails.": (
             lambda low, high, theta: (1 - theta) * (theta**high - theta**low)
         ),
@@ -189,6 +192,9 @@ chapter.number(
         "This is the estimate of θ, the probability of going on for one more day.": strike_theta,
         "θ has been rounded, and a high power magnifies the error. Round last.": (
             lambda: round(strike_theta(), 3) ** 60
+        ),
+        "θ has been rounded to two figures, and a high power magnifies the error.": (
+            lambda: round(strike_theta(), 2) ** 60
         ),
         "This is the probability that it is settled in that time.": (
             lambda: 1 - strike_theta() ** 60
