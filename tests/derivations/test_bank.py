@@ -217,6 +217,7 @@ def test_it_reads_as_text_and_fits_a_phone(name):
     solution = problem.solution()
     assert all(f"**Step {count}." in solution.markdown for count in range(1, 6))
     assert not set(f"{problem}{solution}".partition("With the data in")[0]) & set("\\${}")
+    assert "array" not in str(problem)
     for shown in (problem.key["question"] + solution.markdown).split("$$")[1::2]:
         for row in shown.replace("{aligned}", "").split("\\\\"):
             assert width(row.partition("&&")[0].replace("&", "")) <= PHONE + 6, row
@@ -227,6 +228,15 @@ def test_a_new_seed_changes_the_answers_and_not_the_steps(name):
     first, second = version(name, 1), version(name, 2)
     assert first.steps == second.steps
     assert second.judge("interval", steps_of(first)["interval"]["answer"]).status == "wrong"
+
+
+def test_a_small_sample_is_not_rounded_out_of_the_support():
+    assert min(version("exponential-mean", 0).key["sample"]["values"]["x"]) > 0
+
+
+def test_only_an_approximate_interval_is_called_a_rough_guide():
+    assert "exact" in version("normal-mean", 0).solution("interval").markdown
+    assert "rough guide" in version("exponential", 0).solution("interval").markdown
 
 
 def test_a_version_is_the_same_in_another_process_which_imports_sympy_late():

@@ -2,6 +2,7 @@
 
 import random
 from functools import cache
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -34,6 +35,26 @@ def marker(name):
         ("line", "estimator_intercept", "Σ(y - α - βx) = 0\nα = ybar - β xbar"),
         ("line", "estimator_slope", "Σ(x-xbar)(y-ybar)/Σ(x-xbar)^2"),
         ("line", "estimator_variance", "σ^2 = (1/n) Σ(y - α̂ - β̂x)^2"),
+        # English around the algebra
+        ("exponential", "loglik", "Take logs.\nLog-likelihood: n ln θ - θ sum from i=1 to n of x"),
+        ("exponential", "score", "The score is n/θ - S   (by the chain rule)"),
+        ("exponential", "curvature", "-n/θ², which is negative\nso this is a maximum"),
+        ("exponential", "estimator", "Set n/θ = S\nMultiply by θ\nDividing by S gives θ = n/S"),
+        ("exponential", "estimator", "Since Σx = n xbar, θ* = 1/xbar"),
+        ("exponential-mean", "estimator", "the sample mean"),
+        ("uniform", "loglik", "-n ln(5θ) for θ ≥ max(x)/5"),
+        # the student's own names
+        ("weibull", "estimator", "Let T = Σx⁴\nn/θ = T\nθ = n/T"),
+        ("weibull", "score", "S = Σx^4\nn/θ - S"),
+        ("logit", "score", "Σx(y - p_i), where p_i = 1/(1 + e^(-βx))"),
+        ("line", "estimator_variance", "e_i = y - α̂ - β̂x\nσ² = Σe_i²/n = SSR/n"),
+        ("line", "estimator_slope", "b = S_xy/S_xx = cov(x, y)/var(x)"),
+        ("logit", "newton", "β1 = 0,719"),
+        # other habits
+        ("exponential", "loglik", "n ln θ - θ(x1 + x2 + ... + xn)"),
+        ("exponential", "estimator", r"\hat{\theta}_{MLE} = \frac n{\sum\limits_{i = 1}^n x_i}"),
+        ("binomial", "loglik", "Σ ln(9 choose x) + S ln θ + (9n - S) ln(1-θ)"),
+        ("normal-variance", "curvature", r"½n/σ⁴ - \frac22 Σ(x-7)²/σ⁶"),
     ],
 )
 def test_right_working_passes(name, step, text):
@@ -58,6 +79,19 @@ def test_right_working_passes(name, step, text):
         ("geometric", "score", "S/θ - n/1-θ", 1, "a missing bracket"),
         ("normal", "score_variance", "-n/2σ^2 + Σ(x-μ)^2/(2σ^4)", 1, "a missing bracket"),
         ("line", "estimator_slope", "β = Σx(y-α)/Σx^2", 1, "the parameter left in the estimator"),
+        ("geometric", "estimator", "S - Sθ = nθ\nS = θ(n - S)\nθ = S/(n-S)", 2, "the sign"),
+        ("geometric", "loglik", "n ln θ + S ln(1-θ)", 1, "the complement"),
+        ("exponential", "loglik", "θ^n e^(-θS)", 1, "no logarithm"),
+        ("exponential-mean", "score", "nμ + S/μ^2", 1, "one wrong term"),
+        ("weibull", "estimator", "let T = Σx⁴\nθ = T/n", 2, "the reciprocal"),
+        ("weibull", "loglik", "n ln(4θ) + 3 ln(Σx) - θΣx⁴", 1, "the log of a sum"),
+        ("weibull", "loglik", "n ln(4θ) + Σ ln x - θΣx⁴", 1, "a wrong constant"),
+        ("weibull", "loglik", "ln 4 + n ln θ - θΣx⁴", 1, "the lost n"),
+        ("origin", "estimator", "Σy/Σx", 1, "cancelling inside sums"),
+        ("line", "score_intercept", "(Σy - α - βΣx)/σ²", 1, "the lost n"),
+        ("line", "score_intercept", "Σ(y - α - βx)", 1, "a wrong power"),
+        ("line", "estimator_variance", "Σ(y - α - βx)/n", 1, "a lost square"),
+        ("non-users", "information", "n/(p(1-p))", 1, "another model's information"),
     ],
 )
 def test_the_first_wrong_line_is_marked_and_named(name, step, text, line, mistake):
@@ -65,11 +99,31 @@ def test_the_first_wrong_line_is_marked_and_named(name, step, text, line, mistak
     assert (verdict.status, verdict.line, verdict.mistake) == ("wrong", line, mistake)
 
 
-def test_a_log_likelihood_without_its_constants_passes_with_a_note():
-    name = marker("poisson").trials.key["parameters"][0]
-    verdict = marker("poisson").mark("loglik", f"S ln {name} - n {name}")
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("poisson", "S ln θ - nθ"),
+        ("bernoulli", "ln C(n, S) + S ln θ + (n - S) ln(1-θ)"),
+        ("pareto", "n ln θ + nθ ln 9 - θ Σ ln x"),
+        ("weibull", "n ln θ + 3 ln(Πx) - θΣx⁴"),
+        ("normal-mean", "-n/2 ln(2π) - Σx²/18 + μΣx/9 - nμ²/18"),
+        ("normal-mean", "-n(xbar - μ)²/18"),
+    ],
+)
+def test_a_log_likelihood_without_its_constants_passes_with_a_note(name, text):
+    verdict = marker(name).mark("loglik", text)
     assert verdict.status == "passed"
-    assert "constant" in verdict.message
+    assert "only by a constant" in verdict.message
+
+
+@pytest.mark.parametrize("text", ["minus n/θ^2", "-n over θ^2", "-n by θ^2", "nthta = -n"])
+def test_an_unknown_word_is_never_dropped_from_a_formula(text):
+    assert marker("exponential").mark("curvature", text).status == "unreadable"
+
+
+def test_names_that_double_in_length_are_stopped():
+    text = "a = n + n\n" + "\n".join(f"{b} = {a} + {a}" for a, b in pairwise("abhjkmopqrtv"))
+    assert marker("exponential").mark("score", text).status == "unreadable"
 
 
 def test_a_slip_is_followed_through_every_later_step():
@@ -141,7 +195,8 @@ def test_an_equivalent_rewriting_never_changes_the_verdict(name):
 
 PIECES = (
     "θ theta x y n S xbar α β σ σ^2 ℓ d E C Σ Π sum mean max ln exp e sqrt gamma binom \\frac ψ "
-    "( ) ( ) [ ] { } | + - * / ^ ² ! = = , ; < ± to ' _ . 0 1 2 0.5 1e308 1e999 170 \n \t"
+    "( ) ( ) [ ] { } | + - * / ^ ² ! = = , ; < ± to ' _ . 0 1 2 0.5 1e308 1e999 170 \n \t "
+    "T T= e_i : # ½ choose x1+...+xn \tlet\t \twhere\t \tso\t \tis\t \twhich\t \tgives\t"
 )
 any_text = st.text(max_size=40) | st.lists(st.sampled_from(PIECES.split(" ")), max_size=14).map(
     "".join

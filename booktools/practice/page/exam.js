@@ -74,8 +74,9 @@ class Exam {
   }
 
   async handIn() {
-    const blank = this.steps.filter((step) => !step.box.value.trim()).length;
-    if (blank && !confirm(`Parts left blank: ${blank} of ${this.steps.length}. Hand it in?`)) return;
+    const isLost = (step) => !step.box.value.trim() || step.reading.querySelector(".practice-unread");
+    const lost = this.steps.filter(isLost).length;
+    if (lost && !confirm(`Parts that are blank or cannot be read: ${lost} of ${this.steps.length}. Hand it in?`)) return;
     this.result.replaceChildren("Marking…");
     for (const step of this.steps) {
       step.verdict.removeAttribute("role"); // thirty verdicts read aloud would bury the total
@@ -91,6 +92,7 @@ class Exam {
     const total = count((verdict) => verdict.status === "passed") + followed / 2;
     for (const step of this.steps) {
       step.box.readOnly = true;
+      step.show(step.shown);
       step.offer("Solution", step.step.solution);
     }
     const note = followed ? " A step that follows rightly from your own slip earns half a mark." : "";

@@ -6,6 +6,8 @@ const HEADLINES = {
   unreadable: "Not read, and not counted as wrong.",
   blank: "Not attempted.",
 };
+// Once an exam is handed in there is no other try, and what cannot be read earns no mark.
+const FINAL_HEADLINES = { ...HEADLINES, wrong: "Not right.", unreadable: "Not read, so no mark." };
 const KEYS = ["Σ", "ln", "(", ")", "^", "/", "−", "+", "="];
 const PAUSE = 120; // milliseconds without a key, after which the text is read
 
@@ -145,8 +147,10 @@ class Step {
     this.verdict.replaceChildren();
     this.markLine();
     if (!verdict) return;
-    const headline = make("strong", {}, verdict.follows ? "Right method." : HEADLINES[verdict.status]);
-    this.verdict.append(headline, " ", ...withCode(verdict.message));
+    const headlines = this.box.readOnly ? FINAL_HEADLINES : HEADLINES;
+    const headline = make("strong", {}, verdict.follows ? "Right method." : headlines[verdict.status]);
+    const isTooLate = this.box.readOnly && verdict.status === "blank";
+    this.verdict.append(headline, " ", ...withCode(isTooLate ? "" : verdict.message));
     if (verdict.status === "unreadable") this.verdict.append(pointAt(this.box.value, verdict));
   }
 
@@ -182,8 +186,10 @@ class Step {
 
 function howToType(key) {
   const name = key.parameters[0].replace(/\d/, "");
+  const x = ["x", "y"].find((column) => column in key.points[0].values);
+  const data = x ? `\`${x}bar\`, \`sum(${x}^2)\`` : "`n1`";
   const text =
-    `Type as you would write: \`2n\`, \`${name}\`, \`xbar\`, \`ln(x)\`, \`sum(x^2)\`. ` +
+    `Type as you would write: \`2n\`, \`ln(${name})\`, ${data}. ` +
     "Give the answer alone, or your working with a line for each move. ";
   const more = make("a", { href: `${FOLDER}../../chapters/practice.html#what-you-can-type` }, "More on typing");
   return make("p", { className: "practice-help" }, ...withCode(text), more);

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 
+from .constants import wrong_constant
 from .following import source_of
-from .slips import name_slip
+from .slips import name_slip, slip_in_equation
 from .spellings import in_letters
 from .syntax import leaves, varies
 from .tokens import UnreadableError
@@ -192,13 +193,7 @@ class Marker:
             if not holds and is_solved:
                 return self._wrong(step, left if self._is_parameter(step, right) else right)
             if not holds:
-                message = "This equation does not hold at the estimate."
-                is_first = left is sides[0] and right.trees == [("number", "0")]
-                return (
-                    self._wrong_condition(step, left, message)
-                    if is_first
-                    else Verdict("wrong", message, right.line)
-                )
+                return self._wrong_equation(step, left, right)
         if not says_something and (final or not self._is_identity(sides)):
             message = "This holds whatever the parameter is, so it has lost the condition."
             return Verdict("wrong", message, sides[-1].line, "a line that holds everywhere")
@@ -208,13 +203,17 @@ class Marker:
             return Verdict("wrong", message, final.line, "not solved yet")
         return None
 
-    def _wrong_condition(self, step: Step, side: Side, message: str) -> Verdict:
+    def _wrong_equation(self, step: Step, left: Side, right: Side) -> Verdict:
         """A wrong "... = 0" may be a score with a familiar mistake in it."""
+        message = "This equation does not hold at the estimate."
         score = self.steps.get(step["follows"]["of"]) if "follows" in step else None
-        slip = name_slip(self.trials, score, side) if score else None
+        if right.trees == [("number", "0")]:
+            slip = name_slip(self.trials, score, left) if score else None
+        else:
+            slip = slip_in_equation(self.trials, left.trees[0], right.trees[0])
         if slip:
-            return Verdict("wrong", f"{message} {slip[1]}", side.line, slip[0])
-        return Verdict("wrong", message, side.line)
+            return Verdict("wrong", f"{message} {slip[1]}", right.line, slip[0])
+        return Verdict("wrong", message, right.line)
 
     def _compare(self, left: Tree, right: Tree) -> tuple[bool, bool]:
         """Whether an equation holds at the estimate, and whether it holds away from it too."""
@@ -268,8 +267,10 @@ class Marker:
                 message = "That is the formula. Now work it out for this sample."
                 return Verdict("wrong", message, final.line, "a formula for a number")
         elif kind == "loglik":
-            whole = self.trials.trace(self.trials.trees(step["answer"])[0], "formula")
-            if not near(self.trials.trace(trees[0], "formula"), whole):
+            trace, whole = self.trials.trace, self.trials.trees(step["answer"])[0]
+            if not near(trace(trees[0], "formula"), trace(whole, "formula")):
+                if slip := wrong_constant(self.trials, trees[0], whole):
+                    return Verdict("wrong", slip[1], final.line, slip[0])
                 return Verdict(
                     "passed",
                     "It differs from the full log-likelihood only by a constant, a term with no "
@@ -318,7 +319,7 @@ def _is_a_moment(statement: Statement) -> bool:
 
 
 def _unreadable_label(side: Side, trials: Trials) -> UnreadableError:
-    word = next(token for token in side.tokens if token[0] == "label")
+    word = next((token for token in side.tokens if token[0] == "label"), side.tokens[0])
     if word[1] == "E":
         reason = "Work the expectation out: the answer cannot hold `E`."
     else:

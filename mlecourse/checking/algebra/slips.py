@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from .spellings import in_letters
 from .syntax import formula, leaves, varies
 from .tokens import Token, UnreadableError
 from .trials import Trials, agree, near
@@ -18,6 +19,7 @@ Slip = tuple[str, str]  # its name, and what to tell the student
 
 # Guessing costs time in proportion to the text, and a browser must answer in a fifth of a second.
 TOKENS_TO_GUESS_WITH = 360
+LEAVES_TO_GUESS_WITH = 30
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 
@@ -31,10 +33,12 @@ def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
     right = trials.right(step)
     if kind in ("number", "interval"):
         return _rounded(side, given, right)
-    sizes = [values["n"] for values in trials.away]
+    if kind == "loglik" and not varies(tree) and _is_right(trials, kind, ("ln", tree), right):
+        return "no logarithm", "This is the likelihood. Now take its logarithm."
     has_values = not varies(tree) and all(math.isfinite(value) for value in given)
-    if has_values and (slip := _in_one_term(trials, kind, tree, given, right, sizes)):
-        return slip
+    in_one_term = _in_one_term(trials, kind, tree, given, right) if has_values else None
+    if in_one_term and in_one_term[0] != "a wrong power":  # which a missing bracket also gives
+        return in_one_term
     if _brackets_would_mend(trials, step, side.tokens, right):
         return "a missing bracket", (
             "A pair of brackets is missing. Without them, a sum, a power, a minus sign or a "
@@ -57,7 +61,24 @@ def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
     has_decimal = any(leaf[0] == "number" and "." in leaf[1] for leaf in leaves(tree))
     if has_decimal and near(given, right, 0.02):
         return "a rounded constant", "Keep constants exact in a formula: `1/3`, and not `0.33`."
-    return _as_a_whole(given, right, sizes, kind) or _in_one_place(trials, kind, tree, right)
+    return (
+        in_one_term
+        or _as_a_whole(trials, kind, given, right)
+        or _in_one_place(trials, kind, tree, right)
+        or _the_wrong_term(trials, kind, tree, answer)
+    )
+
+
+def slip_in_equation(trials: Trials, left: Tree, right: Tree) -> Slip | None:
+    """The slip on one side of an equation that should hold at the estimate."""
+    if varies(left) or varies(right):
+        return None
+    a, b = trials.trace(left, "estimator"), trials.trace(right, "estimator")
+    if near(a, [-value for value in b]):
+        return "the sign", _MENDS["the sign"]
+    return _in_one_place(trials, "estimator", right, a) or _in_one_place(
+        trials, "estimator", left, b
+    )
 
 
 def _rounded(side: Side, given: list[float], right: list[float]) -> Slip | None:
@@ -71,8 +92,9 @@ def _rounded(side: Side, given: list[float], right: list[float]) -> Slip | None:
     return None
 
 
-def _factor(ratios: list[float], sizes: list[float], where: str) -> Slip | None:
+def _factor(trials: Trials, kind: str, ratios: list[float], where: str) -> Slip | None:
     """Name the factor by which something must be multiplied to be right."""
+    sizes = [values["n"] for values in trials.away]
     if near(ratios, [-1.0] * len(ratios), 1e-6):
         return "the sign", f"The sign of {where} is wrong."
     if near(ratios, sizes, 1e-6):
@@ -81,12 +103,15 @@ def _factor(ratios: list[float], sizes: list[float], where: str) -> Slip | None:
         return "an extra n", f"There is a factor n too many in {where}. Is a sum put for a mean?"
     if abs(ratios[0]) > 1e-6 and near(ratios, [ratios[0]] * len(ratios), 1e-6):
         return "a wrong factor", f"A constant factor in {where} is wrong or missing."
+    for name in trials.key["parameters"] if kind == "formula" else ():
+        for power in (1, -1, 2, -2, 0.5, -0.5):
+            if near(ratios, [abs(values[name]) ** power for values in trials.away], 1e-6):
+                letter = in_letters(name)
+                return "a wrong power", f"In {where}, {letter} is missing or has the wrong power."
     return None
 
 
-def _as_a_whole(
-    given: list[float], right: list[float], sizes: list[float], kind: str
-) -> Slip | None:
+def _as_a_whole(trials: Trials, kind: str, given: list[float], right: list[float]) -> Slip | None:
     if not all(given):
         return None
     if kind != "loglik" and near([1 / value for value in given], right):
@@ -95,59 +120,108 @@ def _as_a_whole(
         return "the square for its root", "This is the square of the answer."
     if kind != "loglik" and near([value * value for value in given], right):
         return "the root for its square", "This is the square root of the answer."
-    return _factor([right[i] / given[i] for i in range(len(given))], sizes, "the whole formula")
+    ratios = [right[i] / given[i] for i in range(len(given))]
+    return _factor(trials, kind, ratios, "the whole formula")
 
 
-def _terms(tree: Tree) -> list[Tree]:
+def terms_of(tree: Tree) -> list[Tree]:
+    """What is added together in a formula, each with its sign."""
     if tree[0] not in ("+", "-"):
         return [tree]
-    return [*_terms(tree[1]), tree[2] if tree[0] == "+" else ("neg", tree[2])]
+    return [*terms_of(tree[1]), tree[2] if tree[0] == "+" else ("neg", tree[2])]
 
 
 def _in_one_term(
-    trials: Trials,
-    kind: str,
-    tree: Tree,
-    given: list[float],
-    right: list[float],
-    sizes: list[float],
+    trials: Trials, kind: str, tree: Tree, given: list[float], right: list[float]
 ) -> Slip | None:
-    terms = _terms(tree)
+    terms = terms_of(tree)
     for place, term in enumerate(terms[: len(_ORDINALS)] if len(terms) > 1 else []):
         where, part = f"the {_ORDINALS[place]} term", trials.trace(term, kind)
         wanted = [right[i] - given[i] + part[i] for i in range(len(given))]
         if near([given[i] - part[i] for i in range(len(given))], right):
             return "an extra term", f"The rest is right, but {where} does not belong."
         ratios = [wanted[i] / part[i] for i in range(len(part))] if all(part) else []
-        if ratios and (slip := _factor(ratios, sizes, where)):
+        if ratios and (slip := _factor(trials, kind, ratios, where)):
             return slip
     return None
 
 
-def _mended(tree: Tree) -> list[tuple[str, Tree]]:
-    """Every tree that is one small change away, with the name of the slip that it undoes."""
-    operation = tree[0]
-    if operation in LEAVES:
-        return []
+def _the_wrong_term(trials: Trials, kind: str, tree: Tree, answer: Tree) -> Slip | None:
+    """Where a slip has no name, it can still be placed, if all the other terms are right."""
+    terms, wanted = terms_of(tree)[: len(_ORDINALS)], terms_of(answer)
+    if len(terms) < 2 or len(wanted) < 2:
+        return None
+    rests = [trials.trace(("-", answer, term), kind) for term in wanted]
+    for place, term in enumerate(terms):
+        rest = trials.trace(("-", tree, term), kind)
+        if max(map(abs, rest)) > 1e-9 and any(near(rest, other) for other in rests):
+            return (
+                "one wrong term",
+                f"The slip is in the {_ORDINALS[place]} term. The rest is right.",
+            )
+    return None
+
+
+def _mends_here(tree: Tree, columns: list[Tree]) -> list[tuple[str, Tree]]:
+    """Small changes at the top of a tree, each with the name of the slip that it undoes."""
+    operation, first, last = tree[0], tree[1], tree[-1]
     found: list[tuple[str, Tree]] = []
     if operation in ("+", "-"):
-        found.append(("the sign", ("-" if operation == "+" else "+", *tree[1:])))
-    if operation == "-":
-        found.append(("the sign", ("-", tree[2], tree[1])))
-    if operation in ("sum", "mean"):
-        found.append(("a sum for a mean", ("mean" if operation == "sum" else "sum", tree[1])))
-    if operation == "log10":
-        found.append(("the base of the logarithm", ("ln", tree[1])))
-    for place in range(1, len(tree)):
-        for name, part in _mended(tree[place]):
+        found.append(("the sign", ("-" if operation == "+" else "+", first, last)))
+        found += [("the sign", ("-", last, first))] * (operation == "-")
+        found.append(("the lost n", (operation, first, ("*", _N, last))))
+        found.append(("the lost n", (operation, ("*", _N, first), last)))
+    elif operation in ("sum", "mean"):
+        found.append(("a sum for a mean", ("mean" if operation == "sum" else "sum", first)))
+        found.append(("a lost square", (operation, ("^", first, ("number", "2")))))
+        found += [("a lost observation", (operation, ("*", one, first))) for one in columns]
+    elif operation == "^" and first[0] in ("sum", "mean"):
+        found.append(("the square of a sum", (first[0], ("^", first[1], last))))
+    elif operation == "^" and last[0] == "number":
+        found += [("a wrong power", ("^", first, (sign, last, ("number", "1")))) for sign in "+-"]
+    elif operation == "/" and first[0] == "ln":
+        found.append(("a factor outside the logarithm", ("ln", ("/", first[1], last))))
+    elif operation == "/":
+        found.append(("a product for a ratio", ("*", first, last)))
+        found.append(("a lost square", ("/", first, ("^", last, ("number", "2")))))
+    elif operation == "*":
+        found.append(("a product for a ratio", ("/", first, last)))
+        found.append(("a product for a ratio", ("/", last, first)))
+    elif operation == "log10":
+        found.append(("the base of the logarithm", ("ln", first)))
+    elif operation == "column":
+        found += [("the wrong variable", one) for one in columns if one != tree]
+    return found
+
+
+def _mended(tree: Tree, columns: list[Tree]) -> list[tuple[str, Tree]]:
+    """Every tree that is one small change away."""
+    found = _mends_here(tree, columns)
+    for place in range(1, 0 if tree[0] in LEAVES else len(tree)):
+        for name, part in _mended(tree[place], columns):
             found.append((name, (*tree[:place], part, *tree[place + 1 :])))
     return found
 
 
-_MENDS = {
+def _in_means(tree: Tree) -> Tree:
+    if tree[0] in LEAVES:
+        return tree
+    return ("mean" if tree[0] == "sum" else tree[0], *[_in_means(part) for part in tree[1:]])
+
+
+_N = ("name", "n")
+_MENDS = {  # the likeliest first
     "the sign": "One sign is wrong. Check each term that crossed an equals sign or left a bracket.",
     "a sum for a mean": "A sum and a mean are confused. The sum is n times the mean.",
     "the base of the logarithm": "Likelihoods use the natural logarithm, `ln`.",
+    "the square of a sum": "Raise each observation's part to the power, and then add.",
+    "a factor outside the logarithm": "A divisor cannot leave a logarithm: ln(a/b) is ln a − ln b.",
+    "a lost square": "A square is missing.",
+    "a lost observation": "Inside one sum, a factor is missing. The chain rule often brings one.",
+    "the wrong variable": "In one place, one variable stands for another.",
+    "the lost n": "One term has lost a factor n. Adding n equal terms gives one.",
+    "a wrong power": "One power is out by one.",
+    "a product for a ratio": "In one place, multiplying and dividing are confused.",
 }
 
 
@@ -157,7 +231,13 @@ def _is_right(trials: Trials, kind: str, tree: Tree, right: list[float]) -> bool
 
 
 def _in_one_place(trials: Trials, kind: str, tree: Tree, right: list[float]) -> Slip | None:
-    for name, mended in _mended(tree)[: TOKENS_TO_GUESS_WITH // (2 * len(leaves(tree)))]:
+    size, order = len(leaves(tree)), list(_MENDS)
+    if size > LEAVES_TO_GUESS_WITH:
+        return None
+    guesses = _mended(tree, [("column", name) for name in trials.vocabulary.columns])
+    guesses.append(("a sum for a mean", _in_means(tree)))
+    guesses.sort(key=lambda guess: order.index(guess[0]))
+    for name, mended in guesses[: TOKENS_TO_GUESS_WITH // size]:
         if _is_right(trials, kind, mended, right):
             return name, _MENDS[name]
     return None

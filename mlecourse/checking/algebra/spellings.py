@@ -15,12 +15,17 @@ GREEK = {
 _COMMON = {
     "sign": [
         "+", "- − – — ‐", r"* · ⋅ × ∗ \cdot \times", "/ ÷ ∕", "^ **", "!", "|", ",", "< ≤ <=",
-        "> ≥ >=", r"= == ≈ ~ ∝ \approx \propto", r"± +- +/- \pm", "to and ..",
-        r"; => -> <=> ⇒ ⟹ → ⇔ ⟺ ∴ so hence therefore \implies \Rightarrow",
+        "> ≥ >=", r"= == ≈ ≃ ≅ ~ ~= ∈ ∝ \approx \propto", r"± +- +/- \pm", "to and ..",
+        r"; => ==> -> --> <=> ⇒ ⟹ → ⇔ ⟺ ∴ \implies \Rightarrow \iff \therefore",
     ],
     "open": ["(", "[", "{"],
     "close": [")", "]", "}"],
-    "power": ["2 ²", "3 ³", "4 ⁴", "-1 ⁻¹", "-2 ⁻²", "-3 ⁻³"],
+    "power": [
+        f"{sign}{low} {raised_sign}{high}"
+        for sign, raised_sign in (("", ""), ("-", "⁻"))
+        for low, high in zip("123456789n", "¹²³⁴⁵⁶⁷⁸⁹ⁿ", strict=True)
+    ],
+    "fraction": ["2 ½", "3 ⅓", "4 ¼"],
     "function": [
         "ln log log_e", "log10 log_10 log_{10}", "exp", "sqrt √", "abs", "factorial",
         "gamma Gamma Γ", "lngamma lgamma loggamma gammaln", "digamma psi ψ",
@@ -39,10 +44,16 @@ _COMMON = {
         "I_n In", "information info", "E", "Var", "se SE s.e.", "estimate", "estimator", "MLE mle",
         "CI interval", "FOC", "' ′ ’", "'' ″ \" ” ’’",
     ],
-    "space": [r"$ \left \right \, \; \! \quad & np. math."],
+    "space": [
+        r"$ \( \) \[ \] \\ \left \right \big \bigl \bigr \bigg \, \; \! \quad \qquad & np. math.",
+        r"\displaystyle \text \mathrm \mathcal \mathbb \operatorname \boxed",
+        r"_ML _MLE _{ML} _{MLE} _{\text{ML}} _{\text{MLE}} _{\mathrm{ML}} _{\mathrm{MLE}}",
+    ],
 }  # fmt: skip
 _HATS_BEFORE = ("hat(#)", "hat #", "hat#", "hat_#", r"\hat#", r"\hat #", r"\hat{#}", r"\widehat{#}")
-_HATS_AFTER = ("\u0302", "hat", "_hat", " hat", "-hat", "^hat", "_ML", "_MLE", "_mle", "hat_MLE")
+_HATS_AFTER = ("\u0302", "hat", "_hat", " hat", "-hat", "^hat", "_ML", "_MLE", "_mle")
+_MOMENTS = {"var(x)": "Sxx", "cov(x,y)": "Sxy", "cov(x, y)": "Sxy", "cov(y,x)": "Sxy"}
+_HATTED = {"a": "â", "c": "ĉ", "g": "ĝ", "h": "ĥ", "s": "ŝ", "u": "û", "w": "ŵ"}
 
 
 def spellings(names: list[str], columns: list[str]) -> dict[str, Meaning]:
@@ -51,14 +62,19 @@ def spellings(names: list[str], columns: list[str]) -> dict[str, Meaning]:
     for kind, lines in _COMMON.items():
         for line in lines:
             forms = line.split()
-            for form in forms[1:] if kind == "power" else forms:
+            for form in forms[1:] if kind in ("power", "fraction") else forms:
                 words[form] = (kind, forms[0])
                 if form.isalpha():
                     words["\\" + form] = (kind, forms[0])
     for column in columns:
         words.update(_column_spellings(column))
+    if len(columns) == 1:
+        words["sample mean"] = words["sample average"] = ("mean", columns[0])
     for name in names:
         words.update(_name_spellings(name))
+    if "Sxy" in names:
+        for form, name in _MOMENTS.items():
+            words[form] = ("moment", name)
     return words
 
 
@@ -77,12 +93,18 @@ def in_letters(name: str) -> str:
 def _name_spellings(name: str) -> dict[str, Meaning]:
     stem, subscript = split_subscript(name)
     letters = [stem, *GREEK[stem], "\\" + stem] if stem in GREEK else [stem]
+    if stem == "lambda":
+        letters += ["lam", "lamda"]
+    elif stem == "SSR":
+        letters += ["RSS", "SSE"]
+    elif stem in ("Sxx", "Sxy"):
+        letters += ["S_" + stem[1:], "S_{" + stem[1:] + "}"]
     endings = [""]
     if subscript:
         endings = [subscript, "_" + subscript, "_{" + subscript + "}"]
         if subscript in list("0123456789"):
             endings.append("₀₁₂₃₄₅₆₇₈₉"[int(subscript)])
-    words = {}
+    words = {_HATTED[name]: ("hat", name)} if name in _HATTED else {}
     for letter in letters:
         for ending in endings:
             for hat in _HATS_BEFORE:
@@ -102,7 +124,8 @@ def _column_spellings(column: str) -> dict[str, Meaning]:
         for ending in ("_{t-1}", "_(t-1)", "_t-1", "(t-1)", "[t-1]", "ₜ₋₁", "_{t−1}", "_lag"):
             words[column[:-3] + ending] = ("column", column)
     for form in ("#bar", "#_bar", "# bar", "#-bar", "#\u0304", "#\u0305", r"\bar #", r"\bar{#}"):
-        words[form.replace("#", column)] = ("mean", column)
+        for ending in ("", "_n"):
+            words[form.replace("#", column) + ending] = ("mean", column)
     if column == "y":
         words["ȳ"] = ("mean", column)
     for kind, rank in (("min", "1"), ("max", "n")):

@@ -14,8 +14,8 @@ MOST_TOKENS = 200
 LARGEST_POWER = 1000
 
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
-_SYMBOLS = ("name", "column", "hat", "mean", "min", "max")
-_STARTS = (*_SYMBOLS, "number", "open", "function", "pair", "total")
+_SYMBOLS = ("name", "column", "hat", "mean", "min", "max", "sum", "moment")
+_STARTS = (*_SYMBOLS, "number", "fraction", "open", "function", "pair", "total")
 
 
 def parse(text: str, names: list[str], columns: list[str] | None = None) -> Tree:
@@ -87,12 +87,18 @@ class _Reader:
         """Take a * or a /, or find the * that is meant between two neighbours."""
         if self.sign in ("*", "/"):
             return self.take()[1]
+        if self.at_choose():
+            return ""
         before = self.tokens[self.index - 1]
         if self.token[0] == "number" and (
             before[0] == "number" or (before[0] in _SYMBOLS and self.is_tight())
         ):
             raise UnreadableError("A sign is missing before this number: * or ^?", self.token[2])
         return "*" if self.token[0] in _STARTS or self.at_opening_bar() else ""
+
+    def at_choose(self) -> bool:
+        """Whether this is the middle of "(m choose x)"."""
+        return self.token[:2] == ("pair", "binom") and self.tokens[self.index + 1][0] != "open"
 
     def is_tight(self) -> bool:
         return self.tokens[self.index - 1][3] == self.token[2]
@@ -123,7 +129,7 @@ class _Reader:
             if value == "!":
                 tree = ("factorial", tree)
             elif kind == "power":
-                digit = ("number", value[-1])
+                digit = ("name" if value[-1] == "n" else "number", value[-1])
                 tree = ("^", tree, ("neg", digit) if value[0] == "-" else digit)
             else:
                 # Nobody who types e^-θx means e^(-θ) times x.
@@ -150,8 +156,12 @@ class _Reader:
         if kind not in _STARTS and self.sign != "|":
             raise self.unexpected()
         start = self.take()[2]
-        if kind in ("mean", "min", "max"):
+        if kind in ("mean", "min", "max", "sum"):
             return (kind, ("column", value))
+        if kind == "moment":
+            return ("/", ("name", value), ("name", "n"))
+        if kind == "fraction":
+            return ("/", ("number", "1"), ("number", value))
         if kind == "function":
             return self.function(value)
         if kind == "pair":
@@ -172,6 +182,9 @@ class _Reader:
         opener = self.take()
         bars, self.open_bars = self.open_bars, 0
         tree = self.terms()
+        if self.at_choose():
+            self.take()
+            tree = ("binom", tree, self.terms())
         self.open_bars = bars
         self.close(opener)
         return tree
@@ -194,8 +207,12 @@ class _Reader:
         return (name, self.run())
 
     def pair(self, name: str, start: int) -> Tree:
-        if self.token[1] == "{":  # as TeX writes it
-            first = self.bracket()
+        digits = self.token[1]
+        if name == "frac" and len(digits) == 2 and digits.isdigit():  # TeX's \frac12
+            self.take()
+            return ("/", ("number", digits[0]), ("number", digits[1]))
+        if self.token[1] == "{" or (name == "frac" and self.token[0] in (*_SYMBOLS, "number")):
+            first = self.atom()
             return ("/" if name == "frac" else name, first, self.atom())
         if self.token[0] == "open":
             opener, first = self.take(), self.terms()

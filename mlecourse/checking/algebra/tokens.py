@@ -8,6 +8,10 @@ Token = tuple[str, str, int, int]  # kind, value, start, end
 
 LONGEST_LINE = 400
 _DIGITS = "0123456789"
+_DOTS = ("...", "…", "..", r"\dots", r"\ldots", r"\cdots")
+_LOWER = ("_{#=1}", "_(#=1)", "_#=1", "_{#}", "_#", "_1", "ᵢ₌₁", "ᵢ", "(#=1ton)", "from#=1ton")
+_LOWER_LIMITS = [form.replace("#", index) for index in "it" for form in _LOWER]
+_UPPER_LIMITS = ["^{n}", "^(n)", "^n", "ⁿ", "^{N}", "^N"]
 
 
 class UnreadableError(ValueError):
@@ -21,14 +25,29 @@ class UnreadableError(ValueError):
 class Vocabulary:
     """The symbols of one problem: `names` stand for numbers, and `columns` for data."""
 
-    def __init__(self, names: list[str], columns: list[str]) -> None:
+    def __init__(
+        self, names: list[str], columns: list[str], words: dict[str, Meaning] | None = None
+    ) -> None:
         self.names, self.columns = names, columns
-        self.words = spellings(names, columns)
+        self.words: dict[str, Meaning] = {}
         # A phone capitalises without being asked, so case matters only where it tells words apart.
-        self.folded = {form.lower(): meaning for form, meaning in self.words.items()}
+        self.folded: dict[str, Meaning] = {}
         self.sizes: dict[str, set[int]] = {}
-        for form in self.folded:
-            self.sizes.setdefault(form[0], set()).add(len(form))
+        self._learn(spellings(names, columns) if words is None else words)
+
+    def _learn(self, words: dict[str, Meaning]) -> None:
+        self.words = {**self.words, **words}
+        self.folded = {**self.folded, **{form.lower(): words[form] for form in words}}
+        self.sizes = {letter: set(sizes) for letter, sizes in self.sizes.items()}
+        for form in words:
+            self.sizes.setdefault(form[0].lower(), set()).add(len(form))
+
+    def with_words(self, words: dict[str, Meaning]) -> Vocabulary:
+        """A copy that also knows these. It is much quicker than spelling everything again."""
+        copy = Vocabulary(self.names, self.columns, {})
+        copy.words, copy.folded, copy.sizes = self.words, self.folded, self.sizes
+        copy._learn(words)
+        return copy
 
     def read(self, text: str) -> list[Token]:
         """The tokens of one line."""
@@ -43,7 +62,7 @@ class Vocabulary:
             elif (end := _end_of_number(text, at)) > at:
                 tokens.append(("number", text[at:end], at, end))
                 at = end
-            elif word := self._word(text, at, known):
+            elif word := self._list(text, at) or self._word(text, at, known):
                 (kind, value), end = word
                 if kind == "total":
                     end = _end_of_limits(text, end)
@@ -53,6 +72,19 @@ class Vocabulary:
             else:
                 raise UnreadableError(self._unknown(text, at), at)
         return tokens
+
+    def _list(self, text: str, at: int) -> tuple[Meaning, int] | None:
+        """Read x1 + ... + xn as a sum, and x1, ..., xn as the column."""
+        column = text[at]
+        if column not in self.columns or not any(dots in text for dots in ("..", "…", "dots")):
+            return None
+        for kind, sign in (("sum", "+"), ("column", ",")):
+            for one, two, last in ("12n", "₁₂ₙ", ("_1", "_2", "_n"), ("_{1}", "_{2}", "_{n}")):
+                for first in ([column + one], [column + one, column + two]):
+                    forms = [sign.join([*first, dots, column + last]) for dots in _DOTS]
+                    if (end := _end_of_any(text, at, forms)) > at:
+                        return (kind, column), end
+        return None
 
     def _word(
         self, text: str, at: int, known: dict[int, tuple[Meaning, int] | None]
@@ -119,12 +151,21 @@ def _end_of_number(text: str, start: int) -> int:
     return end
 
 
+def _end_of_any(text: str, at: int, forms: list[str]) -> int:
+    """Pass over the first of `forms` that stands here, however it is spaced."""
+    rest = text[at:].replace(" ", "")
+    for form in forms:
+        if rest.startswith(form):
+            for letter in form:
+                at = text.index(letter, at) + 1
+            break
+    return at
+
+
 def _end_of_limits(text: str, at: int) -> int:
     """Pass over the limits of Σ_{i=1}^n, which always mean the whole sample."""
-    for index in "it":
-        for lower in ("_{#=1}", "_(#=1)", "_#=1", "_{#}", "_#", "_1", "ᵢ"):
-            if text.startswith(lower.replace("#", index), at):
-                at += len(lower)
-                uppers = [up for up in ("^{n}", "^(n)", "^n") if text.startswith(up, at)]
-                return at + len(uppers[0]) if uppers else at
+    if text[at : at + 2].strip()[:1] not in ("_", "^", "\\", "ᵢ", "ⁿ", "(", "f"):
+        return at
+    for forms in ([r"\limits"], _UPPER_LIMITS, _LOWER_LIMITS, _UPPER_LIMITS):
+        at = _end_of_any(text, at, forms)
     return at

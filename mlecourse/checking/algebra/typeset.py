@@ -29,8 +29,10 @@ def tex_of_tokens(tokens: list[Token]) -> str:
     for at, (kind, value, _, _) in enumerate(tokens):
         if kind in ("number", "name", "hat", "column"):
             parts.append(tex_of((kind, value)))
-        elif kind in ("mean", "min", "max"):
+        elif kind in ("mean", "min", "max", "sum"):
             parts.append(tex_of((kind, ("column", value))))
+        elif kind == "fraction":
+            parts.append(r"\frac{1}{" + value + "}")
         elif kind == "power":
             parts.append("{}^{" + value + "}")
         elif value == "^" and tokens[at + 1 : at + 2] and tokens[at + 1][0] == "number":

@@ -32,7 +32,7 @@ def derive(density: str, /, *, discrete: bool = False, **ranges: Any) -> Derivat
         A pair ``(low, high)`` for the observation, `x` or `y`, and one for the parameter, which
         may have any name. None leaves a side open. An end of the support may be a formula, as in
         ``x=(0, "theta")``. A known constant is given as a number, as in ``k=3``. Write
-        ``lambda_`` for λ.
+        ``lam`` or ``lambda_`` for λ.
 
     Returns
     -------
@@ -68,6 +68,7 @@ def derive(density: str, /, *, discrete: bool = False, **ranges: Any) -> Derivat
 def _in_ascii(name: str) -> str:
     name = "".join(next((k for k, v in GREEK.items() if one in v), one) for one in name)
     name = name[:-1] if keyword.iskeyword(name[:-1]) and name[-1] == "_" else name
+    name = "lambda" if name == "lam" else name
     if name == "n":
         raise ValueError("n is the sample size. Call the density's own constant something else.")
     if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):

@@ -23,7 +23,10 @@ def plain(markdown: str) -> str:
     """Prose wrapped to a terminal's width, with each displayed formula indented."""
     parts = []
     for place, part in enumerate(markdown.split("$$")):
-        if place % 2:
+        if table := re.search(r"\\begin\{array\}\{.*?\}(.*)\\end\{array\}", part, re.DOTALL):
+            cells = [map(formula, row.split("&")) for row in table[1].split("\\\\")]
+            parts.append("\n".join("".join(f"{cell:>8}" for cell in row) for row in cells))
+        elif place % 2:
             rows = re.sub(r"\\(begin|end)\{aligned\}", "", part).split("\\\\")
             parts.append("\n".join(map(_row, rows)))
         else:
@@ -53,13 +56,13 @@ def formula(tex: str) -> str:
     """One formula, in letters and signs."""
     tex = re.sub(r"\\(textstyle|small|mathopen|mathclose|left|right)(?![a-z])|\{\}", "", tex)
     tex = re.sub(r"_\{[it]=1\}\^\{n\}", "", tex)
-    tex = re.sub(r"\\[,; ]", " ", tex)
+    tex = re.sub(r"\\[,; ]", " ", tex).replace(r"\lvert ", "|")
     tex = re.sub(r"\\([a-zA-Z]+)", lambda word: _SIGNS.get(word[1], word[0]), tex)
     count = 1
     while count:
         tex, count = _INNERMOST.subn(_group, tex)
     tex = re.sub(r"\\(hat|bar) ?(\w)", lambda a: _accent(a[1], a[2]), tex)
-    tex = re.sub(r"[{}\\]", "", tex)
+    tex = re.sub(r"\\text|[{}\\]", "", tex)
     tex = re.sub(r"_([\dint])", lambda low: "₀₁₂₃₄₅₆₇₈₉ᵢₙₜ"["0123456789int".index(low[1])], tex)
     tex = re.sub(r"\^([234])(?!\d)", lambda power: "²³⁴"[int(power[1]) - 2], tex)
     return re.sub(r"(?<=[(\[/^]) |(?<=ln) (?=[(\[])| (?=[)\]/])", "", " ".join(tex.split()))

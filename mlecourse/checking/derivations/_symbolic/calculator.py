@@ -59,6 +59,11 @@ def add_estimate(work: Work, sample: Sample, root: Expr) -> None:
     unknown, values = work.focus, sample.at({})
     hat, estimator = letter(unknown.name, hat=True), work.named("estimator", unknown)
     estimate = sample.estimate[unknown.name]
+    # One number can match a slip by chance, so only the likeliest are looked for.
+    slips = work.slips[estimator]
+    slips = slips[:8] + [slip for slip in slips[8:] if slip.name == "another model's estimator"]
+    in_base_ten = root.replace(sp.log, lambda inside: sp.log(inside) / math.log(10))
+    slips.append(Slip("the base of the logarithm", "Use `ln`, and not base 10.", in_base_ten))
     work.add(
         "estimate",
         "number",
@@ -70,10 +75,7 @@ def add_estimate(work: Work, sample: Sample, root: Expr) -> None:
             equation(hat, f"{work.tex(root, hats=True)} = {figures(estimate)}"),
         ),
         answer=estimate,
-        slips=[
-            Slip(slip.name, slip.message, number(slip.answer, values))
-            for slip in work.slips[estimator][:6]
-        ],
+        slips=[Slip(slip.name, slip.message, number(slip.answer, values)) for slip in slips],
         follows={"rule": "formula", "of": estimator},
     )
 
@@ -144,6 +146,12 @@ def add_standard_error(work: Work, sample: Sample, information: Expr, is_given: 
         f"${work.tex(a, hats=True)} = {figures(number(a, values), 5)}$"
         for a in statistics(information)
     ]
+    slips = slips_in_standard_error(se, sample.size)
+    if len(work.density.unknowns) > 1:
+        message = (
+            "This divides the sum of squares by n − 1. The maximum likelihood variance uses n."
+        )
+        slips.append(Slip("the unbiased divisor", message, se / math.sqrt(1 - 1 / sample.size)))
     work.add(
         "se",
         "number",
@@ -158,7 +166,7 @@ def add_standard_error(work: Work, sample: Sample, information: Expr, is_given: 
             ),
         ),
         answer=se,
-        slips=slips_in_standard_error(se, sample.size),
+        slips=slips,
         follows={"rule": "formula", "of": "1/sqrt(information)"},
     )
     return se
@@ -170,6 +178,7 @@ def slips_in_standard_error(se: float, size: int) -> list[Slip]:
     return [
         Slip("the square for its root", "This is the variance. Take its square root.", se**2),
         Slip("the reciprocal", "This is upside down: more information means less error.", 1 / se),
+        Slip("the information", "This is the information. Take 1 over its root.", se**-2),
         Slip("one observation for the sample", one, se * math.sqrt(size)),
         Slip(
             "an extra n", "The information already counts all n observations.", se / math.sqrt(size)

@@ -172,7 +172,8 @@ def derive_cornered(work: Work) -> None:
             f"Raising ${name}$ brings it nearer to the observations above it, and takes it as far "
             r"from those below. So $\ell$ rises while more lie above than below, and falls after:",
             boxed(letter(unknown.name, hat=True), r"\text{the sample median}"),
-            f"If $n$ is even, any value between the middle two is a maximum. {NO_WALD}",
+            "If $n$ is even, any value between the middle two is a maximum. The second derivative "
+            "is no guide to precision here. The information is still the variance of the score.",
         )
     else:
         ending = r"Compare $\ell$ at each corner, and wherever the score is zero between them."

@@ -4,7 +4,13 @@ import sympy as sp
 
 from mlecourse.checking.derivations._symbolic import mistakes
 from mlecourse.checking.derivations._symbolic.density import Unknown
-from mlecourse.checking.derivations._symbolic.layout import Line, equation, paragraphs, working
+from mlecourse.checking.derivations._symbolic.layout import (
+    Line,
+    equation,
+    listing,
+    paragraphs,
+    working,
+)
 from mlecourse.checking.derivations._symbolic.notation import letter, typed
 from mlecourse.checking.derivations._symbolic.question import density_sign
 from mlecourse.checking.derivations._symbolic.reading import Factors
@@ -42,7 +48,9 @@ def add_loglik(work: Work, proviso: str = "") -> None:
         multiplying.append(Line("", tex.powers(collected, over=False), ", and ".join(reasons)))
     terms = totals(density.logs)
     logs = " + ".join(tex.logarithm(*factor) for factor in collected).replace("+ -", "- ")
-    rules = ["log of a power"] * any(base is not sp.E for base, _ in collected)
+    rules = ["log of a power"] * any(b is not sp.E and abs(a) != 1 for b, a in collected)
+    if any(isinstance(base, Product) for base, _ in collected):
+        rules.append(r"$\ln\prod = \sum\ln$")
     rules += [r"$\ln e^u = u$"] * any(base is sp.E for base, _ in collected)
     taking = [
         Line(
@@ -50,7 +58,7 @@ def add_loglik(work: Work, proviso: str = "") -> None:
             logs or r"\ln 1",
             "log of a product" if len(collected) > 1 else "take the logarithm",
         ),
-        Line("", tex(terms), ", and ".join(rules)),
+        Line("", tex(terms), listing(rules or [""])),
     ]
     work.add(
         "loglik",

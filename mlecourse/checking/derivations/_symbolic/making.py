@@ -190,8 +190,7 @@ def _defined(density: Density) -> dict[str, Expr]:
         (other,) = sp.Tuple(*density.logs).atoms(Column) - {x}
         defined["Sxx"] = Total((other - Mean(other)) ** 2)
         defined["Sxy"] = Total((other - Mean(other)) * (x - Mean(x)))
-    if "lam" in names:
-        defined["lambda"] = density.symbols[0]
+        (defined["SSR"],) = statistics(*totals(derivative(density.logs, density.symbols[2])))
     if "sigma2" in names:
         defined["sigma"] = sp.sqrt(density.symbols[names.index("sigma2")])
     return {name: expr for name, expr in defined.items() if name not in names}

@@ -15,13 +15,13 @@ from mlecourse.checking.derivations._symbolic.sums import (
     Expr,
     Largest,
     Mean,
-    Product,
     Rule,
     Smallest,
     Terms,
     Total,
     chain_rule,
     derivative,
+    factored,
     in_means,
     is_negative,
     n,
@@ -61,6 +61,24 @@ def _in_sums(work: Work, terms: Terms) -> Iterator[Slip]:
         yield Slip("an extra n", message, _replaced(terms, found, n * found))
 
 
+def _with_n_for_a_sum(work: Work, terms: Terms) -> Iterator[Slip]:
+    for found in statistics(*terms):
+        message = f"n stands where the sum of {work.plain(found.args[0])} belongs."
+        yield Slip("n for a sum", message, _replaced(terms, found, n))
+
+
+def _in_another_parameter(work: Work, terms: Terms) -> Iterator[Slip]:
+    """A formula remembered from a book that writes the density another way."""
+    unknown = work.focus
+    p, name = unknown.symbol, work.plain(unknown.symbol)
+    if (unknown.low, unknown.high) == (0, 1):
+        message = f"{name} and 1 − {name} have changed places. Look at the density again."
+        yield Slip("the complement", message, _replaced(terms, p, 1 - p))
+    elif unknown.low == 0 and len(work.density.unknowns) == 1:
+        message = f"This has 1/{name} in place of {name}, as if a rate were a mean or a scale."
+        yield Slip("the other parameterisation", message, _replaced(terms, p, 1 / p))
+
+
 def _outside_the_sum(work: Work, inner: Expr) -> Iterator[tuple[str, str, Expr]]:
     """The sum of a function, taken for that function of the sum or of the mean."""
     columns = sorted(inner.atoms(Column), key=str)
@@ -73,6 +91,8 @@ def _outside_the_sum(work: Work, inner: Expr) -> Iterator[tuple[str, str, Expr]]
     elif inner.is_Pow and inner.exp == 2:
         name = "the square of a sum"
         message = f"The sum of {shown} is not the square of a sum or a mean. Square, then add."
+    elif inner.is_Add and all(len(term.atoms(Column)) < 2 for term in inner.args):
+        name, message = "the lost n", LOST_N
     else:
         name = "a function of the sum"
         message = f"Work out {shown} for each observation, and then add. You added first."
@@ -82,6 +102,11 @@ def _outside_the_sum(work: Work, inner: Expr) -> Iterator[tuple[str, str, Expr]]
         for times in (1, n):
             yield name, message, times * inner.func(Total(inner.args[0]) / times, *inner.args[1:])
     if len(columns) == 1 and len(inner.free_symbols) == 1:
+        is_square = inner.is_Pow and inner.exp == 2 and (inner.base - columns[0]).is_number
+        if is_square and work.density.support[0] == -sp.oo:
+            message = "The mean is known here, so the sample mean does not take its place."
+            centred = (columns[0] - Mean(columns[0])) ** inner.exp
+            yield "a known mean estimated", message, Total(centred)
         message = f"The sum should be of {shown}, and yours is of {columns[0]} itself."
         yield "the wrong sum", message, Total(columns[0])
         if isinstance(inner, sp.Pow | sp.log | sp.Abs):
@@ -147,7 +172,7 @@ def in_loglik(work: Work) -> list[Slip]:
         Slip("one observation for the sample", ONE, [term / n for term in terms]),
         Slip("the sign", "This is minus the log-likelihood.", negated(terms)),
         *_in_terms(work, terms, sources),
-        Slip("no logarithm", no_log, Product(one)),
+        *_in_another_parameter(work, terms),
         Slip("no logarithm", no_log, Total(one)),
         Slip("the log of a sum", "The densities are multiplied, not added.", sp.log(Total(one))),
     ]
@@ -165,7 +190,7 @@ def in_loglik(work: Work) -> list[Slip]:
             if log in sp.Mul.make_args(term) and (term / log).has(Total):
                 message = f"The exponent of {work.plain(inside)} comes down in front of its log."
                 slips.append(Slip("a lost exponent", message, _changed(terms, place, n * log)))
-    return slips
+    return [*slips, *_with_n_for_a_sum(work, terms)]
 
 
 def _faulty_rules(work: Work, factor: Expr, p: Expr) -> Iterator[tuple[str, str, Expr]]:
@@ -180,6 +205,9 @@ def _faulty_rules(work: Work, factor: Expr, p: Expr) -> Iterator[tuple[str, str,
             yield "the chain rule's sign", message, product(-1, outer, inner)
         yield "the chain rule's factor", f"{chain}.", outer
         yield "the chain rule's factor", f"{chain}.", product(outer, inner.as_coeff_Mul()[0])
+        parts = inner.args if inner.is_Add else [sp.S.NegativeOne] * is_negative(inner)
+        for part in parts:
+            yield "the chain rule's factor", f"{chain}, all of it.", product(outer, part)
     if factor.is_Pow and factor.exp.is_Number:
         base, power = factor.args
         rule = f"Check the derivative of {shown}: multiply by the power, then lower it by one."
@@ -213,6 +241,12 @@ def _rule_giving(wrong: Expr, at: Expr) -> Rule:
     return lambda factor, p: (wrong, sp.S.One) if factor == at else chain_rule(factor, p)
 
 
+def _power_kept(factor: Expr, p: Expr) -> tuple[Expr, Expr]:
+    outer, inner = chain_rule(factor, p)
+    is_power = factor.is_Pow and factor.exp.is_Number
+    return product(factor.exp, factor) if is_power else outer, inner
+
+
 def in_derivative(work: Work, before: Terms, unknown: Unknown, title: str) -> list[Slip]:
     """Slips in differentiating one observation's terms, `before`, of the step called `title`."""
     p = unknown.symbol
@@ -220,7 +254,7 @@ def in_derivative(work: Work, before: Terms, unknown: Unknown, title: str) -> li
     for term in before:
         for part in totals(derivative([term], p)):
             terms.append(part)
-            source = separate(term, p)[1]
+            source = totals([term]) if separate(term, p)[1] == p else separate(term, p)[1]
             sources.append(f"{work.plain(source)} in the {title}")
     slips = [
         Slip("not differentiated", f"This is still the {title}. Differentiate it.", totals(before))
@@ -231,10 +265,12 @@ def in_derivative(work: Work, before: Terms, unknown: Unknown, title: str) -> li
             slips.append(
                 Slip(name, message, totals(derivative(before, p, _rule_giving(wrong, factor))))
             )
+    message = "In differentiating a power, multiply by it, and then lower it by one."
+    slips.append(Slip("the power rule", message, totals(derivative(before, p, _power_kept))))
     slips += _in_sums(work, terms)
     slips.append(Slip("one observation for the sample", ONE, [term / n for term in terms]))
     slips.insert(1, Slip("the sign", "The sign of the whole formula is wrong.", negated(terms)))
-    slips += _in_terms(work, terms, sources)
+    slips += [*_in_terms(work, terms, sources), *_with_n_for_a_sum(work, terms)]
     x = work.density.outcome
     message = (
         f"A term is differentiated by {x}. The data are fixed numbers: only {work.plain(p)} varies."
@@ -275,16 +311,49 @@ def in_estimator(work: Work, unknown: Unknown, root: Expr, power: Expr = sp.S.On
             slips.append(Slip("the unbiased divisor", message, root.xreplace({n: n - lost})))
     if (unknown.low, unknown.high) == (0, 1):
         slips.append(Slip("the complement", f"This estimates 1 − {name}.", 1 - root))
+        message = f"This is the odds, {name}/(1 − {name}). Solve for {name} itself."
+        slips.append(Slip("the odds", message, factored(root / (1 - root))))
+    for surd in sorted(root.atoms(sp.Pow), key=str):
+        if surd.exp == sp.S.Half and surd.base.is_Add:
+            message = "This is the quadratic's other root, which is not the maximum."
+            slips.append(Slip("the wrong root", message, root.xreplace({surd: -surd})))
     summed = root.xreplace({mean: Total(*mean.args) / n for mean in root.atoms(Mean)})
+    moments = _by_moments(work, unknown)
+    if len(work.samples[0].columns) > 1:  # here the plain mean has ignored the other column
+        slips += moments + _in_a_ratio(summed) + _in_regression(work, unknown)
     for slip in _in_sums(work, [summed]):
         if slip.name == "the lost n":
             message = "A factor n is missing, so that a sum stands where a mean belongs."
             slip = Slip(slip.name, message, slip.answer)
         slips.append(slip)
-    slips += _from_the_other_end(root) + _by_moments(work, unknown)
+    slips += _from_the_other_end(root) + moments
     if not work.density.moves:
         slips += _from_wrong_scores(work, unknown)
-    return slips + _in_regression(work, unknown)
+    return slips
+
+
+def _in_a_ratio(root: Expr) -> list[Slip]:
+    """Slips in one sum over another."""
+    top, bottom = ([a.args[0] for a in statistics(part)] for part in root.as_numer_denom())
+    if len(top) != 1 or len(bottom) != 1:
+        return []
+    (a,), (b,) = top, bottom
+    constant = root * Total(b) / Total(a)
+    if statistics(constant):
+        return []
+    cancelled = totals((a / b).as_numer_denom())
+    return [
+        Slip(
+            "cancelling inside sums",
+            "A factor that varies cannot be cancelled between two sums. Add first, then divide.",
+            constant * cancelled[0] / cancelled[1],
+        ),
+        Slip(
+            "a mean of ratios",
+            "A ratio of sums is not the mean of the ratios. Add first, then divide.",
+            constant * Total(a / b) / n,
+        ),
+    ]
 
 
 def _from_the_other_end(root: Expr) -> list[Slip]:
@@ -349,7 +418,11 @@ def _in_regression(work: Work, unknown: Unknown) -> list[Slip]:
     (x,) = symbols - {y}
     if y.name == "d":
         message = "This counts every spell as if it had ended. Only those that did are events."
-        return [Slip("censoring ignored", message, n / Total(x))]
+        dropped = "This leaves out the spells that have not ended. Their time counts too."
+        return [
+            Slip("censoring ignored", message, n / Total(x)),
+            Slip("censored spells dropped", dropped, Total(y) / Total(x * y)),
+        ]
     centred = in_means(Total(x * y) - Total(x) * Total(y) / n)
     others = {
         "least squares through the origin": Total(x * y) / Total(x**2),
@@ -406,7 +479,21 @@ def in_information(
         message = f"The sum of {work.plain(part)} has n terms, so n times the expectation of one."
         slips.append(Slip("the lost n", message, totals(_replaced(observed, part, mean / n))))
     expected = totals([term.xreplace(means) for term in observed])
+    if p.name == "sigma":
+        message = "This is the information about σ². Here the parameter is σ itself."
+        slips.append(Slip("σ for σ²", message, answer / (2 * p) ** 2))
+    if work.density.discrete and work.density.support == (0, 1) and len(means) == 1:
+        chance, name = means[next(iter(means))], work.plain(p)
+        message = (
+            f"This is the plain Bernoulli's information. Here the probability is a function of "
+            f"{name}, so differentiate by {name}, with the chain rule."
+        )
+        for wrong in (p, chance):
+            slips.append(Slip("another model's information", message, n / (wrong * (1 - wrong))))
     return [
         *slips,
+        *[slip for slip in _in_sums(work, expected) if slip.name != "the lost n"],
+        *_with_n_for_a_sum(work, expected),
+        *_in_another_parameter(work, [answer]),
         *_in_terms(work, expected, ["one part of the second derivative"] * len(expected)),
     ]

@@ -90,7 +90,6 @@ def _joined(terms: list[str]) -> str:
 def letter(name: str, hat: bool = False) -> str:
     """The TeX of a name such as "theta", "beta1" or "sigma2"."""
     stem, digits = re.fullmatch(r"(.*?)_?(\d*)", name).groups()  # type: ignore[union-attr]
-    stem = "lambda" if stem == "lam" else stem
     if stem in GREEK:
         stem = f"\\{stem}"
     elif len(stem) > 1:

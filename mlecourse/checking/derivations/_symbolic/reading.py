@@ -137,7 +137,7 @@ def _powers(base: Expr, exponent: Expr) -> Factors:
     if base.is_Mul:
         constant, rest = separate(base, sp.Symbol)
         if constant.is_positive and rest != 1:
-            if len(sp.Mul.make_args(rest)) == 1 and rest.is_Add:
+            if rest.is_Add and constant.is_Rational:
                 return [(base, exponent)]
             plain = [a for a in sp.Mul.make_args(rest) if a.is_Symbol and not a.has(Column)][:1]
             others = [a for a in sp.Mul.make_args(rest) if a not in plain]

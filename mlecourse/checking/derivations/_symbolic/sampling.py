@@ -45,12 +45,21 @@ class Sampler:
             is_varied = all(len(set(column)) > 1 for column in columns.values())
             if not is_varied or not np.isfinite(self.density.log({**columns, **truth})).all():
                 continue
+            if is_small and self._is_rounded_to_an_end(columns, truth):
+                continue
             sample = Sample(columns, self._estimate(columns, truth))
             if sample.estimate and self._is_telling(sample, is_small):
                 return sample
         raise ValueError(
             "The likelihood has no peak inside the parameter's range, for samples from this "
             "density. Does the density really change with the parameter, over that range?"
+        )
+
+    def _is_rounded_to_an_end(self, columns: Values, truth: dict[str, float]) -> bool:
+        """A question that says x > 0 must not then give a 0."""
+        is_open = not (self.density.discrete or self.density.moves or self.density.categories)
+        return (
+            is_open and np.isin(columns[self.density.outcome.name], self.density.ends(truth)).any()
         )
 
     def _columns(self, truth: dict[str, float], size: int, is_small: bool) -> Values:
