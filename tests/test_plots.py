@@ -232,6 +232,7 @@ def test_residuals_are_drawn_against_fitted_values():
         (plots.frequencies, ([0, 10**9],), "Pool the tail"),
         (plots.frequencies, ([0, 4], stats.poisson(1).pmf), "a label"),
         (plots.frequencies, ([0, 4], {"cdf": stats.poisson(1).cdf}), "add up"),
+        (plots.contour, (LINE.model.fit(groups=np.arange(12) // 2), "const", "x"), "clustered"),
         (plots.residuals, (RATE,), "fitted regression"),
     ],
 )

@@ -69,7 +69,8 @@ def frequencies(
     Examples
     --------
     >>> from scipy import stats
-    >>> ax = mle.plots.frequencies([0, 0, 1, 3], {"Poisson": stats.poisson(1).pmf})
+    >>> models = {"Poisson": stats.poisson(1).pmf}
+    >>> ax = mle.plots.frequencies([0, 0, 1, 3], models)
     >>> [int(bar.get_height()) for bar in ax.patches]
     [2, 1, 0, 1]
     """
@@ -123,7 +124,8 @@ def residuals(fit: Fit, *, ax: Axes | None = None) -> Axes:
 
     Examples
     --------
-    >>> mle.plots.residuals(mle.Linear([2, 3, 5, 6], [1, 2, 3, 4]).fit()).get_xlabel()
+    >>> fit = mle.Linear([2, 3, 5, 6], [1, 2, 3, 4]).fit()
+    >>> mle.plots.residuals(fit).get_xlabel()
     'fitted value'
     """
     if not hasattr(fit, "residuals"):

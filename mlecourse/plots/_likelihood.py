@@ -141,13 +141,16 @@ def contour(
 
     Examples
     --------
-    >>> ax = mle.plots.contour(mle.Normal([2, 4, 9, 5]).fit(), "mean", "sigma2", levels=0.9)
+    >>> fit = mle.Normal([2, 4, 9, 5]).fit()
+    >>> ax = mle.plots.contour(fit, "mean", "sigma2", levels=0.9)
     >>> ax.get_legend_handles_labels()[1]
     ['90% region', 'estimate']
     """
     first, second = _free_parameter(fit, first), _free_parameter(fit, second)
     if first == second:
         raise ValueError(f"Name two different parameters, not {first!r} twice.")
+    if fit.clusters:
+        raise ValueError("These regions take the rows to be independent, and these are clustered.")
     outlines = {
         level: _outline(fit, first, second, _fall(level, df=2))
         for level in sorted(np.ravel(levels).tolist(), reverse=True)

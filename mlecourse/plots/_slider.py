@@ -96,7 +96,8 @@ def slider(
     >>> def draw(theta):
     ...     ax.plot(x, (1 - theta) * theta**x, "o")
     ...     return f"θ = {theta:.1f}"
-    >>> mle.plots.slider(fig, draw, np.linspace(0.1, 0.9, 9), label="θ", start=0.5)
+    >>> values = np.linspace(0.1, 0.9, 9)
+    >>> mle.plots.slider(fig, draw, values, label="θ", start=0.5)
     <Slider 'θ' with 9 positions>
     """
     if not isinstance(fig, Figure):

@@ -169,3 +169,13 @@ def test_a_bootstrap_keeps_the_sign_of_an_equation():
     assert_allclose(
         fit.confint(0.95, "bootstrap", 199, rng=1).loc["s.const"], expected**0.5, rtol=1e-5
     )
+
+
+@pytest.mark.parametrize("gap", [8, 12, 20, 50])
+def test_a_higher_peak_is_found_along_an_equation(gap):
+    rng = np.random.default_rng(3)
+    data = {"y": rng.normal(np.repeat([0, gap], [60, 40])), "z": rng.normal(size=100)}
+    model = mle.Model(
+        lambda y, m: stats.t.logpdf(y - m, 2), {"m.const": gap}, data=data, equations={"m": "z"}
+    )
+    assert abs(model.fit().params["m.const"]) < 1

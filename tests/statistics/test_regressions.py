@@ -1,5 +1,7 @@
 """Formulas, equations, weights, clusters and effects."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,6 +84,14 @@ def test_a_negative_binomial_against_its_poisson_limit(rows, alpha):
         statistic = fit.test({"alpha": 0}).statistic
     expected = 2 * (fit.loglik - mle.PoissonRegression("y ~ x", data).fit().loglik)
     assert_allclose(statistic, expected, rtol=1e-4, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    "model", [mle.Poisson(MEN["exper"]), mle.Linear("pay ~ job", MEN), logit("educ + job")]
+)
+def test_a_fit_can_be_pickled(model):
+    fit = model.fit(cov="sandwich")
+    assert_allclose(pickle.loads(pickle.dumps(fit)).scores, fit.scores)
 
 
 def test_an_exposure_may_be_given_by_position():

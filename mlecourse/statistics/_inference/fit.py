@@ -308,7 +308,8 @@ class Fit:
         Examples
         --------
         >>> mroz = mle.datasets.load("mroz")
-        >>> mle.Logit("inlf ~ exper + I(exper**2)", mroz).fit().marginal_effects().round(3)
+        >>> fit = mle.Logit("inlf ~ exper + I(exper**2)", mroz).fit()
+        >>> fit.marginal_effects().round(3)
                estimate     se    low   high
         exper     0.028  0.002  0.024  0.032
         """

@@ -1,9 +1,11 @@
 """Read columns of numbers from lists, arrays and pandas objects, and pair up their rows."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from difflib import get_close_matches
+from functools import partial
 from itertools import pairwise
 from numbers import Real
 from typing import Any
@@ -250,7 +252,8 @@ def _checked(column: Column, largest: float) -> Column:
     if len(column.values) == 0:
         raise ValueError(f"{column.name!r} is empty: it has no rows. Did a filter remove them all?")
     if column.values.dtype.kind not in _NUMERIC_KINDS:
-        column = replace(column, values=_from_objects(column))
+        refuse_text(column, partial(text.advice, column.name))
+        column.values = np.where(pd.isna(column.values), np.nan, column.values.astype(object))
     column.values = np.asarray(column.values, dtype=float)
     # One pass clears nearly every column: a NaN or an infinity would spoil the sum of squares.
     if not largest**-2 < np.vdot(column.values, column.values) < largest**2:
@@ -258,19 +261,21 @@ def _checked(column: Column, largest: float) -> Column:
     return column
 
 
-def _from_objects(column: Column) -> Array:
-    missing = pd.isna(column.values)
-    is_number = [isinstance(v, Real | Decimal | np.bool_) for v in column.values]
-    bad = ~(missing | is_number) | (column.values.dtype.kind == "m")
-    if not bad.any():
-        return np.where(missing, np.nan, column.values.astype(object)).astype(float)
-    culprits = bad & [not text.is_written_number(value) for value in column.values]
-    bad = culprits if culprits.any() else bad
-    value = column.values[bad.argmax()]
-    shown = f"the text {str(value)!r}" if isinstance(value, str) else str(value)
+def refuse_text(column: Column, advice: Callable[[Any], str]) -> None:
+    """Raise if an entry is neither a number nor missing, with the advice for that entry."""
+    values = column.values
+    is_number = [isinstance(v, Real | Decimal | np.bool_) for v in values]
+    if not (bad := ~(pd.isna(values) | is_number) | (values.dtype.kind == "m")).any():
+        return
+    # One stray entry keeps its whole column as text, so blame the least like a number.
+    for innocent in (text.is_written_number, lambda v: re.fullmatch(r"\s*-?[\d.,]*\d\s*", str(v))):
+        if (culprits := bad & [not innocent(value) for value in values]).any():
+            bad = culprits
+    value = values[bad.argmax()]
+    shown = f"{str(value)!r} as text" if isinstance(value, str) else str(value)
     raise ValueError(
         f"{column.name!r} is not a number {column.where(bad)}, where it holds {shown}.\n"
-        + text.advice(column.name, value)
+        + advice(value)
     )
 
 

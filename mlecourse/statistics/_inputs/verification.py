@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from mlecourse.statistics._common import listing
 from mlecourse.statistics._inputs import text
-from mlecourse.statistics._inputs.columns import Column
+from mlecourse.statistics._inputs.columns import Column, refuse_text
 
 
 def verify(
@@ -45,7 +46,8 @@ def verify(
 
     Examples
     --------
-    >>> data = pd.DataFrame({"Wage": [3.5, 4.25, None], "Union": ["Y", "no ", "yes"]})
+    >>> wages, members = [3.5, 4.25, None], ["Y", "no ", "yes"]
+    >>> data = pd.DataFrame({"Wage": wages, "Union": members})
     >>> mle.verify(
     ...     data,
     ...     rows=3,
@@ -125,7 +127,7 @@ def _numbers(entries: pd.Series, name: str, facts: Any) -> Any:
     if np.shape(facts) != (3,) or not all(isinstance(fact, Real) for fact in facts):
         raise ValueError(f"Give three numbers for {name!r}: (lowest, highest, total).")
     low, high, total = facts
-    _refuse_text(entries, name)
+    refuse_text(Column(name, entries.to_numpy(object), entries.index), partial(_advice, entries))
     column = Column(name, entries.astype(float).to_numpy(), entries.index)
     column.refuse(
         (column.values < low) | (column.values > high),
@@ -145,25 +147,11 @@ def _numbers(entries: pd.Series, name: str, facts: Any) -> Any:
     return column.values
 
 
-def _refuse_text(entries: pd.Series, name: str) -> None:
-    values = entries.to_numpy(object)
-    bad = entries.notna().to_numpy() & [
-        not isinstance(v, Real | Decimal | np.bool_) for v in values
-    ]
-    if not bad.any():
-        return
-    # One stray entry keeps its whole column as text, so blame the least like a number.
-    for innocent in (text.is_written_number, lambda v: re.fullmatch(r"\s*-?[\d.,]*\d\s*", str(v))):
-        if (culprits := bad & [not innocent(value) for value in values]).any():
-            bad = culprits
-    value = values[bad.argmax()]
+def _advice(entries: pd.Series, value: Any) -> str:
     if isinstance(entries.dtype, pd.CategoricalDtype):
-        mend = "If those are Stata's value labels, read the file with convert_categoricals=False."
-    else:
-        otherwise = "If that means missing, add it to na_values. If not, correct the entry."
-        mend = text.advice(str(entries.name), value, otherwise)
-    where = Column(name, values, entries.index).where(bad)
-    raise ValueError(f"{name!r} is not a number {where}, where it holds {value!r}.\n{mend}")
+        return "If those are Stata's value labels, read the file with convert_categoricals=False."
+    otherwise = "If that means missing, add it to na_values. If not, correct the entry."
+    return text.advice(str(entries.name), value, otherwise)
 
 
 def _categories(entries: pd.Series, name: str, kinds: Any) -> pd.Categorical:

@@ -96,8 +96,8 @@ class Probit(Binary):
 
     def _terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:
         q = 2 * y - 1
-        logpdf, mills, excess = _normal_tail(q * index)  # ln Φ(z), λ = φ(z)/Φ(z) and λ + z
-        return logpdf, q * mills, mills * excess
+        logpdf, r, r_plus_z = _normal_tail(q * index)  # ln Φ(z), and r = φ(z)/Φ(z)
+        return logpdf, q * r, r * r_plus_z
 
     def _expected_curvature(self, index: Array) -> Array:
         # φ²/(Φ(1 − Φ))

@@ -14,9 +14,8 @@ import numpy as np
 
 from mlecourse.statistics._common import Array, Held, NoMaximumError, blocks, listing
 from mlecourse.statistics._inference.likelihood import Expansion, Maximum
-from mlecourse.statistics._inference.solution import Solution, row_lengths
+from mlecourse.statistics._inference.solution import Solution
 from mlecourse.statistics._inputs.regressors import Regressors
-from mlecourse.statistics._models.quantities import Quantity
 from mlecourse.statistics._models.regression import Function
 from mlecourse.statistics._models.single_index import SingleIndex
 from mlecourse.statistics._numerics.design import Design
@@ -214,17 +213,6 @@ class Concave(SingleIndex):
 
     def _mean_function(self) -> Function:
         return self._mean
-
-    def _band(
-        self, solution: Solution, mean: Quantity, interval: str, tail: float
-    ) -> tuple[Array, Array]:
-        if interval == "prediction":
-            raise ValueError('Only Linear has prediction intervals. Ask for interval="mean".')
-        # An interval for the index, carried through the mean, stays within the possible range.
-        index = mean.values["index"]
-        half_width = solution.quantile(tail) * row_lengths(mean.X["index"] @ solution.factor)
-        low, high = (mean(mean.values | {"index": index + by}) for by in (-half_width, half_width))
-        return low, high
 
     def summaries(self, solution: Solution) -> dict[str, float]:
         null = copy(self)

@@ -27,7 +27,8 @@ class PoissonRegression(Concave):
 
     Examples
     --------
-    >>> model = mle.PoissonRegression([2, 4, 9, 3], {"night": [0, 0, 1, 1]}, exposure=[1, 2, 2, 1])
+    >>> calls, X = [2, 4, 9, 3], {"night": [0, 0, 1, 1]}
+    >>> model = mle.PoissonRegression(calls, X, exposure=[1, 2, 2, 1])
     >>> np.exp(model.fit().params).round(3).to_dict()
     {'const': 2.0, 'night': 2.0}
     """

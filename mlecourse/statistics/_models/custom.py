@@ -52,15 +52,18 @@ class Model(Numerical):
     >>> x = np.array([120_000, 350_000, 80_000, 240_000, 510_000, 200_000])
     >>> def logpdf(rate):
     ...     return np.log(rate) - rate * x
-    >>> fit = mle.Model(logpdf, start={"rate": 1}, bounds={"rate": (0, None)}).fit()
+    >>> model = mle.Model(logpdf, start={"rate": 1}, bounds={"rate": (0, None)})
+    >>> fit = model.fit()
     >>> print(f"{fit.params['rate']:.3e} ({fit.se['rate']:.3e})")
     4.000e-06 (1.633e-06)
 
     >>> from scipy.stats import norm
     >>> def tobit(hours, mu, sigma):
-    ...     return np.where(hours > 0, norm.logpdf(hours, mu, sigma), norm.logcdf(-mu / sigma))
+    ...     working = norm.logpdf(hours, mu, sigma)
+    ...     return np.where(hours > 0, working, norm.logcdf(-mu / sigma))
     >>> mroz = mle.datasets.load("mroz")
-    >>> model = mle.Model(tobit, {"sigma": 1000}, data=mroz, equations={"mu": "educ + age"})
+    >>> start, equations = {"sigma": 1000}, {"mu": "educ + age"}
+    >>> model = mle.Model(tobit, start, data=mroz, equations=equations)
     >>> model.fit().params.round().to_dict()
     {'mu.const': -501.0, 'mu.educ': 91.0, 'mu.age': -7.0, 'sigma': 1364.0}
     """

@@ -29,7 +29,8 @@ class Exponential(OneSample):
     --------
     >>> mle.Exponential([1, 3, 4]).fit().params.to_dict()
     {'rate': 0.375}
-    >>> mle.Exponential([1, 3, 4], observed=[True, True, False]).fit().params.to_dict()
+    >>> model = mle.Exponential([1, 3, 4], observed=[True, True, False])
+    >>> model.fit().params.to_dict()
     {'rate': 0.25}
     """
 

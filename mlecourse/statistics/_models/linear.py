@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from functools import partial
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -10,7 +11,6 @@ from scipy.special import chdtr, chdtrc, chdtri, gammaincinv, ndtri, stdtrit
 
 from mlecourse.statistics._common import Array, Held, NoMaximumError
 from mlecourse.statistics._inference.hypotheses import equal_tails_test, wald_test
-from mlecourse.statistics._inference.intervals import wald_interval
 from mlecourse.statistics._inference.likelihood import Correction, Expansion, Maximum, TestResult
 from mlecourse.statistics._inference.solution import Solution, row_lengths
 from mlecourse.statistics._inference.study import Study
@@ -97,15 +97,16 @@ class Linear(SingleIndex):
         axes = np.eye(len(free))
         axes[:k, :k] = T
         information = np.where(np.array(free) < self._k, 1 / sigma2, self.nobs / (2 * sigma2**2))
-
-        def scores() -> Array:
-            e = (self.y - self._design.X @ theta[:-1])[:, None]
-            result = np.empty((self.rows, len(free)), order="F")
-            np.multiply(self._design.basis(N), e / sigma2, out=result[:, :k])  # xe/σ²
-            result[:, k:] = (e**2 / sigma2 - 1) / (2 * sigma2)
-            return result
-
+        scores = partial(self._scores, N, theta, len(free))
         return Expansion(axes, information[..., None] * np.eye(len(free)), scores)
+
+    def _scores(self, N: Array, theta: Array, count: int) -> Array:
+        beta, sigma2, k = theta[:-1], theta[-1], N.shape[1]
+        e = (self.y - self._design.X @ beta)[:, None]
+        scores = np.empty((self.rows, count), order="F")
+        np.multiply(self._design.basis(N), e / sigma2, out=scores[:, :k])  # xe/σ², for β
+        scores[:, k:] = (e**2 / sigma2 - 1) / (2 * sigma2)  # for σ², unless it is held
+        return scores
 
     # The exact results of chapter 6.
 
@@ -171,20 +172,17 @@ class Linear(SingleIndex):
     def _band(
         self, solution: Solution, mean: Quantity, interval: str, tail: float
     ) -> tuple[Array, Array]:
-        x, estimate = mean.X["index"], mean.values["index"]
-        if not solution.is_robust:
-            root_h = row_lengths(x[:, self._coefficients(solution)] @ self._root_S(solution))
-            half_width = self._margin(solution, tail) * np.hypot(root_h, interval == "prediction")
-            return estimate - half_width, estimate + half_width
-        if interval == "prediction":
+        if solution.is_robust and interval == "prediction":
             raise ValueError(
                 "A prediction interval needs normal errors of equal variance, which "
                 f'cov="{solution.cov}" does not assume. Ask for interval="mean", or fit without it.'
             )
-        solution.require_interior("A Wald interval")
-        se = row_lengths(x @ solution.factor[:-1])
-        low, high = np.where(se > 0, wald_interval(solution, estimate, se, tail), estimate)
-        return low, high
+        if solution.is_robust:
+            return super()._band(solution, mean, interval, tail)
+        x, estimate = mean.X["index"], mean.values["index"]
+        root_h = row_lengths(x[:, self._coefficients(solution)] @ self._root_S(solution))
+        half_width = self._margin(solution, tail) * np.hypot(root_h, interval == "prediction")
+        return estimate - half_width, estimate + half_width
 
     def correction(self, solution: Solution) -> Correction:
         n, df = self.nobs, self._df(solution)

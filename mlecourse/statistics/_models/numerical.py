@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from copy import copy
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -199,15 +200,16 @@ class Numerical(Regression):
         return self._expansion(chart, point, local)
 
     def _expansion(self, chart: Chart, point: Array, local: Differences) -> Expansion:
-        def scores() -> Array:
-            self._density.require_same_data()
-            with np.errstate(all="ignore"):
-                scores = chart.surface(self._density).scores(point, local.steps)
-            if self.weights is not None:
-                scores[self.weights == 0] = 0  # such a row may be impossible
-            return scores
-
+        scores = partial(self._scores, chart, point, local.steps)
         return Expansion(chart.axes(local.steps), local.information, scores)
+
+    def _scores(self, chart: Chart, point: Array, steps: Array) -> Array:
+        self._density.require_same_data()
+        with np.errstate(all="ignore"):
+            scores = chart.surface(self._density).scores(point, steps)
+        if self.weights is not None:
+            scores[self.weights == 0] = 0  # such a row may be impossible
+        return scores
 
     def _describe_failure(self, chart: Chart, found: Found) -> str:
         at_start = self._density.at_start

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from copy import copy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -83,7 +84,10 @@ class OneSample(Estimable):
 
     def expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
         information = self._information(theta[..., 0])[..., None, None]
-        return Expansion(np.eye(1), information, lambda: self._scores(theta)[..., None])
+        return Expansion(np.eye(1), information, partial(self._score_column, theta))
+
+    def _score_column(self, theta: Array) -> Array:
+        return self._scores(theta)[..., None]
 
     def exact_interval(self, solution: Solution, tail: float) -> tuple[Array, Array]:
         low, high = self._exact(tail)

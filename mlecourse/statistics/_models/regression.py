@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from mlecourse.statistics._common import Array, Held, NoMaximumError
-from mlecourse.statistics._inference.intervals import wald_interval
 from mlecourse.statistics._inference.solution import Solution
 from mlecourse.statistics._inputs.columns import Column, column_of, read_labels
 from mlecourse.statistics._inputs.declarations import as_argument, read_arguments
@@ -87,15 +87,9 @@ class Regression(Estimable):
                 "Is X in the units that the model was fitted in, and free of gaps?"
             )
         result = {"estimate": estimate.copy()}
-        if interval and of is None:
-            result["low"], result["high"] = self._band(solution, quantity, interval, tail)
-        elif interval == "mean":
-            solution.require_interior("The delta method")
-            se = quantity.standard_errors()
-            limits = wald_interval(solution, estimate, se, tail)
-            result["low"], result["high"] = np.where(se > 0, limits, estimate)
-        elif interval:
-            raise ValueError('Only Linear has prediction intervals. Ask for interval="mean".')
+        if interval:
+            band = self._band if of is None else partial(Regression._band, self)
+            result["low"], result["high"] = band(solution, quantity, interval, tail)
         return pd.DataFrame(result, quantity.labels)
 
     def effects(self, solution: Solution, discrete: list[str], of: Function | None) -> pd.DataFrame:
@@ -121,8 +115,12 @@ class Regression(Estimable):
     def _band(
         self, solution: Solution, mean: Quantity, interval: str, tail: float
     ) -> tuple[Array, Array]:
-        """Return limits for the model's own mean."""
-        raise NotImplementedError
+        """Return the delta method's limits. A model may know better ones for its own mean."""
+        if interval == "prediction":
+            raise ValueError('Only Linear has prediction intervals. Ask for interval="mean".')
+        solution.require_interior("The delta method")
+        estimate, half_width = mean(mean.values), solution.quantile(tail) * mean.standard_errors()
+        return estimate - half_width, estimate + half_width
 
     def _columns(self) -> Mapping[str, Any]:
         """Return the columns that a function may name as its arguments."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlecourse.statistics._common import Array
+from mlecourse.statistics._inference.solution import Solution, row_lengths
 from mlecourse.statistics._inference.study import Study
 from mlecourse.statistics._inputs.columns import (
     Column,
@@ -20,6 +21,7 @@ from mlecourse.statistics._inputs.columns import (
 )
 from mlecourse.statistics._inputs.formulas import Formula, split_formula
 from mlecourse.statistics._inputs.regressors import Regressors
+from mlecourse.statistics._models.quantities import Quantity
 from mlecourse.statistics._models.regression import Regression
 from mlecourse.statistics._numerics.design import Design
 
@@ -132,6 +134,18 @@ class SingleIndex(Regression):
 
     def _reweighted(self, weights: Array) -> Self:
         return super()._reweighted(weights)._observe(self.y)
+
+    def _band(
+        self, solution: Solution, mean: Quantity, interval: str, tail: float
+    ) -> tuple[Array, Array]:
+        if interval == "prediction":
+            return super()._band(solution, mean, interval, tail)
+        # An interval for the index, carried through the mean, stays within the possible range.
+        solution.require_interior("A Wald interval")
+        x, index = mean.X["index"], mean.values["index"]
+        half_width = solution.quantile(tail) * row_lengths(x @ solution.factor[: x.shape[1]])
+        low, high = (mean(mean.values | {"index": index + by}) for by in (-half_width, half_width))
+        return low, high
 
     def outcome(self) -> Array:
         return self.y

@@ -97,7 +97,8 @@ class Design:
         R, failed = lapack.dpotrf(gram)
         Q, R_inverse = centred, _invert(R)
         condition = np.inf if failed else _condition(R_inverse, lengths)
-        if reflected := not condition < _WELL_CONDITIONED:
+        # Even columns at right angles make the estimate √k.
+        if reflected := not condition < max(_WELL_CONDITIONED, 2 * k**0.5):
             reflections, scales, _, _ = lapack.dgeqrf(scaled, overwrite_a=True)
             R = np.triu(reflections[:k])
             R_inverse = _invert(R)

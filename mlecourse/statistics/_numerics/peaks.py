@@ -46,7 +46,7 @@ def survey(loglik: Surface, first: Found, bounds: Bounds, weights: Array) -> Sur
     if not len(centre) or not (first.edges or _is_suspect(f, centre, units, bounds)):
         return result
     budget = _BUDGET / (len(weights) + _OVERHEAD)
-    hills = _hills(f, centre, units, int(min(budget / 8 / len(centre), 6 if f.bases else 80)))
+    hills = _hills(f, centre, units, int(min(budget / 8 / len(centre), 24 if f.bases else 80)))
     seen, wanted = [loglik.rows(first.theta)], len(hills) + (2 if f.bases else 2 * len(centre))
     for start in _starts(f, centre, units, hills):
         if result.climbs >= wanted or (calls > budget and result.climbs > 1):
