@@ -1,9 +1,11 @@
 """Run the benchmarks and print Markdown tables: python -m benchmarks [PART ...]."""
 
 import argparse
+import sys
 import warnings
 
 from benchmarks import grading, page, peers, reader, scaling, typed
+from benchmarks.timing import seconds
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--rows", type=int, nargs="+", default=[50, 10_000, 1_000_000])
@@ -12,6 +14,8 @@ parser.add_argument("--n", type=int, default=25, help="the sample size of the co
 options = argparse.Namespace()
 parts = {
     "fits": lambda: peers.fits(options.rows, options.columns),
+    "fits-wide": lambda: peers.fits([100_000], 50),
+    "papers": peers.papers,
     "studies": lambda: peers.studies(options.n),
     "own": peers.own_likelihoods,
     "typed": typed.typed_likelihoods,
@@ -34,4 +38,5 @@ if unknown := set(options.parts) - set(parts):
 # The peer warns whenever one of the optimisers that we try for it fails.
 warnings.simplefilter("ignore")
 for name in options.parts or parts:
-    parts[name]()
+    print(f"\n## {name}")
+    print(f"{name} took {seconds(parts[name]):.0f} s", file=sys.stderr)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from scipy import special, stats
 from statsmodels.base.model import GenericLikelihoodModel
 
@@ -59,6 +60,69 @@ def _our_intervals(model: Any, y: pd.Series, X: pd.DataFrame) -> Any:
 def _their_intervals(model: Any, y: pd.Series, X: pd.DataFrame, prepare: Any) -> Any:
     options = {} if model is sm.OLS else {"disp": 0}
     return model(y, prepare(X)).fit(**options).conf_int().to_numpy()
+
+
+def papers() -> None:
+    """Time what a term paper goes on to ask: formulas, clusters, effects and the bootstrap."""
+    heading(*COLUMNS)
+    men = mle.datasets.load("young_men")
+    y, X = regression_data(100_000, 20)
+    made_up = X.assign(y=y["binary"], man=np.arange(len(X)) % 1000, kind=np.arange(len(X)) % 7)
+    for label, model, formula, data in [
+        ("young men", mle.Linear, "lwage ~ educ + exper + I(exper**2) + C(year)", men),
+        ("a dummy for each man", mle.Linear, "lwage ~ union + C(year) + C(man)", men),
+        ("100,000 × 27", mle.Logit, f"y ~ {' + '.join(X)} + I(x0**2) + C(kind)", made_up),
+    ]:
+        name = "x1" if data is made_up else formula.split()[2]
+        ours, theirs = (partial(f, model, formula, data, name) for f in (_our_error, _their_error))
+        _versus(f"formula and clusters, {model.__name__}, {label}", ours, theirs)
+
+    mroz = mle.datasets.load("mroz")
+    work = mroz[["nwifeinc", "educ", "exper", "expersq", "age", "kidslt6", "kidsge6"]]
+    _effects("Mroz", mroz["inlf"], work)
+    _effects("100,000 × 20", y["binary"], X)
+
+    outcome, design = mroz["inlf"].to_numpy(), sm.add_constant(work).to_numpy()
+    fit, rng = mle.Probit(mroz["inlf"], work).fit(), np.random.default_rng(0)
+
+    def loop() -> Any:
+        samples, start = rng.integers(len(work), size=(999, len(work))), fit.params.to_numpy()
+        refits = [sm.Probit(outcome[i], design[i]).fit(start, disp=0).params for i in samples]
+        return np.ptp(np.quantile(refits, [0.025, 0.975], axis=0), axis=0)
+
+    # The two sides draw different samples, so the widths agree to within simulation error.
+    _versus(
+        "bootstrap, Probit, Mroz",
+        lambda: np.ptp(fit.confint(method="bootstrap", rng=1).to_numpy(), axis=1),
+        loop,
+        rtol=0.2,
+    )
+
+
+def _our_error(model: Any, formula: str, data: pd.DataFrame, name: str) -> float:
+    return float(model(formula, data).fit(cov="cluster", groups="man").se[name])
+
+
+def _their_error(model: Any, formula: str, data: pd.DataFrame, name: str) -> float:
+    peer, options = (smf.ols, {}) if model is mle.Linear else (smf.logit, {"disp": 0})
+    fit = peer(formula, data).fit(cov_type="cluster", cov_kwds={"groups": data["man"]}, **options)
+    return float(fit.bse[name])
+
+
+def _effects(label: str, y: pd.Series, X: pd.DataFrame) -> None:
+    ours, theirs = mle.Probit(y, X).fit(), sm.Probit(y, sm.add_constant(X)).fit(disp=0)
+    _versus(
+        f"marginal effects, Probit, {label}",
+        lambda: ours.marginal_effects()["se"],
+        lambda: theirs.get_margeff().margeff_se,
+    )
+
+
+def _versus(label: str, ours: Any, theirs: Any, rtol: float = 1e-3) -> None:
+    # A clustered logit of the peer's has a further factor of (n − 1)/(n − k), hence the tolerance.
+    np.testing.assert_allclose(ours(), theirs(), rtol=rtol)
+    our_time, their_time = median_seconds(ours, theirs, budget=1)
+    report(label, our_time, their_time, target=1)
 
 
 def studies(n: int) -> None:

@@ -23,12 +23,12 @@ IMPORTS = "import numpy, scipy.stats, pandas, matplotlib.pyplot"
 
 
 def chapters() -> None:
-    """Run All on each notebook, against one that only imports."""
+    """Run All once on each notebook, against one that only imports."""
     heading("notebook", "Run All", "imports only", "ratio (target: at most 4)")
     baseline = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(IMPORTS)])
+    (imports,) = median_seconds(partial(_run_all, baseline))
     for path in sorted((ROOT / "chapters").glob("*.ipynb")):
-        notebooks = nbformat.read(path, as_version=4), baseline
-        ours, imports = median_seconds(*(partial(_run_all, notebook) for notebook in notebooks))
+        ours = seconds(partial(_run_all, nbformat.read(path, as_version=4)))
         row(path.stem, show(ours), show(imports), f"{ours / imports:.1f}")
 
 

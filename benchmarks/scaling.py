@@ -38,7 +38,15 @@ def _time(model: Any, y: pd.Series, X: pd.DataFrame) -> float:
 
 def equations() -> None:
     """Fit a typed Tobit at several sizes, and time what a user goes on to ask of it."""
-    heading("rows × regressors", "fit", "effects", "clustered fit", "LR test", "peak memory / data")
+    works = (
+        "fit",
+        "effects",
+        "clustered fit",
+        "LR test",
+        "a point of a profile",
+        "a bootstrap refit",
+    )
+    heading("rows × regressors", *works, "peak memory / data")
     for rows, columns in [(10_000, 5), (10_000, 50), (1_000_000, 5), (1_000_000, 50)]:
         row(f"{rows:,} × {columns}", *_tobit_costs(rows, columns))
 
@@ -66,5 +74,7 @@ def _tobit_costs(rows: int, columns: int) -> list[str]:
         seconds(lambda: fit.marginal_effects(of=lambda mu, sigma: special.ndtr(mu / sigma))),
         seconds(lambda: tobit(cov="cluster", groups="group")),
         seconds(lambda: fit.test("mu.x0 = 0")),
+        seconds(lambda: fit.profile("sigma", fit.params["sigma"] + 2 * fit.se["sigma"])),
+        seconds(lambda: fit.confint(0.2, "bootstrap", reps=2, rng=1)) / 2,
     ]
     return [*map(show, times), f"{1 + peak / data.memory_usage().sum():.1f}"]

@@ -128,7 +128,9 @@ def _sides(name: str, y: Any, X: pd.DataFrame) -> tuple[Answer, dict[str, Answer
         ),
         "multinomial logit": (partial(_typed, multinomial, y, X, ["b", "c", "d"]), sm.MNLogit),
     }[name]
-    return ours, {method: partial(_by_hand, peer, y, X, method) for method in ("bfgs", "newton")}
+    # These two difference their Hessians, which makes Newton's method several times the slower.
+    methods = ["bfgs"] + ["newton"] * (peer not in (OrderedModel, sm.ZeroInflatedPoisson))
+    return ours, {method: partial(_by_hand, peer, y, X, method) for method in methods}
 
 
 def typed_likelihoods(rows: int | None = None, columns: int = 5) -> None:
