@@ -121,6 +121,15 @@ def test_a_slip_of_python_is_named_whatever_else_is_wrong(line, words):
     assert words in check("geometric-estimator", f"def theta_hat(x): return {line}").mistake
 
 
+def test_a_slip_made_in_both_limits_is_named():
+    code = """def score_interval(successes, n, level):
+    k, p = stats.norm.ppf((1 + level) / 2) ** 2 / n, successes / n
+    a, b, c = 1 + k, -(2 * p + k), p**2
+    d = np.sqrt(b**2 - 4 * a * c)
+    return (-b - d) / 2 * a, (-b + d) / 2 * a"""
+    assert "Brackets" in check("tests-wilson", code).mistake
+
+
 def test_an_innocent_line_is_not_quoted():
     code = "def theta_hat(x):\n    mu = sum(x)/len(x)\n    return mu/mu+1"
     assert re.findall(r"look at line (\d)", check("geometric-estimator", code).evidence) == ["3"]

@@ -57,7 +57,8 @@ def _with_repeats(program: Program, edits: Edits) -> Edits:
     alike: dict[tuple[str, ...], Edit] = defaultdict(tuple)
     for name, edit in edits:
         yield name, edit
-        key = (name, *(f"{program.text[start:end]} {text}" for start, end, text in edit))
+        covered = program.text[min(edit).start : max(edit).end]
+        key = (name, covered, *(change.text for change in edit))
         if earlier := alike[key]:
             yield name, earlier[-len(edit) :] + edit
             yield name, earlier + edit
