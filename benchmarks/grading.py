@@ -228,7 +228,8 @@ def weekly(options: argparse.Namespace, folder: Path) -> None:
     lines = [f"{1000 + number},Student {number:03}\n" for number in range(size)]
     (folder / "class.csv").write_text("".join(["id,name\n", *lines]))
     roster = read_roster(folder / "class.csv")
-    sheet = Sheet.read(shutil.copy(options.sheet, folder)).with_seed()
+    sheet = Sheet.read(shutil.copy(options.sheet, folder))
+    sheet = sheet.with_seed(sheet.seed_file)
     due = {}
     with ProcessPoolExecutor() as pool, zipfile.ZipFile(folder / "submissions.zip", "w") as export:
         work = pool.map(partial(hand_in, sheet), roster, chunksize=10)
