@@ -121,6 +121,11 @@ STUDENTS = {
         1,
         "cell 2 raised NameError",
     ),
+    "absent-name": (
+        notebook(RIGHT.replace("np.", ""), setup="from numpy import absent, mean"),
+        1,
+        "cell 1 raised ImportError",
+    ),
     "absent-file": (notebook("open('/no/such.csv')\n" + RIGHT), 1, "raised FileNotFoundError"),
     "crash": (notebook("1 / 0", "def broken(:", "exit()", RIGHT), 1, "cell 2 raised ZeroDivision"),
     "crashed-answer": (

@@ -296,6 +296,35 @@ def test_namesakes_are_told_apart_by_the_ids_in_their_files_names(tmp_path):
     assert who(graded) == [("Student A", "1"), ("Student A", "2")]
 
 
+@pytest.mark.parametrize(
+    ("entries", "ids"),
+    [
+        (["onestudent_101_1_w", "onestudent_999_2_w"], ["101", None]),
+        (["fourstudent_104_1_w", "onestudent_999_2_w", "twostudent_102_3_w"], ["104", None, "102"]),
+        ([f"Student One_{n}_assignsubmission_file/w" for n in (55, 56)], [None, None]),
+    ],
+)
+def test_a_namesake_who_is_not_on_the_roster_is_not_taken_for_one_who_is(tmp_path, entries, ids):
+    save(tmp_path / "s", {f"{entry}.ipynb": WORK for entry in entries})
+    rows = collect("s", roster=ROSTER).rows
+    assert [row.listed and row.listed.id for row in rows if row.handed_in] == ids
+
+
+def test_namesakes_in_moodle_are_told_apart_by_their_versions(tmp_path):
+    for number, id in ((55, "2"), (56, "1")):
+        work = notebook(CHECK, sheet="Week 2", student=id)
+        save(tmp_path, {f"s/Student A_{number}_assignsubmission_file/w.ipynb": work})
+    save(tmp_path, {"week2.seed": "words"})
+    rows = collect("s", roster="id,name\n1,Student A\n2,Student A\n").rows
+    assert [(row.upload.id, row.id) for row in rows] == [("55", "2"), ("56", "1")]
+
+
+def test_the_table_gives_the_reason_that_a_formula_was_not_read():
+    result = mle.exercises.get("pareto.score", 1).check("n/omega")
+    rows = [Row(name, "", {result.id: result}, {result.id: 1}) for name in "ab"]
+    assert "pareto.score: `omega` is not a symbol" in table(Graded("", {}, rows))
+
+
 def test_a_zip_stays_within_its_folder_and_its_limits(tmp_path):
     entries = {"../../out.txt": "", "..\\out.txt": "", "/top/a.ipynb": WORK, "b\\c.txt": ""}
     (tmp_path / "scratch").mkdir()
@@ -345,6 +374,7 @@ def test_work_is_matched_to_the_roster_and_the_rest_are_listed(tmp_path, entry, 
         "Econometrics\n\nsep=\t\nID number\tFirst name\tSurname\n101.0\tStudent\tOne\n",
         "Student,ID,SIS User ID,Section\n    Points Possible,,,\nStudent One,101,7,A\n"
         '"Student, Test",9,,A\n',
+        "Student;ID;Section\nStudent One;101;A\nStudent, Test;9;A\n",
         "Identifier,Full name,Email address,Grade\nParticipant 101,Student One,,\n",
         "id,name\n101,Student One\nid,name\n101,Student One\n",
     ],
@@ -403,7 +433,7 @@ def test_a_late_student_joins_a_released_gradebook(tmp_path, delimiter, mark):
     main(["grade", "student03.ipynb", "--csv", "g.csv"])
     again = read_csv(tmp_path / "g.csv", delimiter=delimiter)[2]
     assert (again["score"], again["tutor"], again["extra"]) == (late["score"], "T2", "=B2*2")
-    assert (tmp_path / "g-backup1.csv").read_bytes() == before
+    assert (tmp_path / "g-backup.csv").read_bytes() == before
 
 
 def test_another_chapter_adds_to_a_students_totals(tmp_path):
@@ -413,6 +443,45 @@ def test_another_chapter_adds_to_a_students_totals(tmp_path):
         main(["grade", "student02", "--csv", "g.csv"])
     row, more = read_csv(tmp_path / "g.csv")[1], len(syllabus()["03-exponential"])
     assert (row["score"], row["possible"], row[ID]) == (str(3 + more), str(8 + more), "1")
+
+
+def test_a_week_that_was_missed_counts_in_the_totals(tmp_path):
+    save(tmp_path, {"r.csv": ROSTER, "101.ipynb": notebook("PASS"), "102.ipynb": notebook("PASS")})
+    save(tmp_path, {"week3.toml": 'title = "Week 3"\nexercises = ["exponential-loglik"]'})
+    for sheet, work in (("week2.toml", "10?.ipynb"), ("week3.toml", "101.ipynb")):
+        main(["grade", work, "--sheet", sheet, "--roster", "r.csv", "--csv", "m.csv"])
+    totals = [(row["score"], row["possible"]) for row in read_csv(tmp_path / "m.csv")]
+    assert totals == [("2", "2"), ("1", "2"), ("0", "2"), ("0", "2")]
+
+
+def test_columns_with_names_alike_are_kept_apart(tmp_path):
+    step = ID.replace("-", ".")
+    more = f'derivations = ["geometric"]\nsteps.geometric = ["estimator"]\npoints.{ID} = 3'
+    save(tmp_path, {"week2.toml": SHEET + more, "a.ipynb": notebook("PASS")})
+    save(tmp_path, {"m.csv": "student,Notes,Score,score,possible,notes\na,was ill,B+,,,\n"})
+    main(["grade", "a.ipynb", "--sheet", "week2.toml", "--csv", "m.csv"])
+    (row,) = read_csv(tmp_path / "m.csv")
+    expected = {step: "1", ID: "3", "score": "4", "Notes": "was ill", "Score": "B+"}
+    assert {heading: row[heading] for heading in expected} == expected
+
+
+def test_new_points_replace_the_old_beside_a_column_of_the_instructors(tmp_path):
+    old = f"student,score,possible,tutor,{ID},notes\na,5,5,T1,5,\n"
+    save(tmp_path, {"m.csv": old, "a.ipynb": notebook("PASS")})
+    main(["grade", "a.ipynb", "--sheet", "week2.toml", "--csv", "m.csv"])
+    (row,) = read_csv(tmp_path / "m.csv")
+    assert (row["score"], row["possible"], row["tutor"]) == ("1", "1", "T1")
+
+
+def test_canvas_gets_a_page_of_the_kind_that_the_student_sent(tmp_path, capsys):
+    save(tmp_path / "s", {"a_101_1_w.ipynb": WORK, "a_101_2_w.pdf": "", "c_103_text.html": ""})
+    zipped(tmp_path / "s/b_102_3_w.zip", {"w.ipynb": WORK})
+    main(["grade", "s", "--sheet", "week2.toml", "--feedback", "back"])
+    assert "Send these yourself: c-103.html" in capsys.readouterr().out
+    with zipfile.ZipFile("back/upload.zip") as upload:
+        assert upload.namelist() == ["a_101_1_feedback.ipynb", "b_102_3_feedback.zip"]
+        page = zipfile.ZipFile(upload.open("b_102_3_feedback.zip")).read("feedback.html")
+    assert page == (tmp_path / "back/b-102.html").read_bytes()
 
 
 def test_marks_go_back_to_canvas_and_a_late_run_keeps_the_others(tmp_path):

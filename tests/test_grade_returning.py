@@ -7,6 +7,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import nbformat
 import pytest
 from grading_class import ID, NAME, RIGHT, WRONG, read_csv, save
 
@@ -52,8 +53,8 @@ def folder(tmp_path_factory):
         export.writestr("03student_103_9003_week.ipynb", answered("103", markup))
     save(root, {"late/104.ipynb": answered("104", WRONG)})
     outputs = ["--csv", str(root / "marks.csv"), "--feedback", str(root / "returned"), "--jobs=1"]
-    for work in ("submissions.zip", "late/104.ipynb"):
-        assert main(["grade", str(root / work), "--sheet", sheet, *roster, *outputs]) == 1
+    for work, options in (("submissions.zip", []), ("late/104.ipynb", roster)):
+        assert main(["grade", str(root / work), "--sheet", sheet, *options, *outputs]) == 1
     return root
 
 
@@ -105,9 +106,12 @@ def test_the_summary_covers_the_class_after_a_late_student(folder):
 
 def test_the_zip_has_the_names_by_which_canvas_hands_pages_back(folder):
     with zipfile.ZipFile(folder / "returned" / "upload.zip") as upload:
-        assert upload.namelist()[1] == "02student_LATE_102_9002_feedback.html"
-        page = upload.read(upload.namelist()[1])
-    assert page == (folder / "returned" / "Student-02-102.html").read_bytes()
+        assert upload.namelist()[1] == "02student_LATE_102_9002_feedback.ipynb"
+        returned = nbformat.reads(upload.read(upload.namelist()[1]), 4)
+    nbformat.validate(returned)
+    shown = returned.cells[0].outputs[0].data["text/html"]
+    assert "Your mark is" in shown
+    assert shown in (folder / "returned" / "Student-02-102.html").read_text("utf-8")
 
 
 def test_other_homework_does_not_overwrite_the_pages(folder):

@@ -292,6 +292,23 @@ def test_a_faulty_sheet_is_refused_with_its_cause(text, cause):
         Sheet.read("sheet.toml")
 
 
+def test_a_sheet_remembers_its_class_until_the_seed_changes():
+    Path("sheet.toml").write_text(sheet_of("pareto", more='steps.pareto = ["score"]'))
+    for student in ("1,A", "2,B"):
+        Path("class.csv").write_text(f"id,name\n{student}\n")
+        assert main(["assign", "sheet.toml", "handout", "--roster", "class.csv"]) == 0
+    assert [student.name for student in Sheet.read("sheet.toml").roster] == ["A", "B"]
+    Path("sheet.seed").write_text("next year")
+    assert Sheet.read("sheet.toml").roster == []
+
+
+def test_an_own_exercise_cannot_take_a_column_of_the_gradebook():
+    Path("ours.py").write_text(Path("ours.py").read_text().replace("ours-median", "score"))
+    Path("sheet.toml").write_text(sheet_of("score", more='own = "ours.py"'))
+    with pytest.raises(ValueError, match="'score' cannot be an id"):
+        Sheet.read("sheet.toml")
+
+
 class TestExam:
     def papers(self, versions):
         Path("final.toml").write_text(sheet_of("pareto", "table", more="points = {pareto = 16}"))

@@ -47,8 +47,9 @@ def _assign(arguments: argparse.Namespace) -> int:
     print(f"Files written to {arguments.directory}: {len(paths)}")
     if students and (same := [item.id for item in sheet.items if not item.varies]):
         print(f"The same for everyone: {', '.join(same)}.")
-    if students and sheet.seed_file.exists():
-        print(f"Keep {sheet.seed_file} beside the sheet, and secret: grading needs it.")
+    if students:
+        kept = [str(file) for file in (sheet.seed_file, sheet.roster_file) if file.exists()]
+        print(f"Keep these beside the sheet for grading, and secret: {', '.join(kept)}.")
     return 0
 
 

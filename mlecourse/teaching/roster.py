@@ -67,13 +67,17 @@ def read_roster(path: str | Path) -> list[Student]:
     path = Path(path)
     if not path.is_file():
         raise ValueError(f"There is no roster at '{path}'.")
-    table = read_table(path, lambda row: not row.isdisjoint(_IDS + _NAMES + _LAST_NAMES))
+    known = {*_IDS, *_NAMES, *_LAST_NAMES}
+    table = read_table(path, lambda row: not known.isdisjoint(map(_plain, row)))
     if table is None:
         raise ValueError(
             f"The roster '{path}' has no row of headings that names its students. "
             "Head one column 'id' and another 'name'."
         )
-    records = table.records()
+    records = {
+        place: {_plain(heading): cell for heading, cell in row.items()}
+        for place, row in table.records().items()
+    }
     key = next((key for key in _IDS if any(row.get(key) for row in records.values())), None)
     students: dict[str, Student] = {}
     for place, cells in records.items():
@@ -110,6 +114,11 @@ def _name(cells: dict[str, str]) -> str:
 
     given, family = first(_FIRST_NAMES), first(_LAST_NAMES)
     return _tidy(f"{given} {family}" if given and family else first(_NAMES) or given or family)
+
+
+def _plain(heading: str) -> str:
+    """Drop the case, spaces and punctuation that people vary in a heading."""
+    return re.sub(r"[\W_]", "", heading).casefold()
 
 
 def _tidy(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,26 +18,16 @@ class Table:
 
     @property
     def headings(self) -> list[str]:
-        """The headings, in their `plain` form."""
-        return [plain(cell) for cell in self.rows[self.top]]
+        return [cell.strip() for cell in self.rows[self.top]]
 
     def records(self) -> dict[int, dict[str, str]]:
-        """Map the place of each row that is not blank to its cells, by plain heading."""
+        """Map the place of each row that is not blank to its cells, by heading."""
         headings = self.headings
         return {
             place: {heading: cell.strip() for heading, cell in zip(headings, row, strict=False)}
             for place, row in enumerate(self.rows)
             if place > self.top and "".join(row).strip()
         }
-
-
-def plain(text: str) -> str:
-    """Drop the case, spaces and punctuation that people vary in a heading.
-
-    >>> plain(" SIS User_ID ")
-    'sisuserid'
-    """
-    return re.sub(r"[\W_]", "", text).casefold()
 
 
 def read_table(path: Path, is_heading: Callable[[set[str]], bool]) -> Table | None:
@@ -52,13 +41,14 @@ def read_table(path: Path, is_heading: Callable[[set[str]], bool]) -> Table | No
             f"'{path}' is not a CSV file in UTF-8. In your spreadsheet, save it as CSV UTF-8."
         ) from None
     body = text.removeprefix("\ufeff")
+    encoding, found = "utf-8" if body == text else "utf-8-sig", []
     for delimiter in ",;\t|":
         lines = io.StringIO(body, newline="")
         try:
             rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
             raise ValueError(f"'{path}' could not be read as a CSV file: {error}.") from None
-        for top, row in enumerate(rows):
-            if is_heading({plain(cell) for cell in row}):
-                return Table(rows, top, delimiter, "utf-8" if body == text else "utf-8-sig")
-    return None
+        tops = (top for top, row in enumerate(rows) if is_heading(set(map(str.strip, row))))
+        found += [Table(rows, top, delimiter, encoding) for top in tops]
+    # Split at the wrong sign, a later row such as "Student, Test;99" can pass for the headings.
+    return min(found, key=lambda table: (table.top, -len(table.headings)), default=None)

@@ -23,7 +23,7 @@ _SYSTEMS = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Submission:
     """What one student handed in. Of two copies of a notebook, the later comes later."""
 
@@ -120,7 +120,8 @@ class Collector:
     def _uploaded(self, entries: dict[Path, re.Match[str]], system: str) -> Submission:
         """Give a student's uploads back the names that they had."""
         found: Files = {}
-        for entry in sorted(entries, key=lambda e: int(entries[e].groupdict().get("order") or 0)):
+        in_order = sorted(entries, key=lambda e: int(entries[e].groupdict().get("order") or 0))
+        for entry in in_order:
             match = entries[entry]
             name = match["file"].lstrip(".") or entry.name
             found |= files.coursework(entry) if entry.is_dir() else {name: entry}
@@ -128,8 +129,9 @@ class Collector:
             original = re.sub(r"-\d+(?=\.\w+$)", "", name)
             if system == "canvas" and not is_notebook(name) and not _is_zip(entry):
                 found[original] = entry
+        match = entries[entry := max(reversed(in_order), key=_may_hold_work)]
         submission = Submission(match["name"] or match["id"], entry)
-        submission.upload = Upload(system, match["id"], match["prefix"].rstrip("_"))
+        submission.upload = Upload(system, match["id"], match["prefix"].rstrip("_"), match["file"])
         submission.is_late = bool(match.groupdict().get("late"))
         return self._fill(submission, found)
 

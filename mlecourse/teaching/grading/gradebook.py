@@ -13,7 +13,8 @@ from pathlib import Path
 from mlecourse.teaching.grading import report
 from mlecourse.teaching.grading.records import Graded, Row, number
 from mlecourse.teaching.roster import clean_id
-from mlecourse.teaching.tables import Table, plain, read_table
+from mlecourse.teaching.tables import Table, read_table
+from mlecourse.teaching.workbook import create, replace, unused
 
 Record = dict[str, str]
 _MARKS = {"student", "score", "possible"}
@@ -51,8 +52,10 @@ class Gradebook:
         file.add_columns(["student", *with_ids, "score", "possible", *exercises, "notes"])
         for row in graded.rows:
             place = file.find("id", row.id, row.student)
-            if row.handed_in or place is None:  # an earlier mark stands if nothing more comes in
-                file.put(place, _record(row, file.records[place] if place else {}))
+            old = file.records[place] if place else {}
+            # An earlier mark for this homework stands if nothing more comes in.
+            if row.handed_in or not any(map(old.get, row.results)):
+                file.put(place, _record(row, old))
         messages = [file.save()]
         for system, write in (("canvas", _for_canvas), ("moodle", _for_moodle)):
             if rows := _known_to(system, graded):
@@ -64,11 +67,11 @@ class Gradebook:
 def _record(row: Row, old: Record) -> Record:
     """Give a student's cells. Marks for other homework in their old row stay in the totals."""
     score, possible = row.score, row.possible
-    replaced = [exercise for exercise in row.results if old.get(plain(exercise))]
+    replaced = [exercise for exercise in row.results if old.get(exercise)]
     other = _value(old.get("possible", "")) - sum(row.points[e] for e in replaced)
     if other > 0.001 and _has_other_marks(old, row):
         possible += other
-        score += _value(old["score"]) - sum(_value(old[plain(e)]) for e in replaced)
+        score += _value(old["score"]) - sum(_value(old[e]) for e in replaced)
     return {
         "student": _as_text(row.student),
         **({"id": _as_text(row.id)} if row.id else {}),
@@ -83,8 +86,8 @@ def _has_other_marks(old: Record, row: Row) -> bool:
     """Tell other homework from a change in this homework's points."""
     headings = list(old)
     between = headings[headings.index("possible") + 1 :]
-    columns = itertools.takewhile(lambda heading: heading != "notes", between)
-    return any(old[column] for column in set(columns) - set(map(plain, row.results)))
+    columns = set(itertools.takewhile(lambda heading: heading != "notes", between))
+    return any(old[column][:1].isdigit() for column in columns - {"id", *row.results})
 
 
 def _value(cell: str) -> float:
@@ -110,12 +113,12 @@ def _known_to(system: str, graded: Graded) -> dict[str, Row]:
 
 
 def _for_canvas(path: Path, rows: dict[str, Row], title: str) -> str:
-    file, title = _File(path, {"student", "id", "section"}), _as_text(title)
+    file, title = _File(path, {"Student", "ID", "Section"}), _as_text(title)
     file.add_columns(["Student", "ID", "SIS User ID", "SIS Login ID", "Section", title])
     top = file.find("ID", "", "Points Possible")
     most = max(row.possible for row in rows.values())
     if top and len(file.records) - 1 > len(rows):  # other students' marks are out of the old total
-        most = _value(file.records[top].get(plain(title), "")) or most
+        most = _value(file.records[top].get(title, "")) or most
     file.put(top, {"Student": "Points Possible", title: number(most)})
     for id, row in rows.items():
         record = {"Student": _as_text(row.student), "ID": id, title: _out_of(most, row)}
@@ -124,14 +127,13 @@ def _for_canvas(path: Path, rows: dict[str, Row], title: str) -> str:
 
 
 def _for_moodle(path: Path, rows: dict[str, Row], title: str) -> str:
-    file = _File(path, {"identifier", "grade"})
+    file = _File(path, {"Identifier", "Grade"})
     headings = ["Identifier", "Full name", "Grade", "Maximum Grade", "Last modified (grade)"]
     file.add_columns(headings)
-    worksheet = [row.listed.cells for row in rows.values() if row.listed]
+    given = [row.listed.cells.get("maximumgrade", "") for row in rows.values() if row.listed]
     if len(file.records) > len(rows):
-        worksheet += file.records.values()
-    given = (_value(cells.get("maximumgrade", "")) for cells in worksheet)
-    most = next(filter(None, given), max(row.possible for row in rows.values()))
+        given += [old.get("Maximum Grade", "") for old in file.records.values()]
+    most = next(filter(None, map(_value, given)), max(row.possible for row in rows.values()))
     for id, row in rows.items():
         cells = [f"Participant {id}", _as_text(row.student), _out_of(most, row), number(most), "-"]
         file.put(file.find("Identifier", id, ""), dict(zip(headings, cells, strict=True)))
@@ -157,20 +159,20 @@ class _File:
         """Add those that are missing, before the notes if there are any."""
         table = self._table
         for heading in headings:
-            if plain(heading) not in table.headings:
+            if heading not in table.headings:
                 place = [*table.headings, "notes"].index("notes")
                 for row in table.rows[table.top + 1 :]:
                     row[place:place] = [""] * (len(row) > place)
                 table.rows[table.top].insert(place, heading)
 
-    def find(self, id_heading: str, id: str, name: str) -> int | None:
+    def find(self, key: str, id: str, name: str) -> int | None:
         """Find a student's old row by id or, where one of the two has no id, by name."""
-        key, id, name = plain(id_heading), clean_id(_as_text(id)), _as_text(name).strip()
+        id, name = clean_id(_as_text(id)), _as_text(name).strip()
         by_id = [p for p, old in self.records.items() if id and clean_id(old.get(key, "")) == id]
         by_name = [
             place
             for place, old in self.records.items()
-            if name and old.get("student") == name and not (id and old.get(key))
+            if name and old.get("student", old.get("Student")) == name and not (id and old.get(key))
         ]
         return by_id[0] if by_id else by_name[0] if len(by_name) == 1 else None
 
@@ -183,7 +185,7 @@ class _File:
         row = rows[place]
         row += [""] * (len(headings) - len(row))
         for heading, cell in record.items():
-            column = headings.index(plain(heading))
+            column = headings.index(heading)
             self._changed |= row[column] not in ("", cell)
             row[column] = cell
 
@@ -194,18 +196,12 @@ class _File:
         csv.writer(text, delimiter=table.delimiter).writerows(table.rows)
         message = f"{'Updated' if path.exists() else 'Wrote'} {self._path}."
         if self._changed:
-            names = (f"{path.stem}-backup{n}{path.suffix}" for n in itertools.count(1))
-            copy = next(path.with_name(n) for n in names if not path.with_name(n).exists())
+            copy = unused(path.with_stem(f"{path.stem}-backup"))
             shutil.copy2(path, copy)
             message += f" Some cells changed, so the earlier file is kept as {copy.name}."
-        new = path.with_name(f".{path.name}.new")
-        try:
-            new.write_bytes(text.getvalue().encode(table.encoding))
-            if path.exists():
-                shutil.copymode(path, new)
-            new.replace(path)
-        finally:
-            new.unlink(missing_ok=True)
+        content = text.getvalue().encode(table.encoding)
+        if not create(path, content):
+            replace(path, content)
         return message
 
 

@@ -107,7 +107,7 @@ class Problems:
     def __init__(self, sheet: Sheet, has_roster: bool) -> None:
         self._sheet = sheet
         self.title, self.own, self.files = sheet.title, sheet.own, sheet.files
-        self.private = (sheet.path, sheet.seed_file, *([sheet.own] if sheet.own else []))
+        self.private = (sheet.path, sheet.seed_file, sheet.roster_file, *filter(None, [sheet.own]))
         if not has_roster:
             sheet.versions(None)  # refused if each student has a version
 
@@ -116,7 +116,7 @@ class Problems:
         is_ours = notebook.stamp.get("sheet") == self.title or any(
             holds(notebook, item.id) for item in self._sheet.items
         )
-        is_other = notebook.stamp or not notebook.traces.isdisjoint(_book_ids())
+        is_other = notebook.stamp or not notebook.traces.isdisjoint(exercises.ids())
         return {self.title} if is_ours or not is_other else set()
 
     def parts(self, notebooks: Sequence[Notebook]) -> dict[str, list[Item]]:
@@ -142,10 +142,6 @@ class Problems:
 
     def versions(self, student: str) -> dict[str, int | None]:
         return self._sheet.versions(student)
-
-
-def _book_ids() -> list[str]:
-    return [exercise for ids in syllabus().values() for exercise in ids]
 
 
 Homework = Chapters | Problems

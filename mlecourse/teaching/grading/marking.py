@@ -54,10 +54,12 @@ def grade(
     sheet
         The problem sheet that was set, in place of chapters.
     roster
-        The class. Anyone on it who handed nothing in gets a row too.
+        The class. By default, those who were given versions of the sheet. Anyone on it who handed
+        nothing in gets a row too.
     private
         The instructor's files and folders, which are no student's and which no notebook is given.
     """
+    roster = roster or (sheet.roster if sheet else ())
     homework = Problems(sheet, bool(roster)) if sheet else Chapters(chapters or ())
     matcher = Matcher(roster, list(syllabus()))
     with tempfile.TemporaryDirectory(prefix="mlecourse-") as scratch:
@@ -107,19 +109,15 @@ def _scripts(
     submissions: list[Submission], matcher: Matcher, roster: Sequence[Student]
 ) -> list[_Script]:
     """Make one script for each student, however many submissions turn out to be theirs."""
-    scripts: dict[Student | int, _Script] = {}
-    for place, submission in enumerate(submissions):
+    scripts: dict[Student | Submission, _Script] = {}
+    for submission, listed in zip(submissions, matcher.of_class(submissions), strict=True):
         upload = submission.upload
-        if upload:
-            listed = matcher.of_upload(upload, submission.name)
-        else:
-            listed = matcher.of_place(submission.place) or matcher.of_folder(submission.place)
         row = Row(submission.name, upload.id if upload else "")
         if listed:
             row = Row(listed.name, listed.id, listed=listed)
         elif roster:
             row.private.append("not on the roster")
-        script = scripts.setdefault(listed or place, _Script(row))
+        script = scripts.setdefault(listed or submission, _Script(row))
         script.notebooks += submission.notebooks
         script.row.notes += submission.notes
         script.row.private += ["handed in late"] * submission.is_late

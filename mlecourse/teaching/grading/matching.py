@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from mlecourse.teaching.grading.collecting import Submission
 from mlecourse.teaching.grading.records import Upload
 from mlecourse.teaching.roster import Student, clean_id
 
@@ -24,15 +25,34 @@ class Matcher:
                 self._by_name["".join(words[start:] + words[:start])].add(student)
         self._by_id |= {student.id: {student} for student in roster}
 
-    def of_upload(self, upload: Upload, name: str) -> Student | None:
+    def of_class(self, submissions: Sequence[Submission]) -> list[Student | None]:
+        """Find whose each submission is. Two accounts in Canvas or Moodle are never one student."""
+        uploads = {s: s.upload for s in submissions if s.upload}
+        agreeing = [s for s, u in uploads.items() if self._by_id[u.id] & self._named(s.name)]
+        # If the roster has this system's ids, a namesake with another id is someone else.
+        ids_hold = len(agreeing) > len(uploads) / 2
+        found = {s: self._of_upload(s, upload, ids_hold) for s, upload in uploads.items()}
+        claims = Counter(found.values())
+        found |= {s: None for s in uploads if claims[found[s]] > 1 and s not in agreeing}
+        return [
+            found[s] if s.upload else self.of_place(s.place) or self._of_folder(s.place)
+            for s in submissions
+        ]
+
+    def _named(self, name: str) -> set[Student]:
+        return self._by_name["".join(_words(name))]
+
+    def _of_upload(self, submission: Submission, upload: Upload, ids_hold: bool) -> Student | None:
         """Go by the id. The roster's ids may be another system's, so heed a name that disagrees."""
-        by_id, by_name = self._by_id[upload.id], self._by_name["".join(_words(name))]
-        if by_name:
-            return _only(by_id & by_name or by_name)
+        name = submission.name
+        by_id, by_name = self._by_id[upload.id], self._named(name)
+        if by_name and not ids_hold:
+            handed_to = [notebook.stamp.get("student") for notebook in submission.notebooks]
+            return _only(by_id & by_name or {s for s in by_name if s.id in handed_to} or by_name)
         if upload.system == "moodle" and name != "Participant":
             # Its numbers differ in each assignment, and a group has one too.
             by_id = {s for s in by_id if s.name == s.id or {*_words(s.name)} & {*_words(name)}}
-        return _only(by_id)
+        return _only(by_id & by_name or by_id)
 
     def of_place(self, place: Path) -> Student | None:
         """Go by a file's or folder's name: an id, a student's name, or either among other words."""
@@ -55,10 +75,10 @@ class Matcher:
             or by_name | by_long_id
         )
 
-    def of_folder(self, place: Path) -> Student | None:
+    def _of_folder(self, place: Path) -> Student | None:
         """Go by the folder that a notebook is in, as in 101/week3.ipynb."""
         name = place.parent.name
-        return _only(self._by_id[clean_id(name)] or self._by_name["".join(_words(name))])
+        return _only(self._by_id[clean_id(name)] or self._named(name))
 
 
 def _words(name: str) -> list[str]:

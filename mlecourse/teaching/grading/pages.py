@@ -1,5 +1,6 @@
 """Write a page of feedback for each student, and a summary of the class that names no one."""
 
+import io
 import json
 import re
 import statistics
@@ -12,9 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from mlecourse.checking import Result
-from mlecourse.teaching.grading.records import Graded, Row, number
+from mlecourse.teaching.grading.files import is_notebook
+from mlecourse.teaching.grading.records import Graded, Row, Upload, number
 from mlecourse.teaching.grading.report import printable
 from mlecourse.teaching.sheets import Item
+from mlecourse.teaching.workbook import Book, cell, notebook, saved, unused
 
 SUMMARY = "class-summary.html"
 _RECORD = ".marks.json"  # so that the summary still covers the class after one late student
@@ -97,15 +100,45 @@ class Pages:
     def _zip(self, rows: list[Row]) -> list[str]:
         """Gather this run's pages under the names by which Canvas or Moodle hands them back."""
         students = self._record["students"]
-        uploads = {name: students[_key(row)]["page"] for row in rows if (name := _upload_name(row))}
+        uploads, left_out = {}, []
+        for row in rows:
+            page = self.folder / students[_key(row)]["page"]
+            if row.upload and (file := _handed_back(row.upload, page.read_text("utf-8"))):
+                uploads[file[0]] = file[1]
+            else:
+                left_out.append(page.name)
         if not uploads:
             return []
-        names = (f"upload{f'-{n}' * (n > 1)}.zip" for n in range(1, 10_000))
-        path = next(self.folder / name for name in names if not (self.folder / name).exists())
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as zipped:
-            for name, page in uploads.items():
-                zipped.write(self.folder / page, name)
-        return [f"Upload {path} to the assignment, and each student gets their own page."]
+        path = unused(self.folder / "upload.zip")
+        path.write_bytes(_zipped(uploads))
+        messages = [f"Upload {path} to the assignment, and each student gets their own page."]
+        return messages + [f"Send these yourself: {', '.join(left_out)}."] * bool(left_out)
+
+
+def _handed_back(upload: Upload, page: str) -> tuple[str, bytes] | None:
+    """Name and wrap a page for its system, unless that cannot tell whose it is."""
+    if upload.system == "moodle":
+        return f"{upload.prefix}_assignsubmission_file_feedback.html", page.encode()
+    # Canvas gives the file the name of the one that the student sent, so it must be of that kind.
+    if not upload.id.isdigit():
+        return None
+    if upload.name.lower().endswith(".zip"):
+        return f"{upload.prefix}_feedback.zip", _zipped({"feedback.html": page.encode()})
+    if not is_notebook(upload.name):
+        return None
+    body = page[page.index("<main>") : page.rindex("</body>")]
+    shown = {"output_type": "display_data", "metadata": {}, "data": {"text/html": body}}
+    only = cell("code", "feedback", "# Your feedback is below. Do not run this cell.")
+    wrapped = notebook([only | {"outputs": [shown]}], Book({}, {}))
+    return f"{upload.prefix}_feedback.ipynb", saved(wrapped)
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, file in files.items():
+            archive.writestr(name, file)
+    return content.getvalue()
 
 
 def _key(row: Row) -> str:
@@ -121,13 +154,6 @@ def section(item: Item) -> str:
             if name in ids:
                 return f"Chapter {int(chapter[:2])}, “{heading}”"
     return f"Chapter {int(item.chapter[:2])}" if item.chapter else ""
-
-
-def _upload_name(row: Row) -> str:
-    if row.upload is None or not row.upload.id.isdigit():
-        return ""
-    plugin = "_assignsubmission_file" if row.upload.system == "moodle" else ""
-    return f"{row.upload.prefix}{plugin}_feedback.html"
 
 
 def _text(text: str) -> str:
@@ -171,7 +197,7 @@ def _exercise(row: Row, item: Item, place: str) -> str:
         f"<span>{number(row.earned(item.id))} / {number(item.points)}</span></header>",
         f"<p><strong>{_text(headline)}</strong> {_prose(advice)}</p>",
     ]
-    if result.mistake and result.mistake not in advice:
+    if result.status == "wrong" and result.mistake and result.mistake not in advice:
         parts.append(f"<p>The mistake: {_prose(result.mistake.rstrip('.'))}.</p>")
     blocks = {"Your answer": result.answer}
     if not result.passed:
@@ -182,7 +208,7 @@ def _exercise(row: Row, item: Item, place: str) -> str:
         if text
     ]
     if place and not result.passed:
-        parts.append(f'<p class="quiet">Read again: {_prose(place)}.</p>')
+        parts.append(f'<p class="quiet">Read again: {_prose(place)}</p>')
     return "\n".join([*parts, "</section>"])
 
 

@@ -50,11 +50,12 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Upload:
-    """How Canvas or Moodle knows a submission, and how the names of its files begin there."""
+    """How Canvas or Moodle knows a submission, and the `prefix` and `name` of its main file."""
 
     system: str
     id: str
     prefix: str
+    name: str
 
 
 @dataclass

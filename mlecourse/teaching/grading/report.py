@@ -77,9 +77,9 @@ def _reasons(results: Collection[Result]) -> list[str]:
 
 
 def _reason(result: Result) -> str:
-    lines = result.explanation.splitlines()
-    if result.status == "error" and result.evidence and not result.mistake:
-        lines.insert(0, lines.pop())  # the error comes last, but says the most
+    lines, is_code = result.explanation.splitlines(), result.headline != "Not read."
+    if result.status == "error" and result.evidence and not result.mistake and is_code:
+        lines.insert(0, lines.pop())  # Python's error comes last, but says the most
     return "\n".join(lines).strip()
 
 

@@ -1,8 +1,10 @@
 """An IPython shell that shows nothing, and forgives a cell for what only this machine lacks."""
 
 import ast
+import copy
 import sys
 import traceback
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -80,17 +82,16 @@ class Shell(InteractiveShell):
         """Let exit() do nothing, so that the later cells run."""
 
 
-def _one_import_each(statements: list[ast.stmt]) -> list[ast.stmt]:
-    """Split `import a, b`, so that a missing module does not take the others with it."""
-    return [
-        part
-        for statement in statements
-        for part in (
-            [ast.copy_location(ast.Import([name]), statement) for name in statement.names]
-            if isinstance(statement, ast.Import)
-            else [statement]
-        )
-    ]
+def _one_import_each(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Split an import of several names, so that a missing one does not take the others with it."""
+    for statement in statements:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            for name in statement.names:
+                single = copy.copy(statement)
+                single.names = [name]
+                yield single
+        else:
+            yield statement
 
 
 def _describe(error: BaseException) -> str:

@@ -16,7 +16,6 @@ HOW = """\
 Run the set-up cell. Then write each answer, run its cell, and run its check, as often as you \
 like. Before you hand in this file, restart the kernel, run all the cells, and save.\
 """
-WHERE = " It needs the book's package, so open it in the same way as your workbook."
 TYPING = """\
 Work on paper, then type each result between its quotes, such as `"n*ln(theta) - theta*sum(x)"`. \
 The check shows how it was read. Write powers with `^`, and use `sum`, `mean`, `xbar`, `ln`, \
@@ -55,7 +54,9 @@ def assign(
     names = _file_names(sheet, roster)
     sheet = sheet.with_seed(sheet.seed_file)
     notebooks = {name: _notebook(sheet, student, book) for name, student in names.items()}
-    return write_all(directory, notebooks | data)
+    written = write_all(directory, notebooks | data)
+    sheet.enrol(roster)
+    return written
 
 
 def _file_names(sheet: Sheet, roster: Sequence[Student]) -> dict[str, Student]:
@@ -79,7 +80,7 @@ def _notebook(sheet: Sheet, student: Student | None, book: Book) -> bytes:
         f"# {escaped(sheet.title)}",
         f"{whose}It carries {points(sheet.possible)}.",
         workbook.rewrite(sheet.instructions.strip(), book),
-        HOW + WHERE * (not book.site),
+        HOW,
         f"Keep {', '.join(map(escaped, sheet.files))} beside it." * bool(sheet.files),
         TYPING * any(item.problem for item in sheet.items),
     ]

@@ -13,6 +13,7 @@ from mlecourse.checking.derivations import DerivationExercise, Problem
 from mlecourse.exercises.problems import BANK, practice
 from mlecourse.teaching.workbook import Book
 
+COLUMNS = ("student", "id", "score", "possible", "notes")
 LOAD = re.compile(r"""(datasets\.load\(\s*["']\w+["'])\s*\)""")
 
 
@@ -117,10 +118,12 @@ def from_own(file: Path) -> dict[str, Item]:
     statements, starters, solutions = tables
     items = {}
     for id, exercise in module.chapter.exercises.items():
-        if id in exercises.ids() or id in BANK or not re.fullmatch(r"[A-Za-z0-9_-]{1,50}", id):
+        if id in {*exercises.ids(), *BANK, *COLUMNS} or not re.fullmatch(
+            r"[A-Za-z0-9_-]{1,50}", id
+        ):
             raise ValueError(
                 f"{file}: {id!r} cannot be an id. Use up to 50 letters, digits and hyphens, "
-                "and none of the book's ids."
+                f"and none of the book's ids or the gradebook's columns: {', '.join(COLUMNS)}."
             )
         if id not in statements:
             raise ValueError(f"{file} has no question for {id!r}. Add it to `statements`.")

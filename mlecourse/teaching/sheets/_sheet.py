@@ -2,17 +2,19 @@
 
 import difflib
 import hmac
+import json
 import math
 import secrets
 import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from mlecourse import exercises
 from mlecourse.exercises.problems import BANK
+from mlecourse.teaching.roster import Student
 from mlecourse.teaching.sheets._items import Item, from_bank, from_book, from_own
 from mlecourse.teaching.workbook import Book
 
@@ -84,6 +86,22 @@ class Sheet:
         return _seed_file(self.path)
 
     @property
+    def roster_file(self) -> Path:
+        return self.path.with_suffix(".roster")
+
+    @property
+    def roster(self) -> list[Student]:
+        """The students who have been given a version, since the seed was last changed."""
+        saved = json.loads(self.roster_file.read_bytes()) if self.roster_file.exists() else {}
+        return [Student(**fields) for fields in saved.get(str(self.issue), [])]
+
+    def enrol(self, students: Sequence[Student]) -> None:
+        """Add to `roster`, so that grading needs no class list."""
+        everyone = {student.id: asdict(student) for student in [*self.roster, *students]}
+        self.roster_file.touch(mode=0o600)
+        self.roster_file.write_text(json.dumps({self.issue: list(everyone.values())}))
+
+    @property
     def versioned(self) -> bool:
         """Whether each student has a version of their own."""
         return self.seed is not None
@@ -116,11 +134,6 @@ class Sheet:
             item.id: self._version(item, str(student)) if self.versioned and item.varies else None
             for item in self.items
         }
-
-    def starters(self, student: str | None) -> dict[str, str]:
-        """Each item's starter, as that student was given it."""
-        versions = self.versions(student)
-        return {item.id: item.starter_in(versions[item.id]) for item in self.items}
 
     def _version(self, item: Item, student: str) -> int:
         """Draw until the version has an answer, and the book's own answer is not it."""

@@ -8,7 +8,7 @@ from string import Template
 from mlecourse.teaching.workbook import _upgrade
 from mlecourse.teaching.workbook._book import Book, Cell, chapters_directory
 from mlecourse.teaching.workbook._cells import cell, notebook, progress, saved
-from mlecourse.teaching.workbook._files import check_folder, create, replace
+from mlecourse.teaching.workbook._files import check_folder, create, replace, unused
 from mlecourse.teaching.workbook._markdown import fold, rewrite
 from mlecourse.teaching.workbook._notebook import student_notebook
 from mlecourse.teaching.workbook._selection import background, conventions, setup_cell
@@ -28,10 +28,12 @@ __all__ = [
     "fold",
     "notebook",
     "progress",
+    "replace",
     "rewrite",
     "saved",
     "setup_cell",
     "student_notebook",
+    "unused",
     "wheel_path",
     "workbook_files",
     "write_workbook",

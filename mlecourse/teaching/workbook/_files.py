@@ -1,6 +1,8 @@
 """Write files so that nothing of anyone's is lost."""
 
 import os
+import shutil
+from itertools import count
 from pathlib import Path
 
 
@@ -17,6 +19,12 @@ def check_folder(directory: Path) -> None:
                 f"{place} holds the book's own sources, so nothing was written. Name another "
                 f"folder: `make lab` keeps your workbook in {folder / 'workbook'}."
             )
+
+
+def unused(path: Path) -> Path:
+    """This path or, if it is taken, the first that is free of name-2, name-3 and so on."""
+    paths = (path.with_stem(path.stem + f"-{n}" * (n > 1)) for n in count(1))
+    return next(path for path in paths if not path.exists())
 
 
 def create(path: Path, content: bytes) -> bool:
@@ -43,6 +51,7 @@ def replace(path: Path, content: bytes) -> bool:
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         draft.write_bytes(content)
+        shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -3,11 +3,11 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 from mlecourse.teaching.workbook import _cells as make
 from mlecourse.teaching.workbook._book import Book
+from mlecourse.teaching.workbook._files import unused
 from mlecourse.teaching.workbook._notebook import student_notebook
 from mlecourse.teaching.workbook._wheel import WHEEL_PATH, pins, wheel_path
 
@@ -39,8 +39,7 @@ def new_exercises(directory: Path, book: Book) -> Iterator[tuple[str, bytes]]:
         }
         cells = [c for c in student_notebook(chapter, stem, book)["cells"] if c["id"] in wanted]
         cells = [make.cell("markdown", "title", title), *cells, make.progress(*missing)]
-        names = (f"{stem}-new{f'-{n}' * (n > 1)}.ipynb" for n in count(1))
-        name = next(name for name in names if not (directory / name).exists())
+        name = unused(directory / f"{stem}-new.ipynb").name
         yield name, make.saved(make.notebook(cells, book, chapter=stem, exercises=missing))
 
 
