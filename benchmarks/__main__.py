@@ -28,7 +28,7 @@ parts = {
     "book": reader.book,
     "feedback": page.feedback,
     "loading": page.loading,
-    "grading": lambda: grading.main(["--students", "0"]),
+    "grading": lambda: grading.main(["--students", "0", "--class-size", "30"]),
 }
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
 parser.parse_args(namespace=options)
