@@ -101,6 +101,7 @@ def test_work_stored_in_format_1_still_opens_and_is_still_right(tab, server):
     problem = tab.locator("#practice-exponential")
     expect(problem.locator("summary")).to_contain_text("1 solved")
     expect(problem.get_by_role("textbox", name="Score")).not_to_be_empty()
+    assert {name.rpartition("/")[2] for name in stored} == set(BANK)
     for name, record in stored.items():
         for seed, answers in record["answers"].items():
             marker = Marker(practice(name.rpartition("/")[2], int(seed)).key)
@@ -139,6 +140,7 @@ def test_a_mock_exam_is_marked_only_at_the_end(tab, server):
     for _ in range(2):
         expect(exam).to_contain_text(f"Your mark is {len(problems[0].steps)} out of {possible}.")
         expect(exam.get_by_role("button", name="Solution")).to_have_count(possible)
+        expect(exam).not_to_contain_text("Type your answer first")
         tab.reload()
 
 
@@ -189,7 +191,9 @@ def test_the_browsers_python_gives_cpythons_verdicts(tab, server):
             junk = rng.choice(["", "²", "!", "-", "(", "x̄", "^0.5", "^999", "/0", "😀", "\\", '"'])
             mangled = step["answer"][:at] + junk + step["answer"][at + 1 :]
             wrong = [mistake["answer"] for mistake in step["mistakes"]]
-            for text in [right, mangled, *rng.sample(wrong, min(1, len(wrong)))]:
+            worded = f"Let T = Σ1\nAnswer: {step['answer']} + T - n   (as required)"
+            constant = f"{step['answer']} + n ln 2"
+            for text in [right, worded, constant, mangled, *rng.sample(wrong, min(1, len(wrong)))]:
                 request = {"step": step["name"], "text": text, "earlier": dict(earlier)}
                 requests.append({"problem": name, **request})
                 expected.append(vars(marker.mark(**request)))

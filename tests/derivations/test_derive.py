@@ -20,6 +20,7 @@ SOLVED = [
     ("f(x) = (a+1) x^a", {"x": UNIT, "a": (-1, np.inf)}, "-1 - n/Σ ln x", "n/(a+1)^2"),
     ("λ² x e^(-λx)", {"x": POSITIVE, "lambda_": POSITIVE}, "2/xbar", "2n/λ²"),
     ("lam^x exp(-lam)/x!", {**COUNTS, "lam": POSITIVE}, "xbar", "n/λ"),
+    ("λ e^(-λx)", {"x": POSITIVE, "lam": POSITIVE}, "1/xbar", "n/lam^2"),
     ("rate*exp(-rate*t)", {"t": POSITIVE, "rate": POSITIVE}, "1/tbar", "n/rate^2"),
     (
         "sqrt(2/pi) x^2 exp(-x^2/(2a^2))/a^3",

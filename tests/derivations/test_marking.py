@@ -51,6 +51,17 @@ def marker(name):
         ("line", "estimator_slope", "b = S_xy/S_xx = cov(x, y)/var(x)"),
         ("logit", "newton", "β1 = 0,719"),
         # other habits
+        ("bernoulli", "estimator", "Hence the MLE is θ̂ = S/n, the sample proportion."),
+        ("exponential", "loglik", r"\log \mathcal{L}(\theta) = n \log \theta - \theta S"),
+        (
+            "exponential",
+            "estimator",
+            "1) n/θ = S    (2)\n(b) Set it to nought and we get θ = n/S ✓",
+        ),
+        ("exponential", "score", r"\begin{aligned} δℓ(θ \mid x)/δθ &= n/θ - S \end{aligned}"),
+        ("exponential-mean", "estimator", "average of x/2 + xbar/2"),
+        ("uniform", "loglik", "-n ln(5θ), θ ≥ max(x)/5"),
+        ("logit", "score", "Σx(y - logistic(βx))"),
         ("exponential", "loglik", "n ln θ - θ(x1 + x2 + ... + xn)"),
         ("exponential", "estimator", r"\hat{\theta}_{MLE} = \frac n{\sum\limits_{i = 1}^n x_i}"),
         ("binomial", "loglik", "Σ ln(9 choose x) + S ln θ + (9n - S) ln(1-θ)"),
@@ -87,6 +98,8 @@ def test_right_working_passes(name, step, text):
         ("weibull", "loglik", "n ln(4θ) + 3 ln(Σx) - θΣx⁴", 1, "the log of a sum"),
         ("weibull", "loglik", "n ln(4θ) + Σ ln x - θΣx⁴", 1, "a wrong constant"),
         ("weibull", "loglik", "ln 4 + n ln θ - θΣx⁴", 1, "the lost n"),
+        ("exponential", "estimator", "mean(1/x)", 1, "a mean of ratios"),
+        ("line", "score_slope", "Σx Σ(y - α - βx)/σ²", 1, "a product of sums"),
         ("origin", "estimator", "Σy/Σx", 1, "cancelling inside sums"),
         ("line", "score_intercept", "(Σy - α - βΣx)/σ²", 1, "the lost n"),
         ("line", "score_intercept", "Σ(y - α - βx)", 1, "a wrong power"),
@@ -104,6 +117,7 @@ def test_the_first_wrong_line_is_marked_and_named(name, step, text, line, mistak
     [
         ("poisson", "S ln θ - nθ"),
         ("bernoulli", "ln C(n, S) + S ln θ + (n - S) ln(1-θ)"),
+        ("non-users", "S ln(4p + 1) + (n - S) ln(4/5) + (n - S) ln(1 - p)"),
         ("pareto", "n ln θ + nθ ln 9 - θ Σ ln x"),
         ("weibull", "n ln θ + 3 ln(Πx) - θΣx⁴"),
         ("normal-mean", "-n/2 ln(2π) - Σx²/18 + μΣx/9 - nμ²/18"),
@@ -196,7 +210,8 @@ def test_an_equivalent_rewriting_never_changes_the_verdict(name):
 PIECES = (
     "θ theta x y n S xbar α β σ σ^2 ℓ d E C Σ Π sum mean max ln exp e sqrt gamma binom \\frac ψ "
     "( ) ( ) [ ] { } | + - * / ^ ² ! = = , ; < ± to ' _ . 0 1 2 0.5 1e308 1e999 170 \n \t "
-    "T T= e_i : # ½ choose x1+...+xn \tlet\t \twhere\t \tso\t \tis\t \twhich\t \tgives\t"
+    "T T= e_i : # ½ logit Γ' δ 1) choose x1+...+xn "
+    "\tlet\t \twhere\t \tso\t \tis\t \twhich\t \tgives\t"
 )
 any_text = st.text(max_size=40) | st.lists(st.sampled_from(PIECES.split(" ")), max_size=14).map(
     "".join

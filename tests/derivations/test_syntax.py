@@ -70,6 +70,8 @@ def test_each_spelling_has_the_value_that_it_has_on_paper(texts, value):
         ("9^9^9^9", "^9^9", "up to 1000"),
         ("__import__('os')", "__import__('os')", "subscript"),
         ("(" * 25 + "n" + ")" * 25, "(" * 5 + "n" + ")" * 25, "nested"),
+        ("logit " * 15 + "θ", "logit " * 10 + "θ", "too many times"),
+        (r"n\sin θ", r"\sin θ", r"`\sin` is not a symbol"),
         ("-" * 22 + "n", "--n", "nested"),
         ("n" + "+n" * 100, "n", "200 symbols"),
         ("1" * 401, "1", "400 characters"),

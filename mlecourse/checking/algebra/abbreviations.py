@@ -55,7 +55,7 @@ class Abbreviations:
         """The new name with which this line begins, if it does."""
         name, equals, _ = line.partition("=")
         name = name.strip().removesuffix(":").strip()
-        stem = name.partition("_")[0].rstrip(_MARKS)
+        stem = name.partition("_")[0].rstrip(_MARKS).removesuffix("hat")
         is_short = len(stem) == 1 or (len(stem) <= 3 and stem.isupper())
         is_a_word = all(one.isalpha() or one in _MARKS for one in name)
         if not (equals and is_a_word and stem.isalpha()):

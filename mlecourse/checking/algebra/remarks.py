@@ -10,7 +10,7 @@ from __future__ import annotations
 _LINKS = "so then thus hence therefore gives giving yields implies means get i.e ie or finally"
 # From one of these to the next link, a line gives a reason, and not a formula.
 _REASONS = (
-    "which since wrt because as for if when provided using by always where with assuming after "
+    "which per since wrt because as for if when provided using by always where with assuming after "
     "multiply multiplying divide dividing rearrange rearranging simplify simplifying take taking "
     "differentiate differentiating substitute substituting drop dropping ignoring up chain "
     "collect cancel expand use solve solving"
@@ -58,12 +58,15 @@ def without_remarks(line: str, symbols: list[str]) -> str:
     heading = line.rfind(":")
     if heading >= 0 and (line[heading + 1 :].strip() or "=" not in line):
         line = overwritten(line, 0, heading + 1)
+    line = _without_preamble(_without_numbering(line, symbols))
     state = "opening"  # and then "formula"; a "preamble" or a "reason" is not read
     for word, start, end in words_of(line):
         letters, rest, cut = word.strip("(,.)"), line[end:], len(line[:start].rstrip(", "))
         is_product = all(one in symbols or one.upper() in symbols for one in letters)  # a·S
         is_a_ratio = word == "by" and state == "formula" and cut == start - 1  # n by S
         role = None if is_product or is_a_ratio else _ROLES.get(letters)
+        if word == "the" and state == "formula" and "," in line[cut:start] and "=" not in rest:
+            role = "reason"  # S/n, the sample mean
         is_conclusion = "=" not in rest and any(one in rest for one in _CONCLUSIONS)
         if role and (is_conclusion or (state == "formula" and word[0] == "(")):
             return line[:cut]
@@ -81,6 +84,28 @@ def without_remarks(line: str, symbols: list[str]) -> str:
         else:
             state = "formula"
     return line
+
+
+def _without_numbering(line: str, symbols: list[str]) -> str:
+    """Blank out the "2)" or "(b)" before a line, and the "(2)" set apart after an equation."""
+    words = words_of(line)
+    if len(words) < 2:
+        return line
+    word, start, end = words[-1]
+    if word[0] + word[-1] == "()" and word[1:-1].isdigit() and start - words[-2][2] > 1:
+        line = line[:start] if "=" in line else line
+    word, start, end = words[0]
+    mark = word.strip("().")
+    is_short = mark.isalnum() and len(mark) == 1 and word[-1] in ")."
+    is_a_factor = word[0] == "(" and (mark in [*symbols, "n"] or "=" not in line)
+    return overwritten(line, start, end) if is_short and not is_a_factor else line
+
+
+def _without_preamble(line: str) -> str:
+    """Blank out a sentence that leads to a formula: "Set this to zero, and we get ..."."""
+    words = words_of(line.partition("=")[0])
+    links = [start for word, start, _ in words if _ROLES.get(word.rstrip(",")) == "link"]
+    return overwritten(line, 0, links[-1]) if links and is_a_sentence(line[: links[-1]]) else line
 
 
 def _is_a_preamble(rest: str) -> bool:

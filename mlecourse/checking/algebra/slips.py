@@ -28,18 +28,26 @@ def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
     kind, tree = step["kind"], side.trees[0]
     given = trials.traces(side.trees, kind)
     for mistake in step["mistakes"]:
-        if agree(given, trials.traces(trials.trees(mistake["answer"]), kind), kind):
+        trees = trials.trees(mistake["answer"])
+        if (
+            agree(given, trials.traces(trees, kind), kind)
+            if kind in ("number", "interval")
+            else _is_right(trials, kind, trees[0], given)
+        ):
             return mistake["name"], mistake["message"]
     right = trials.right(step)
     if kind in ("number", "interval"):
         return _rounded(side, given, right)
     if kind == "loglik" and not varies(tree) and _is_right(trials, kind, ("ln", tree), right):
         return "no logarithm", "This is the likelihood. Now take its logarithm."
+    if kind == "estimator" and _is_right(trials, kind, ("ln", tree), right):
+        return "no logarithm", "This is e to the power of the estimator. Take its logarithm."
     has_values = not varies(tree) and all(math.isfinite(value) for value in given)
     in_one_term = _in_one_term(trials, kind, tree, given, right) if has_values else None
     if in_one_term and in_one_term[0] != "a wrong power":  # which a missing bracket also gives
         return in_one_term
-    if _brackets_would_mend(trials, step, side.tokens, right):
+    has_no_sum = varies(tree) and not any(token[0] == "total" for token in side.tokens)
+    if not has_no_sum and _brackets_would_mend(trials, step, side.tokens, right):
         return "a missing bracket", (
             "A pair of brackets is missing. Without them, a sum, a power, a minus sign or a "
             "division takes in less than you meant: see how the line was read."
@@ -120,6 +128,9 @@ def _as_a_whole(trials: Trials, kind: str, given: list[float], right: list[float
         return "the square for its root", "This is the square of the answer."
     if kind != "loglik" and near([value * value for value in given], right):
         return "the root for its square", "This is the square root of the answer."
+    gaps = [right[i] - given[i] for i in range(len(given))]
+    if kind != "loglik" and near(gaps, gaps[:1] * len(gaps), 1e-6):
+        return "a lost constant", "This is out by a constant. Was one lost, or not moved across?"
     ratios = [right[i] / given[i] for i in range(len(given))]
     return _factor(trials, kind, ratios, "the whole formula")
 
@@ -168,12 +179,19 @@ def _mends_here(tree: Tree, columns: list[Tree]) -> list[tuple[str, Tree]]:
     found: list[tuple[str, Tree]] = []
     if operation in ("+", "-"):
         found.append(("the sign", ("-" if operation == "+" else "+", first, last)))
-        found += [("the sign", ("-", last, first))] * (operation == "-")
+        if operation == "-":
+            found.append(("the sign", ("-", last, first)))
+            found += [
+                ("a difference for a ratio", ("/", *pair)) for pair in (tree[1:], tree[:0:-1])
+            ]
         found.append(("the lost n", (operation, first, ("*", _N, last))))
         found.append(("the lost n", (operation, ("*", _N, first), last)))
     elif operation in ("sum", "mean"):
         found.append(("a sum for a mean", ("mean" if operation == "sum" else "sum", first)))
         found.append(("a lost square", (operation, ("^", first, ("number", "2")))))
+        if first[0] == "/":
+            top, bottom = (("mean", part) for part in first[1:])
+            found.append(("a mean of ratios", ("/", top, bottom)))
         found += [("a lost observation", (operation, ("*", one, first))) for one in columns]
     elif operation == "^" and first[0] in ("sum", "mean"):
         found.append(("the square of a sum", (first[0], ("^", first[1], last))))
@@ -185,6 +203,8 @@ def _mends_here(tree: Tree, columns: list[Tree]) -> list[tuple[str, Tree]]:
         found.append(("a product for a ratio", ("*", first, last)))
         found.append(("a lost square", ("/", first, ("^", last, ("number", "2")))))
     elif operation == "*":
+        if first[0] == last[0] == "sum":
+            found.append(("a product of sums", ("sum", ("*", first[1], last[1]))))
         found.append(("a product for a ratio", ("/", first, last)))
         found.append(("a product for a ratio", ("/", last, first)))
     elif operation == "log10":
@@ -216,12 +236,15 @@ _MENDS = {  # the likeliest first
     "the base of the logarithm": "Likelihoods use the natural logarithm, `ln`.",
     "the square of a sum": "Raise each observation's part to the power, and then add.",
     "a factor outside the logarithm": "A divisor cannot leave a logarithm: ln(a/b) is ln a − ln b.",
+    "a product of sums": "A sum of products is not a product of sums. Multiply, and then add.",
+    "a mean of ratios": "Dividing by a sum is not dividing by each observation. Add first.",
     "a lost square": "A square is missing.",
     "a lost observation": "Inside one sum, a factor is missing. The chain rule often brings one.",
     "the wrong variable": "In one place, one variable stands for another.",
     "the lost n": "One term has lost a factor n. Adding n equal terms gives one.",
     "a wrong power": "One power is out by one.",
     "a product for a ratio": "In one place, multiplying and dividing are confused.",
+    "a difference for a ratio": "A factor crosses an equals sign by division, and not subtraction.",
 }
 
 

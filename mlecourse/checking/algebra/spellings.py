@@ -14,8 +14,9 @@ GREEK = {
 # The first spelling in each line is the token's value.
 _COMMON = {
     "sign": [
-        "+", "- − – — ‐", r"* · ⋅ × ∗ \cdot \times", "/ ÷ ∕", "^ **", "!", "|", ",", "< ≤ <=",
-        "> ≥ >=", r"= == ≈ ≃ ≅ ~ ~= ∈ ∝ \approx \propto", r"± +- +/- \pm", "to and ..",
+        "+", "- − – — ‐", r"* · ⋅ × ∗ \cdot \times", "/ ÷ ∕", "^ **", "!", ",",
+        r"| \mid \vert \lvert \rvert", r"< ≤ <= \le \leq \lt", r"> ≥ >= \ge \geq \gt",
+        r"= == ≈ ≃ ≅ ~ ~= ∈ ∝ \approx \propto", r"± +- +/- \pm", "to and ..",
         r"; => ==> -> --> <=> ⇒ ⟹ → ⇔ ⟺ ∴ \implies \Rightarrow \iff \therefore",
     ],
     "open": ["(", "[", "{"],
@@ -28,29 +29,38 @@ _COMMON = {
     "fraction": ["2 ½", "3 ⅓", "4 ¼"],
     "function": [
         "ln log log_e", "log10 log_10 log_{10}", "exp", "sqrt √", "abs", "factorial",
+        "logit", "logistic expit sigmoid", "gamma' Gamma' Γ' Γ′",
         "gamma Gamma Γ", "lngamma lgamma loggamma gammaln", "digamma psi ψ",
         "trigamma psi' ψ' ψ′ psi1 ψ1 ψ₁ psi_1 ψ_1",
     ],
     "pair": ["binom choose comb C", "frac dfrac tfrac"],
     "total": [
-        "sum Σ ∑ Ʃ", "prod product Π ∏", "mean avg average overline bar", "max maximum",
-        "min minimum",
+        "sum Σ ∑ Ʃ", "prod product Π ∏", "mean avg average overline bar",
+        "max maximum largest", "min minimum smallest",
     ],
     "name": ["pi π", "e", "n"],
     # Words that name what a line is about, as in dℓ/dθ = ...
     "label": [
         "ℓ ell l ll", "L", "loglik loglikelihood log-likelihood logl", "lik likelihood", "d",
-        "∂ partial", "score", "s", "S", "U", "f", "g", "curvature", "H hessian", "I", "J",
+        "∂ partial δ", "score", "s", "S", "U", "f", "g", "curvature", "H hessian", "I", "J",
         "I_n In", "information info", "E", "Var", "se SE s.e.", "estimate", "estimator", "MLE mle",
-        "CI interval", "FOC", "' ′ ’", "'' ″ \" ” ’’",
+        "CI interval", "FOC", r"' ′ ’ \prime", "'' ″ \" ” ’’",
     ],
     "space": [
         r"$ \( \) \[ \] \\ \left \right \big \bigl \bigr \bigg \, \; \! \quad \qquad & np. math.",
-        r"\displaystyle \text \mathrm \mathcal \mathbb \operatorname \boxed",
+        r"\displaystyle \text \mathrm \mathcal \mathbb \operatorname \boxed ✓ ✔ ∎ □ QED",
+        *[rf"\begin{{{a}}} \end{{{a}}}" for a in ("aligned", "align", "align*", "equation")],
         r"_ML _MLE _{ML} _{MLE} _{\text{ML}} _{\text{MLE}} _{\mathrm{ML}} _{\mathrm{MLE}}",
     ],
 }  # fmt: skip
-_HATS_BEFORE = ("hat(#)", "hat #", "hat#", "hat_#", r"\hat#", r"\hat #", r"\hat{#}", r"\widehat{#}")
+_HATS_BEFORE = (
+    "hat(#)", "hat #", "hat#", "hat_#", r"\hat#", r"\hat #", r"\hat{#}", r"\widehat#",
+    r"\widehat{#}",
+)  # fmt: skip
+_ALSO = {
+    "lambda": "lam lamda", "phi": r"\varphi", "theta": r"\vartheta", "sigma": "sig",
+    "SSR": "RSS SSE", "Sxx": "S_xx S_{xx}", "Sxy": "S_xy S_{xy}",
+}  # fmt: skip
 _HATS_AFTER = ("\u0302", "hat", "_hat", " hat", "-hat", "^hat", "_ML", "_MLE", "_mle")
 _MOMENTS = {"var(x)": "Sxx", "cov(x,y)": "Sxy", "cov(x, y)": "Sxy", "cov(y,x)": "Sxy"}
 _HATTED = {"a": "â", "c": "ĉ", "g": "ĝ", "h": "ĥ", "s": "ŝ", "u": "û", "w": "ŵ"}
@@ -72,6 +82,8 @@ def spellings(names: list[str], columns: list[str]) -> dict[str, Meaning]:
         words["sample mean"] = words["sample average"] = ("mean", columns[0])
     for name in names:
         words.update(_name_spellings(name))
+    if "sigma2" in names:
+        words["s2"] = words["sigmasq"] = words["sigma_sq"] = ("name", "sigma2")
     if "Sxy" in names:
         for form, name in _MOMENTS.items():
             words[form] = ("moment", name)
@@ -93,12 +105,7 @@ def in_letters(name: str) -> str:
 def _name_spellings(name: str) -> dict[str, Meaning]:
     stem, subscript = split_subscript(name)
     letters = [stem, *GREEK[stem], "\\" + stem] if stem in GREEK else [stem]
-    if stem == "lambda":
-        letters += ["lam", "lamda"]
-    elif stem == "SSR":
-        letters += ["RSS", "SSE"]
-    elif stem in ("Sxx", "Sxy"):
-        letters += ["S_" + stem[1:], "S_{" + stem[1:] + "}"]
+    letters += _ALSO.get(stem, "").split()
     endings = [""]
     if subscript:
         endings = [subscript, "_" + subscript, "_{" + subscript + "}"]

@@ -12,9 +12,10 @@ from .values import LEAVES, TOTALS, Tree, evaluate
 DEEPEST = 20
 MOST_TOKENS = 200
 LARGEST_POWER = 1000
+MOST_DOUBLINGS = 4  # of functions that repeat their argument when they are written out
 
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
-_SYMBOLS = ("name", "column", "hat", "mean", "min", "max", "sum", "moment")
+_SYMBOLS = ("name", "column", "hat", "mean", "min", "max", "sum", "prod", "moment")
 _STARTS = (*_SYMBOLS, "number", "fraction", "open", "function", "pair", "total")
 
 
@@ -48,6 +49,18 @@ def varies(tree: Tree) -> bool:
     return tree[0] not in TOTALS and any(varies(part) for part in tree[1:])
 
 
+def _applied(name: str, argument: Tree) -> Tree:
+    """A function of `argument`. The rarer ones are written in terms of the others."""
+    one = ("number", "1")
+    if name == "logit":
+        return ("ln", ("/", argument, ("-", one, argument)))
+    if name == "logistic":
+        return ("/", one, ("+", one, ("exp", ("neg", argument))))
+    if name == "gamma'":
+        return ("*", ("gamma", argument), ("digamma", argument))
+    return (name, argument)
+
+
 class _Reader:
     """Recursive descent, from the loosest binding to the tightest."""
 
@@ -55,7 +68,7 @@ class _Reader:
         self.tokens = [*tokens, ("end", "", end, end)]
         self.vocabulary = vocabulary
         self.move_to(0)
-        self.depth = self.open_totals = self.open_bars = 0
+        self.depth = self.open_totals = self.open_bars = self.doublings = 0
         # A sum looks ahead to find where it ends. Without these, nested sums would take for ever.
         self.seen: dict[int, tuple[Tree, int]] = {}
 
@@ -156,7 +169,7 @@ class _Reader:
         if kind not in _STARTS and self.sign != "|":
             raise self.unexpected()
         start = self.take()[2]
-        if kind in ("mean", "min", "max", "sum"):
+        if kind in ("mean", "min", "max", "sum", "prod"):
             return (kind, ("column", value))
         if kind == "moment":
             return ("/", ("name", value), ("name", "n"))
@@ -199,12 +212,15 @@ class _Reader:
         self.take()
 
     def function(self, name: str) -> Tree:
+        self.doublings += name in ("logit", "gamma'")
+        if self.doublings > MOST_DOUBLINGS:
+            raise UnreadableError(f"This holds `{name}` too many times.", self.token[2])
         if self.token[0] == "open":
-            return (name, self.bracket())
+            return _applied(name, self.bracket())
         if self.token[:2] == ("power", "2"):  # ln²x
             self.take()
             return ("^", self.function(name), ("number", "2"))
-        return (name, self.run())
+        return _applied(name, self.run())
 
     def pair(self, name: str, start: int) -> Tree:
         digits = self.token[1]
@@ -233,7 +249,7 @@ class _Reader:
         if is_call and name in ("sum", "prod"):
             needs_its_bracket = tree[0] in ("+", "-") or (is_sign and tree[0] not in LEAVES)
             tree = self.raised(tree) if needs_its_bracket else tree
-        if name in ("sum", "prod") and not (is_call and is_inner):
+        if not is_call or (name in ("sum", "prod") and not is_inner):
             longer, end = tree, self.index
             while (operation := self.next_operation()) and self.token[0] != "total":
                 factor = self.factor()
@@ -255,6 +271,8 @@ class _Reader:
             reason += f" this `{value}`."
         elif value == "E":
             reason = "Work the expectation out: the answer cannot hold `E`."
+        elif value == "I_n":
+            reason = "The logarithm is `ln`, with a small L."
         elif kind == "label":
             reason = f"`{value}` is not a symbol of this problem. {self.vocabulary.advice()}"
         elif value == ",":

@@ -7,6 +7,7 @@ from .spellings import Meaning, in_letters, spellings
 Token = tuple[str, str, int, int]  # kind, value, start, end
 
 LONGEST_LINE = 400
+FREE_CONSTANTS = ("const", "constant", "constants", "c")
 _DIGITS = "0123456789"
 _DOTS = ("...", "…", "..", r"\dots", r"\ldots", r"\cdots")
 _LOWER = ("_{#=1}", "_(#=1)", "_#=1", "_{#}", "_#", "_1", "ᵢ₌₁", "ᵢ", "(#=1ton)", "from#=1ton")
@@ -74,11 +75,11 @@ class Vocabulary:
         return tokens
 
     def _list(self, text: str, at: int) -> tuple[Meaning, int] | None:
-        """Read x1 + ... + xn as a sum, and x1, ..., xn as the column."""
+        """Read x1 + ... + xn as a sum, x1 ... xn as a product, and x1, ..., xn as the column."""
         column = text[at]
         if column not in self.columns or not any(dots in text for dots in ("..", "…", "dots")):
             return None
-        for kind, sign in (("sum", "+"), ("column", ",")):
+        for kind, sign in (("sum", "+"), ("prod", "*"), ("prod", ""), ("column", ",")):
             for one, two, last in ("12n", "₁₂ₙ", ("_1", "_2", "_n"), ("_{1}", "_{2}", "_{n}")):
                 for first in ([column + one], [column + one, column + two]):
                     forms = [sign.join([*first, dots, column + last]) for dots in _DOTS]
@@ -118,9 +119,10 @@ class Vocabulary:
 
     def _unknown(self, text: str, at: int) -> str:
         end = at + 1
-        while text[at].isalpha() and text[end : end + 1].isalpha():
+        is_word = text[at].isalpha() or text[at] == "\\"
+        while is_word and text[end : end + 1].isalpha():
             end += 1
-        if text[at].isalpha():
+        if is_word:
             return f"`{text[at:end]}` is not a symbol of this problem. {self.advice()}"
         if text[at] == "_":
             return f"This subscript is not one of the problem's. {self.advice()}"
@@ -130,7 +132,7 @@ class Vocabulary:
 
     def advice(self) -> str:
         """A sentence that lists the symbols."""
-        names = [in_letters(name) for name in self.names if name not in ("c", "const", "constant")]
+        names = [in_letters(name) for name in self.names if name not in FREE_CONSTANTS]
         return f"It has {', '.join([*self.columns, 'n', *names])}."
 
 

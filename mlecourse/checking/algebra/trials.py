@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from .tokens import Vocabulary
+from .tokens import FREE_CONSTANTS, Vocabulary
 from .values import Tree, Values, evaluate
 from .working import limits
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 EXACT = 1e-8  # of the values' size: room for rounding in a formula that cancels
 CALCULATOR = 0.01  # room for a number worked from others that were rounded to three figures
-FREE_CONSTANTS = ("const", "constant", "c")
 
 
 class Trials:

@@ -29,7 +29,7 @@ def tex_of_tokens(tokens: list[Token]) -> str:
     for at, (kind, value, _, _) in enumerate(tokens):
         if kind in ("number", "name", "hat", "column"):
             parts.append(tex_of((kind, value)))
-        elif kind in ("mean", "min", "max", "sum"):
+        elif kind in ("mean", "min", "max", "sum", "prod"):
             parts.append(tex_of((kind, ("column", value))))
         elif kind == "fraction":
             parts.append(r"\frac{1}{" + value + "}")

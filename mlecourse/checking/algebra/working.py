@@ -159,6 +159,9 @@ def _sides(
 ) -> list[Side]:
     if kind == "formula" and [token[1] for token in tokens[-2:]] in (["<", "0"], [">", "0"]):
         tokens = tokens[:-2]  # a remark on the sign, as in ℓ″ = −n/θ² < 0
+    *before, last = _split(tokens, (",",))
+    if before and kind != "interval" and any(token[1] in ("<", ">") for token in last):
+        tokens = tokens[: -len(last) - 1]  # where it holds, as in −n ln θ, θ ≥ max x
     parts = _split(tokens, ("=",))
     sides = []
     for place, part in enumerate(parts):
@@ -176,7 +179,7 @@ def _sides(
 
 def _is_label(tokens: list[Token]) -> bool:
     """Whether this is ℓ(θ), ln L, dℓ/dθ or the like, or holds an expectation."""
-    words = [token for token in tokens if token[1] not in ("-", "(", "ln")]
+    words = [token for token in tokens if token[1] not in ("-", "(", "{", "ln")]
     begins = bool(words) and words[0][0] == "label"
     return begins or any(token[0] == "label" and token[1] in ("E", "ℓ", "I") for token in tokens)
 

@@ -57,10 +57,10 @@ class Sampler:
 
     def _is_rounded_to_an_end(self, columns: Values, truth: dict[str, float]) -> bool:
         """A question that says x > 0 must not then give a 0."""
-        is_open = not (self.density.discrete or self.density.moves or self.density.categories)
-        return (
-            is_open and np.isin(columns[self.density.outcome.name], self.density.ends(truth)).any()
-        )
+        density = self.density
+        if density.discrete or density.moves or density.categories:
+            return False
+        return bool(np.isin(columns[density.outcome.name], density.ends(truth)).any())
 
     def _columns(self, truth: dict[str, float], size: int, is_small: bool) -> Values:
         if self.recipe.draw:
