@@ -113,6 +113,22 @@ def test_no_output_or_written_table_is_cut_off_on_a_phone(visit):
     assert unmarked == []
 
 
+def test_the_page_comes_to_rest_on_a_phone(visit):
+    show(visit.tab, PHONE)
+    chromium.settle(visit.tab)
+    heights = visit.tab.evaluate(
+        """async () => {
+            const heights = [];
+            while (heights.length < 6) {
+                await new Promise(requestAnimationFrame);
+                heights.push(document.querySelector("article").offsetHeight);
+            }
+            return heights;
+        }"""
+    )
+    assert len(set(heights)) == 1
+
+
 def test_no_code_scrolls_sideways_on_a_laptop(visit):
     show(visit.tab, {"width": 1280, "height": 800})
     assert visit.tab.locator("article pre").evaluate_all(SCROLLING) == []
