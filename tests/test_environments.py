@@ -81,12 +81,6 @@ def test_at_the_lower_bounds_the_examples_and_the_reference_figures_hold(tmp_pat
         pytest.skip("The oldest versions have wheels only for Python 3.11 and 3.12.")
     run = environment(tmp_path, [*oldest, "pytest"])
     tests = ["mlecourse", "tests/test_plots.py", "tests/statistics/test_reference_regressions.py"]
-    options = [
-        "-o",
-        "addopts=--doctest-modules",
-        "-o",
-        f"pythonpath={ROOT}",
-        "-p",
-        "no:cacheprovider",
-    ]
-    run("pytest", "-q", *options, *(ROOT / name for name in tests))
+    tests += ["tests/test_pinned_versions.py"]
+    options = ["-q", "-o", "addopts=--doctest-modules", "-p", "no:cacheprovider"]
+    run("env", f"PYTHONPATH={ROOT}", "pytest", *options, *(ROOT / name for name in tests))

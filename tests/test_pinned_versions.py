@@ -1,0 +1,37 @@
+"""A student's version is stored as a number, so every release must make the same one from it.
+
+Otherwise a sheet that was set before an upgrade, or done with other libraries, would be mismarked.
+Add to the fixture when the bank or the data sets grow, and never change what is in it.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mlecourse as mle
+from mlecourse.exercises.problems import BANK
+
+VERSION = 2_718_281_828
+FIXTURE = Path(__file__).parent / "fixtures" / "versions.json"
+PINNED = json.loads(FIXTURE.read_text(encoding="utf-8"))
+
+
+def checksum(name):
+    """A total that changes with any number, and with the order of the rows."""
+    numbers = mle.datasets.load(name, version=VERSION).select_dtypes("number")
+    return float(np.arange(1, len(numbers) + 1) @ numbers.fillna(0).sum(axis=1))
+
+
+@pytest.mark.parametrize("name", mle.datasets.names())
+def test_a_version_of_a_data_set_is_as_it_was(name):
+    assert checksum(name) == pytest.approx(PINNED["data"][name], rel=1e-12)
+
+
+@pytest.mark.parametrize("name", sorted({*BANK, *PINNED["problems"]}))
+def test_right_answers_to_a_version_of_a_problem_stay_right(name):
+    problem = mle.practice(name, VERSION)
+    answers = PINNED["problems"][name]
+    verdicts = {step: problem.judge(step, text).status for step, text in answers.items()}
+    assert verdicts == dict.fromkeys(problem.steps, "passed")
