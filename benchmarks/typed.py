@@ -1,11 +1,10 @@
 """Likelihoods that a student types, against the models that statsmodels wrote by hand.
 
 Each side starts from the same DataFrame and its own default start, and ends with estimates and
-standard errors. The peer gets the quickest of its optimisers that reaches the same answer.
+standard errors. The peer has a row for each of its quick optimisers.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,7 @@ from scipy import special, stats
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import mlecourse as mle
-from benchmarks.timing import heading, median_seconds, regression_data, report, seconds
+from benchmarks.timing import heading, median_seconds, regression_data, report, row
 
 POSITIVE = (0, None)
 # Estimates, then standard errors, in the same order on both sides.
@@ -144,19 +143,20 @@ def typed_likelihoods(rows: int | None = None, columns: int = 5) -> None:
         "estimates agree to (std. errors)",
         "errors agree to",
     )
-    targets = iter([2, 6, 6, 1, 4])
-    for name, y, X in _book_data() if rows is None else _made_up_data(rows, columns):
+    cases = _book_data() if rows is None else _made_up_data(rows, columns)
+    for (name, y, X), target in zip(cases, [2, 6, 6, 1, 4], strict=True):
         ours, peers = _sides(name, y, X)
         estimates, errors = ours()
-        sound = {}
         for setting, theirs in peers.items():
-            answer: list[Any] = []
-            with suppress(np.linalg.LinAlgError):
-                elapsed = seconds(lambda: answer.extend(theirs()))  # noqa: B023
-                gap = np.abs((answer[0] - estimates) / errors).max()
-                if gap < 0.02:
-                    sound[elapsed] = setting, gap, np.abs(answer[1] / errors - 1).max()
-        setting, *gaps = sound[min(sound)]
-        times = median_seconds(ours, peers[setting])
-        label = f"{name}, {len(X):,} × {X.shape[1]} (peer: {setting})"
-        report(label, times[0], times[1], next(targets), *(f"{gap:.0e}" for gap in gaps))
+            label = f"{name}, {len(X):,} × {X.shape[1]} (peer: {setting})"
+            try:
+                answer = theirs()
+            except np.linalg.LinAlgError:
+                answer = np.full((2, len(errors)), np.nan)
+            gap = np.abs((answer[0] - estimates) / errors).max()
+            if not gap < 0.02:
+                row(label, "", "does not reach the peak")
+                continue
+            our_time, their_time = median_seconds(ours, theirs)
+            gaps = gap, np.abs(answer[1] / errors - 1).max()
+            report(label, our_time, their_time, target, *(f"{gap:.0e}" for gap in gaps))
