@@ -236,3 +236,13 @@ def test_ordinary_slips_are_named(density, kind):
         (step, text, derivation.judge(step, text).mistake) for step, text, _ in SLIPS[density, kind]
     ]
     assert named == SLIPS[density, kind]
+
+
+def test_a_reason_that_holds_mathematics_reads_as_plain_text():
+    gumbel = mle.derive("exp(-(x-mu) - exp(-(x-mu)))", x=ANY, mu=ANY)
+    assert "(divide by Σ e^(-xᵢ))" in str(gumbel)
+
+
+def test_a_corner_is_not_said_to_spoil_the_information():
+    laplace = str(mle.derive("exp(-|x - θ|)/2", x=ANY, theta=ANY).solution().markdown)
+    assert "variance of the score" in laplace

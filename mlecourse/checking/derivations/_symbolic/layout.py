@@ -59,9 +59,7 @@ def _aligned(lines: list[Line], reasons: bool) -> str:
     for line in lines:
         first, *rest = _rows(line.right, max(room, 12))
         rows.append(f"{line.left} &= {first}".strip())
-        for row in rest:
-            is_indented = not row.startswith(" =") and width(row) <= room
-            rows.append(rf"&\quad{{}}{row}" if is_indented else f"&{{}}{row}")
+        rows += [f"&{row}" if row.startswith(" =") else rf"&\quad{{}}{row}" for row in rest]
         if reasons and line.reason:
             text = re.sub(r"\$([^$]*)\$", r"}\1\\text{", line.reason)
             rows[-1] += rf" && {{\small\text{{{text}}}}}".replace(r"\text{}", "")
