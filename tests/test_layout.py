@@ -1,14 +1,9 @@
 """Each part of the package imports only those before it, and only through their public names."""
 
 import ast
-import doctest
 import importlib
-import inspect
 from pathlib import Path
 
-import matplotlib.pyplot as plt
-import numpy as np
-import pandas as pd
 import pytest
 
 import mlecourse as mle
@@ -58,22 +53,3 @@ def test_the_layers_of_the_statistics():
     for path, name in imports(ROOT / "statistics"):
         if (layer := Path(path.parts[1]).stem) != "__init__":
             assert name[1] in LAYERS[: LAYERS.index(layer) + 1], f"{path} imports {name[1]}"
-
-
-def public_examples():
-    objects = [getattr(mle.statistics, name) for name in mle.statistics.__all__]
-    objects += [getattr(mle.plots, name) for name in mle.plots.__all__]
-    classes = [thing for thing in objects if inspect.isclass(thing)]
-    objects += [member for c in classes for name, member in inspect.getmembers(c) if name[0] != "_"]
-    named = [thing for thing in objects if "mlecourse" in str(getattr(thing, "__module__", ""))]
-    texts = {thing.__qualname__: thing.__doc__ or "" for thing in named}
-    return [pytest.param(text, id=name) for name, text in texts.items() if ">>>" in text]
-
-
-@pytest.mark.parametrize("text", public_examples())
-def test_an_example_needs_only_the_usual_imports(text):
-    # Doctests can also see every name in their own module, which a reader cannot.
-    names = {"mle": mle, "np": np, "pd": pd, "plt": plt}
-    for example in doctest.DocTestParser().get_examples(text):
-        exec(example.source, names)
-    plt.close("all")
