@@ -67,6 +67,7 @@ class Diagnosis:
             yield self._crash()
         yield self._repair(_edits.slips)
         yield self._never_meant()
+        yield self._floor()
         yield self._repair(_edits.brackets)
         if not self._is_constant:
             yield known
@@ -80,6 +81,7 @@ class Diagnosis:
         yield self._shape()
         yield unused
         yield self._relation()
+        yield self._part_of_a_mistake()
         if self.exercise.is_exact:
             yield self._first_wrong_part()
             yield self._hidden_mistake()
@@ -206,32 +208,51 @@ class Diagnosis:
             matters,
         )
 
-    def _first_wrong_part(self) -> Finding | None:
-        """What is wrong with the first of several wrong values. The rest often follow from it."""
-        exercise, wrong = self.exercise, self._wrong_parts
-        if sum(wrong) < 2 or _broke(self.failed.outcome):
+    def _floor(self) -> Finding | None:
+        """A guard such as ``p + 1e-10``, on which the result depends in an extreme case."""
+        if not self.exercise.is_exact or self.failed is self.trials[0]:
             return None
 
-        def begins_as(trial: Trial, target: Any) -> bool:
-            pieces = parts(exercise.matches(trial, target), trial.right)
-            return all(piece.size and piece.all() for piece in pieces[: wrong.index(True) + 1])
+        def matters(edited: Callable[..., Any]) -> bool:
+            (trial,) = self.exercise.retried(edited, [self.failed])
+            moved = not self.exercise.agrees(trial, self.failed.outcome.value)
+            return moved and not (_broke(trial.outcome) or _broke(self.failed.outcome))
 
+        return self._repair(_edits.floors, matters)
+
+    def _first_wrong_part(self) -> Finding | None:
+        """A slip in the first of several wrong values. The rest often follow from it."""
+        if sum(self._wrong_parts) < 2 or _broke(self.failed.outcome):
+            return None
+        end = self._wrong_parts.index(True) + 1
+        return self._repair(
+            self._all_edits,
+            lambda edited: all(
+                all(self._parts_like(self.exercise.retried(edited, [t])[0], t.right)[:end])
+                for t in self.trials
+            ),
+        )
+
+    def _parts_like(self, trial: Trial, target: Any) -> list[bool]:
+        pieces = parts(self.exercise.matches(trial, target), trial.right)
+        return [bool(piece.size and piece.all()) for piece in pieces]
+
+    def _part_of_a_mistake(self) -> Finding | None:
+        """The one known mistake that gives the first wrong value of several."""
+        exercise, wrong = self.exercise, self._wrong_parts
+        if len(wrong) < 2 or _broke(self.failed.outcome):
+            return None
         alike = [
             message
             for message, mistake in exercise.mistakes.items()
             if all(
-                begins_as(t, exercise.run(mistake, t.case, exercise.seconds).value)
+                self._parts_like(t, exercise.run(mistake, t.case, exercise.seconds).value)[
+                    wrong.index(True)
+                ]
                 for t in self.trials
             )
         ]
-        if len(alike) == 1 and is_about_a_part(alike[0]):
-            return Finding(alike[0])
-        return self._repair(
-            self._all_edits,
-            lambda edited: all(
-                begins_as(exercise.retried(edited, [t])[0], t.right) for t in self.trials
-            ),
-        )
+        return Finding(alike[0]) if len(alike) == 1 and is_about_a_part(alike[0]) else None
 
     def _hidden_mistake(self) -> Finding | None:
         """A slip made on top of one of the author's mistakes."""

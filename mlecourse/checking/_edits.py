@@ -55,7 +55,7 @@ OPERATORS = {
         "-": OPERATOR,
     },
     "/": {"*": OPERATOR, "-": OPERATOR},
-    "**": {"*": OPERATOR},
+    "**": {"*": POWER},
     "@": {"*": ENTRYWISE},
     "&": {"|": "An 'and' and an 'or' are confused."},
     "|": {"&": "An 'and' and an 'or' are confused."},
@@ -135,6 +135,7 @@ EXTRA_CALLS = {
 # A free edit can turn a short formula into almost any other. These seldom do so by chance.
 TELLING = {*FAMILIES.values(), SIGN, POWER, DIVISOR, SCALE, TAILS, FACTOR_OF_N}
 LEVEL_SLIPS = {SIGN, OPERATOR, STEPS["{} + 1"], STEPS["{} * 2"], STEPS["1 - {}"]}
+FILLED = r"(\w+)(?=\.(?:append|extend|insert)\(|\[.*\] *=[^=]| *\+= *\[| *\+ *\[)"
 REDUCTIONS = {"sum", "mean", "std", "var", "min", "max", "any", "all", "prod", "cumsum", "diff"}
 
 
@@ -176,8 +177,23 @@ def slips(program: Program) -> Named:
                 for own in _variables(program, node):
                     for size in (own, f"len({own})") if own != "reps" else ():
                         yield name, _keyword(program, node, "size", size)
+            case ast.Assign(_, ast.Constant(0) | ast.UnaryOp(_, ast.Constant()) as start):
+                name = "A search for the highest value starts too high. It may well be negative."
+                yield name, program.replace(start, "-_np.inf")
             case ast.For() | ast.While():
                 yield from _loop_edits(program, node)
+
+
+def floors(program: Program) -> Named:
+    """Shrink each tiny number that is there to keep a probability away from zero."""
+    name = (
+        "A tiny number keeps this finite, but gives the wrong value far in the tail. Work in logs "
+        "from the start, and none is needed."
+    )
+    for node in ast.walk(program.tree):
+        is_tiny = type(value := getattr(node, "value", None)) is float and 0 < value < 1e-5
+        if is_tiny and "log(" in program.text and not re.search("minimize|tol", program.text):
+            yield name, program.replace(node, f"({program.code(node)} / 1000)")
 
 
 def brackets(program: Program) -> Named:
@@ -221,9 +237,13 @@ def _others(program: Program, case: Case) -> Named:
     yield from (edit for edit in operators if edit[0] != OPERATOR)
     for node in values:
         if isinstance(node, ast.Constant):
-            yield from _number_edits(program, node, [*own, *sizes])
+            yield from _number_edits(program, node)
     for node in values:
         yield from _removals(program, node, sizes)
+    for node, text in itertools.product(values, [*own, *sizes]):
+        if isinstance(node, ast.Constant):
+            name = "A fixed number stands where the function should use its arguments."
+            yield name, program.replace(node, text)
     names = [node for node in values if isinstance(node, ast.Name)]
     yield from _stand_ins(program, names)
     operands = [node for node in values if not _is_exponent(program, node)]
@@ -338,6 +358,8 @@ def _call_edits(program: Program, call: ast.Call) -> Named:
             yield TAILS, program.replace(level, text.format(f"({program.code(level)})"))
     if len(call.args) == 1 and function in ("log", "exp", "sqrt", "sum", "mean"):
         yield from ((REACH, edit) for edit in _reach_edits(program, call))
+    if len(call.args) == 1 and function in ("log", "exp", "sqrt", "cdf", "sum", "mean"):
+        yield from _spread_edits(program, call)
     if call.args and isinstance(inner := call.args[0], ast.Call) and inner.args:
         yield "Two functions are applied in the wrong order.", _swap(program, call.func, inner.func)
     if call.args and "stats" in program.code(call.func):
@@ -368,6 +390,23 @@ def _reach_edits(program: Program, call: ast.Call) -> Iterator[Edit]:
             Change(end, end, ")"),
         )
         argument = left
+
+
+def _spread_edits(program: Program, call: ast.Call) -> Named:
+    """Turn ``f(a + b)`` into ``f(a) + f(b)``, and back. Likewise for the other operators."""
+    name = "A function of a whole expression is confused with that function of each of its parts."
+    function, inner, parent = program.code(call.func), call.args[0], program.parents[call]
+    if isinstance(inner, ast.BinOp) and not isinstance(inner.op, ast.Pow):
+        left, right = program.code(inner.left), program.code(inner.right)
+        sign = _between(program, inner.left, inner.right)
+        yield name, program.replace(call, f"({function}({left}) {sign} {function}({right}))")
+    match parent:
+        case ast.BinOp(first, _, ast.Call(other, [last])) if (
+            first is call and program.code(other) == function
+        ):
+            sign = _between(program, call, parent.right)
+            text = f"{function}(({program.code(inner)}) {sign} ({program.code(last)}))"
+            yield name, program.replace(parent, text)
 
 
 def _operator_edits(program: Program, node: ast.AST) -> Named:
@@ -408,7 +447,7 @@ def _operator_edits(program: Program, node: ast.AST) -> Named:
             yield "Values are unpacked in the wrong order.", _swap(program, one, other)
 
 
-def _number_edits(program: Program, node: Any, given: list[str]) -> Named:
+def _number_edits(program: Program, node: Any) -> Named:
     parent = program.parents[node]
     if isinstance(node.value, int):
         name = "A number is wrong. Check each constant against your derivation."
@@ -422,9 +461,6 @@ def _number_edits(program: Program, node: Any, given: list[str]) -> Named:
         level = node.value
         for number in (1 - level, (1 + level) / 2, 2 * level - 1, level / 2, 2 * level):
             yield TAILS, program.replace(node, f"({number})")
-    for text in given:
-        name = "A fixed number stands where the function should use its arguments."
-        yield name, program.replace(node, text)
 
 
 def _removals(program: Program, node: ast.AST, sizes: list[str]) -> Named:
@@ -474,14 +510,18 @@ def _is_value(program: Program, node: ast.AST) -> bool:
 
 def _variables(program: Program, node: ast.AST, all: bool = False) -> list[str]:
     """The arguments and variables of the function that holds a node."""
+    unusable = {"_", "rng"}
     while program.parents[node] is not program.tree:
         node = program.parents[node]
+        if isinstance(node, ast.For | ast.While):
+            # An edit could put a list inside itself, and NumPy cannot be stopped from reading one.
+            unusable |= set(re.findall(FILLED, program.code(node)))
     names = [
         part.arg if isinstance(part, ast.arg) else part.id
         for part in ast.walk(node)
         if isinstance(part, ast.arg) or (isinstance(part, ast.Name) and type(part.ctx) is ast.Store)
     ]
-    return [name for name in dict.fromkeys(names) if all or name not in ("_", "rng")]
+    return [name for name in dict.fromkeys(names) if all or name not in unusable]
 
 
 def _between(program: Program, left: ast.AST, right: ast.AST) -> str:

@@ -132,6 +132,9 @@ def _finite(function: Callable[..., Any]) -> Callable[..., Any]:
     def guarded(*arguments: Any, **options: Any) -> Any:
         for argument in arguments[:2]:
             np.asarray_chkfinite(argument)
+        if function is np.polyfit:  # it divides by the size of the weighted x
+            weights = 1 if options.get("w") is None else options["w"]
+            np.asarray_chkfinite(np.log(np.linalg.norm(np.multiply(arguments[0], weights))))
         return function(*arguments, **options)
 
     return guarded

@@ -20,6 +20,9 @@ RELATIONS: dict[str, Callable[[Floats], Floats]] = {
     "is a square, such as a variance. A square root is missing.": np.square,
     "has had a square root taken that it should not have.": np.sqrt,
     "is upside down, as when a rate is taken for a mean.": lambda right: 1 / right,
+    "is upside down and squared, like the information for a standard error.": lambda right: (
+        right**-2.0
+    ),
     "is still a logarithm, or has had one taken that it should not have.": np.log,
     "lacks a logarithm, or has an exponential too many.": np.exp,
     "uses logarithms to base 10. The natural logarithm is `np.log`.": (

@@ -157,6 +157,12 @@ chapter.function(
                 np.sqrt(sum(y[x == g].var() / sum(x == g) for g in (0, 1))),
             )
         ),
+        "This is the log of a ratio of probabilities. A logit slope compares odds.": (
+            lambda y, x: (np.log(y[x == 1].mean() / y[x == 0].mean()), table_se(y, x))
+        ),
+        "This is the log odds in one group, which is α + β. Subtract the other group's.": (
+            lambda y, x: (logit(y[x == 1].mean()), table_se(y, x))
+        ),
     },
     rtol=1e-3,  # leaves room for a numerical search
     atol=1e-4,
@@ -404,6 +410,12 @@ chapter.function(
         ),
         "The outcomes are swapped: exp(−μ) is the probability of no event.": (
             lambda y, X: fit_any_event(1 - y, X)
+        ),
+        "This is a probit. Pr(y = 1) comes from the Poisson probability of a zero.": (
+            lambda y, X: Probit(y, X, intercept=False).fit().params.to_numpy()
+        ),
+        "These are the exponentials of the coefficients. Return β itself.": (
+            lambda y, X: np.exp(fit_any_event(y, X))
         ),
     },
     atol=1e-3,

@@ -218,6 +218,16 @@ chapter.function(
         "Far in a tail the probability rounds to 0 before you take its logarithm.": (
             partial(by_kind, floor=lambda s: np.log(ndtr(s)), ceiling=lambda s: np.log(1 - ndtr(s)))
         ),
+        "Every row gets all three terms here. Each row is of one kind, and has one term.": (
+            lambda y, mu, sigma, low, high: (
+                log_ndtr((low - mu) / sigma)
+                + log_ndtr((mu - high) / sigma)
+                + by_kind(y, mu, sigma, -np.inf, np.inf)
+            )
+        ),
+        "The two tails are swapped. A row at the floor wanted that much or less.": (
+            partial(by_kind, floor=lambda s: log_ndtr(-s), ceiling=log_ndtr)
+        ),
     },
 )
 
@@ -307,6 +317,12 @@ chapter.simulation(
         "The remainder has variance 1 here. It needs 1 − ρ², so that ε has variance 1.": (
             lambda eta, rho, reps, rng: (rho * mills(eta), selected_moments(eta, rho)[1] + rho**2)
         ),
+        "The remainder is scaled by 1 − ρ. It is its variance that must be 1 − ρ².": (
+            lambda eta, rho, reps, rng: (
+                rho * mills(eta),
+                selected_moments(eta, rho)[1] + 2 * rho * (rho - 1),
+            )
+        ),
     },
 )
 
@@ -319,6 +335,12 @@ def selected_samples(rng: np.random.Generator) -> Cases:
         kept = np.argsort(eta + v)[n // 2 :]
         X = np.column_stack([np.ones(n), x.round(1)])
         yield {"y": y[kept].round(1), "X": X[kept], "eta": eta[kept]}
+
+
+def coefficient_as_rho(y: np.ndarray, X: np.ndarray, eta: np.ndarray) -> Pair:
+    spread, share = two_step(y, X, mills(eta), 0)
+    product = spread * share
+    return spread / np.sqrt(1 - product**2 * weight(eta).mean()), product
 
 
 def two_step(y: np.ndarray, X: np.ndarray, ratio: np.ndarray, w: Any, lost: int = 0) -> Pair:
@@ -350,6 +372,9 @@ chapter.function(
         ),
         "Divide the sum of squared residuals by the number of rows, with no correction.": (
             lambda y, X, eta: two_step(y, X, mills(eta), weight(eta), lost=X.shape[1] + 1)
+        ),
+        "The second step's coefficient is taken for ρ. It estimates the product ρσ.": (
+            coefficient_as_rho
         ),
     },
 )

@@ -419,6 +419,11 @@ def ratio_interval(a: float, b: float, cov: np.ndarray, df: float, level: float)
     return low, high
 
 
+def ratio_of_limits(a: float, b: float, cov: np.ndarray, df: float, level: float) -> Interval:
+    up, down = t_quantile(level, df) * np.sqrt(cov.diagonal())
+    return (a - up) / (b + down), (a + up) / (b - down)
+
+
 def symmetric_ratio(a: float, b: float, variance: float, df: float, level: float) -> Interval:
     return around(a / b, t_quantile(level, df) * np.sqrt(variance) / abs(b))
 
@@ -449,6 +454,9 @@ chapter.function(
             lambda a, b, cov, df, level: symmetric_ratio(
                 a, b, np.array([1, -a / b]) @ cov @ [1, -a / b], df, level
             )
+        ),
+        "This divides the limits of two separate intervals. Build one pivot from a − rb.": (
+            ratio_of_limits
         ),
     },
 )

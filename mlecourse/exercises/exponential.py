@@ -342,6 +342,9 @@ chapter.function(
         "Your c is right, but the second value is only the variance. Add the squared bias.": (
             lambda n: (n - 2, (n - 2) / (n - 1) ** 2)
         ),
+        "The first value is right, but the second is only the squared bias. Add the variance.": (
+            lambda n: (n - 2, 1 / (n - 1) ** 2)
+        ),
     },
 )
 

@@ -58,6 +58,9 @@ chapter.function(
         "This is only the upper tail from `low`. The counts above `high` must go.": (
             lambda low, high, theta: theta**low
         ),
+        "This subtracts the probabilities of two single values. A range needs two tails.": (
+            lambda low, high, theta: (1 - theta) * (theta**low - theta**high)
+        ),
     },
 )
 
@@ -265,6 +268,15 @@ chapter.function(
         "These are probabilities. The question asks for numbers of observations.": (
             lambda x, top: expected_counts(x, top) / len(x)
         ),
+        "The last entry is for exactly `top`. It should hold the whole tail from there on.": (
+            lambda x, top: expected_counts(x, top + 1)[:-1]
+        ),
+        "The last cell, for `top` or more, is missing.": (
+            lambda x, top: expected_counts(x, top)[:-1]
+        ),
+        "These are the observed frequencies. The question asks what the fitted model expects.": (
+            lambda x, top: np.bincount(np.minimum(x, top), minlength=top + 1)
+        ),
     },
 )
 
@@ -311,6 +323,9 @@ chapter.simulation(
         "NumPy's geometric differs from ours in two ways. See the chapter's box on SciPy.": (
             lambda theta, n, m, reps, rng: moment(1 - theta, n, m, first_count=1)
         ),
+        "This is the average estimate of θ. Turn each one into an estimate of the tail.": (
+            lambda theta, n, m, reps, rng: moment(theta, n, 1)
+        ),
     },
 )
 
@@ -346,6 +361,9 @@ chapter.function(
         ),
         "This gives a factor 1 − θ to the capped rows. Which people were seen to stop?": (
             lambda x, cap: x.sum() / (x.sum() + np.sum(x == cap))
+        ),
+        "This leaves the capped rows' visits out of S. Each did go on `cap` times.": (
+            lambda x, cap: x[x < cap].sum() / (x[x < cap].sum() + len(x))
         ),
     },
 )

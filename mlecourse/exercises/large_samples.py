@@ -255,6 +255,9 @@ chapter.function(
         "This uses the mean of counts that start at 1. Ours start at 0.": (
             lambda theta0, theta: shortfall(theta0, theta, 1 / (1 - theta0))
         ),
+        "This is the divergence of a single yes or no. A count is a whole run of them.": (
+            lambda theta0, theta: (1 - theta0) * shortfall(theta0, theta, mean_count(theta0))
+        ),
     },
 )
 
@@ -406,6 +409,12 @@ chapter.function(
     mistakes={
         "This inverts only the diagonal, as though the other parameter were known.": (
             partial(gamma_errors, invert=lambda matrix: np.diag(1 / np.diag(matrix)))
+        ),
+        "The mean's is right. The others need the inverse of the whole matrix, not of an entry.": (
+            lambda shape, rate, n: (
+                *np.diag(gamma_information(shape, rate, n)) ** -0.5,
+                gamma_errors(shape, rate, n)[2],
+            )
         ),
         "This takes the reciprocal of each entry. `np.linalg.inv` inverts a matrix.": (
             partial(gamma_errors, invert=np.reciprocal)

@@ -335,6 +335,9 @@ chapter.simulation(
         "The first value is for the MLE of μ. Turn each estimate into one of Pr(X = 0).": (
             lambda mu, n, reps, rng: (mu / n, error_moments(mu, n, 2)[1])
         ),
+        "This squares the average error, in which errors cancel. Square each error first.": (
+            lambda mu, n, reps, rng: tuple(error_moments(mu, n, 2) - variances(mu, n))
+        ),
     },
 )
 
@@ -378,6 +381,9 @@ chapter.function(
         ),
         "Truth and lie are swapped: `c` is the probability of telling the truth.": (
             lambda x, c: np.clip(score_root(x, 1 - c), 0, 1)
+        ),
+        "A negative root is turned positive here. Where in the range is the likelihood highest?": (
+            lambda x, c: abs(score_root(x, c))
         ),
     },
     rtol=1e-3,  # leaves room for a numerical search

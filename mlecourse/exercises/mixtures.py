@@ -212,6 +212,11 @@ def m_step(y: np.ndarray, w: np.ndarray) -> tuple[float, float, float]:
     return w.mean(), np.average(y, weights=1 - w), np.average(y, weights=w)
 
 
+def geometric_m_step(y: np.ndarray, w: np.ndarray) -> tuple[float, float, float]:
+    share, low, high = m_step(y, w)
+    return share, low / (1 + low), high / (1 + high)
+
+
 def faulty_m_step(
     y: np.ndarray, w: np.ndarray, divisors: Pair = (1, 1)
 ) -> tuple[float, float, float]:
@@ -244,6 +249,12 @@ chapter.function(
         ),
         "The shares are swapped in the E step: `share` belongs to the kind with mean `high`.": (
             lambda y, share, low, high: m_step(y, poisson_weights(y, 1 - share, low, high))
+        ),
+        "The E step is right, but the M step is the geometric's. What estimates a Poisson mean?": (
+            lambda y, share, low, high: geometric_m_step(y, poisson_weights(y, share, low, high))
+        ),
+        "This sorts each person into one kind. EM keeps the fractions wᵢ as weights.": (
+            lambda y, share, low, high: m_step(y, poisson_weights(y, share, low, high).round())
         ),
     },
 )
@@ -339,6 +350,11 @@ chapter.simulation(
         ),
         "The counts start from 1. Subtract 1 from what `rng.geometric` draws.": (
             lambda share, light, heavy, reps, rng: sorted_group(share, light, heavy, share, 1)[:2]
+        ),
+        "These describe the people who are called light. Check the direction of the rule.": (
+            lambda share, light, heavy, reps, rng: sorted_group(1 - share, heavy, light, 1 - share)[
+                :2
+            ]
         ),
     },
 )

@@ -137,6 +137,9 @@ chapter.function(
         "This takes the columns of X one at a time, which is right only if they are orthogonal.": (
             lambda X, beta, h, delta: beta + delta * (X.T @ h) / np.sum(X**2, axis=0)
         ),
+        "XᵀX is missing, or is not inverted. Start from the whole formula for the estimator.": (
+            lambda X, beta, h, delta: beta + delta * X.T @ h
+        ),
     },
 )
 
@@ -311,6 +314,9 @@ chapter.simulation(
         "This is the share that is left unexplained.": lambda X, reps, rng: 1 - r_squared(X).mean(),
         "This corrects for degrees of freedom, as adjusted R² does. Use plain sums of squares.": (
             lambda X, reps, rng: 0.0
+        ),
+        "This is the share explained by one regressor. Regress on all the columns of `X`.": (
+            lambda X, reps, rng: 1 / (len(X) - 1)
         ),
     },
 )

@@ -41,6 +41,12 @@ chapter.function(
         "This is the ordered logit. The probit uses the normal distribution.": (
             lambda eta, cut1, cut2: expit(cut2 - eta) - expit(cut1 - eta)
         ),
+        "This takes Φ of the gap less the index. Each threshold needs a Φ of its own.": (
+            lambda eta, cut1, cut2: ndtr(cut2 - cut1 - eta)
+        ),
+        "This multiplies two tail probabilities, as if they were independent events.": (
+            lambda eta, cut1, cut2: ndtr(cut2 - eta) * ndtr(eta - cut1)
+        ),
     },
 )
 
@@ -224,6 +230,9 @@ chapter.simulation(
         "This is the position of the best mode, and not its utility.": (
             lambda V, reps, rng: softmax(V) @ np.arange(len(V))
         ),
+        "This is the highest V, with no error. Add the errors, and then choose.": (
+            lambda V, reps, rng: V.max()
+        ),
     },
 )
 
@@ -262,6 +271,9 @@ chapter.function(
         ),
         "This scales the constants. The ratio of shares scales exp(V), so it adds a log to V.": (
             lambda constants, sample, market: constants * market / sample
+        ),
+        "This uses the market's shares alone. The correction compares them with the sample's.": (
+            lambda constants, sample, market: rebased(constants + np.log(market))
         ),
     },
 )

@@ -117,15 +117,18 @@ chapter.number(
 )
 
 
-def lag_aics(first: int | None = 4, extra: int = 2, price: float = 2) -> list[float]:
+def lag_aics(
+    first: int | None = 4, extra: int = 2, price: float = 2, all_lags: bool = True
+) -> list[float]:
     """Return the criteria from quarter `first` on, or with None from each model's own first."""
     y = 400 * np.diff(np.log(datasets.load("us_macro")["realgdp"]))
     criteria = []
     for p in (1, 2, 3, 4):
         dates = np.arange(first or p, len(y))
-        X = np.column_stack([np.ones(len(dates)), y[dates[:, None] - np.arange(1, p + 1)]])
+        lags = np.arange(1 if all_lags else p, p + 1)
+        X = np.column_stack([np.ones(len(dates)), y[dates[:, None] - lags]])
         e = y[dates] - X @ np.linalg.lstsq(X, y[dates])[0]
-        criteria.append(-2 * normal_loglik(e, e.var()) + price * (p + extra))
+        criteria.append(-2 * normal_loglik(e, e.var()) + price * (len(lags) + extra))
     return criteria
 
 
@@ -162,6 +165,9 @@ chapter.number(
             lambda: lag_aics(first=5)
         ),
         "These are BICs. AIC charges 2 for each parameter.": lambda: lag_aics(price=np.log(198)),
+        "Each model here has lag p alone. An AR(p) has all the lags from 1 to p.": (
+            lambda: lag_aics(all_lags=False)
+        ),
     },
     digits=5,
 )
@@ -207,6 +213,11 @@ chapter.function(
         ),
         "The variance uses last week's return. It should use the shock, the return less μ.": (
             lambda y, mu, omega, alpha: arch_loglik(y, mu, omega, alpha, y[:-1])
+        ),
+        "The first week is scored by the last week's shock. It is given, so leave it out.": (
+            lambda y, mu, omega, alpha: arch_loglik(
+                np.append(0, y), mu, omega, alpha, np.roll(y, 1) - mu
+            )
         ),
     },
 )
@@ -290,6 +301,14 @@ chapter.function(
                 path(v_next, weeks + 1, omega, alpha + beta)[1:]
             )
         ),
+        "This adds the weeks' standard deviations. It is the variances that add.": (
+            lambda v_next, weeks, omega, alpha, beta: (
+                sum(np.sqrt(path(v_next, weeks, omega, alpha + beta))) ** 2
+            )
+        ),
+        "This uses the long-run variance for every week. The first weeks are nearer `v_next`.": (
+            lambda v_next, weeks, omega, alpha, beta: weeks * omega / (1 - alpha - beta)
+        ),
     },
 )
 
@@ -348,6 +367,12 @@ chapter.function(
                 normal_loglik(y[0] - mu, sigma2)
                 + after_first(y, np.diff(dates), np.diff(dates), mu, rho, sigma2)
             )
+        ),
+        "The variances allow for the missing dates. The means do not: a gap fades at each date.": (
+            lambda y, dates, mu, rho, sigma2: with_first(y, 1, np.diff(dates), mu, rho, sigma2)
+        ),
+        "This treats the observations as independent. Condition each on the one before.": (
+            lambda y, dates, mu, rho, sigma2: normal_loglik(y - mu, sigma2 / (1 - rho**2))
         ),
     },
 )

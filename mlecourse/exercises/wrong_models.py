@@ -56,6 +56,9 @@ chapter.function(
         "The last two numbers are variances. Take their square roots.": (
             lambda c, n: (2 / c, *np.square(pareto_limit(2 / c, c**2 / 12, n)[1:]))
         ),
+        "The last number is the meat alone. The sandwich has a slice of bread on each side.": (
+            lambda c, n: (*pareto_limit(2 / c, 0, n)[:2], c / np.sqrt(12 * n))
+        ),
     },
     rtol=1e-4,
 )
@@ -221,6 +224,14 @@ chapter.function(
         "The probability of a large count underflows to zero. Work with its log throughout.": (
             lambda y, share, mean: np.log(np.exp(inflated_logpdf(y, share, mean)))
         ),
+        "The two routes to a zero add as probabilities. The log of a sum is no sum of logs.": (
+            lambda y, share, mean: (
+                np.log1p(-share) + poisson_logpdf(y, mean) + special.xlogy(y == 0, share)
+            )
+        ),
+        "Those who never go are added to every count here. They can produce nothing but zeros.": (
+            lambda y, share, mean: np.log(share + (1 - share) * np.exp(poisson_logpdf(y, mean)))
+        ),
     },
 )
 
@@ -314,6 +325,9 @@ chapter.function(
         ),
         "`stats.kurtosis` subtracts 3 unless you pass `fisher=False`.": (
             lambda x: (kurtosis(x) - 2) / 2
+        ),
+        "This is the kurtosis itself. The trace depends on it: work out both diagonal terms.": (
+            kurtosis
         ),
     },
     rtol=1e-4,  # leaves room for numerical derivatives
