@@ -93,6 +93,45 @@ def test_a_moving_support_is_argued_from_the_boundary(density, ranges, estimator
     assert "standard error does not apply" in derivation.markdown
 
 
+def test_a_score_that_changes_sign_only_for_rare_samples_gives_no_formula():
+    assert "boxed" not in mle.derive("θ θ^θ/x^(θ+1)", x=("θ", None), θ=POSITIVE).markdown
+
+
+def test_an_estimator_at_an_edge_is_kept_inside_the_parameters_range():
+    derivation = mle.derive("1/θ", x=(0, "θ"), θ=(1, None))
+    assert "If this is below 1" in derivation.markdown
+    assert derivation.check("estimator", "max(1, max(x))")
+    assert "If this is" not in mle.derive("1/θ", x=(0, "θ"), θ=POSITIVE).markdown
+
+
+def test_slips_are_named_where_both_ends_of_the_support_move():
+    either_side = mle.derive("1/(2θ)", x=("-θ", "θ"), θ=POSITIVE)
+    assert either_side.judge("estimator", "max(x)").mistake == "one end of the support"
+    one_side = mle.derive("1/θ", x=("θ", "2θ"), θ=POSITIVE)
+    assert one_side.judge("estimator", "min(x)").mistake == "the wrong extreme"
+
+
+@pytest.mark.parametrize(
+    ("density", "ranges", "values"),
+    [
+        ("e^(θx)/(1 + e^θ)", {"x": UNIT, "θ": ANY}, ["0", "1"]),
+        ("(θ/2)^|x| (1-θ)^(1-|x|)", {"x": (-1, 1), "θ": UNIT}, ["-1", "0", "1"]),
+    ],
+)
+def test_samples_of_equal_counts_with_no_peak_are_all_listed(density, ranges, values):
+    markdown = mle.derive(density, discrete=True, **ranges).markdown
+    assert re.findall(r"If every \$x_i\$ is (\S+),", markdown) == values
+
+
+def test_rounding_does_not_hide_that_a_likelihood_is_concave():
+    assert "strictly concave" in mle.derive("θ e^(-θx)/(1 - e^(-θ))", x=UNIT, θ=POSITIVE).markdown
+
+
+def test_the_root_of_a_square_is_not_taken_for_a_negative_number():
+    derivation = mle.derive("exp(-x^2/(2s^2))/sqrt(2 pi s^2)", x=ANY, s=(None, 0))
+    assert derivation.check("score", "-n/s + Σx²/s³")
+
+
 def test_a_flat_likelihood_and_a_cornered_one_are_explained():
     assert "not unique" in mle.derive("1", x=("a", "a + 1"), a=ANY).markdown
     assert "sample median" in mle.derive("exp(-abs(x - m))/2", x=ANY, m=ANY).markdown

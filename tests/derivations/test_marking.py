@@ -61,6 +61,9 @@ def marker(name):
         ("exponential", "score", r"\begin{aligned} δℓ(θ \mid x)/δθ &= n/θ - S \end{aligned}"),
         ("exponential-mean", "estimator", "average of x/2 + xbar/2"),
         ("uniform", "loglik", "-n ln(5θ), θ ≥ max(x)/5"),
+        ("uniform", "estimator", "max(-min(x), max(x))/5"),
+        ("uniform", "estimator", "max(max(x, 0))/5"),
+        ("exponential", "score", "n/θ - Σ max(x, 0)"),
         ("logit", "score", "Σx(y - logistic(βx))"),
         ("exponential", "loglik", "n ln θ - θ(x1 + x2 + ... + xn)"),
         ("exponential", "estimator", r"\hat{\theta}_{MLE} = \frac n{\sum\limits_{i = 1}^n x_i}"),
@@ -98,6 +101,9 @@ def test_right_working_passes(name, step, text):
         ("weibull", "loglik", "n ln(4θ) + 3 ln(Σx) - θΣx⁴", 1, "the log of a sum"),
         ("weibull", "loglik", "n ln(4θ) + Σ ln x - θΣx⁴", 1, "a wrong constant"),
         ("weibull", "loglik", "ln 4 + n ln θ - θΣx⁴", 1, "the lost n"),
+        ("poisson", "loglik", "S ln θ - nθ - Σx!", 1, "no logarithm"),
+        ("geometric", "estimator", "S(1-θ) = nθ\nS - θ = nθ", 2, "a bracket half multiplied"),
+        ("line", "information", "Sxx/σ²", 1, "the wrong sum"),
         ("exponential", "estimator", "mean(1/x)", 1, "a mean of ratios"),
         ("line", "score_slope", "Σx Σ(y - α - βx)/σ²", 1, "a product of sums"),
         ("origin", "estimator", "Σy/Σx", 1, "cancelling inside sums"),
@@ -120,7 +126,10 @@ def test_the_first_wrong_line_is_marked_and_named(name, step, text, line, mistak
         ("non-users", "S ln(4p + 1) + (n - S) ln(4/5) + (n - S) ln(1 - p)"),
         ("pareto", "n ln θ + nθ ln 9 - θ Σ ln x"),
         ("weibull", "n ln θ + 3 ln(Πx) - θΣx⁴"),
-        ("normal-mean", "-n/2 ln(2π) - Σx²/18 + μΣx/9 - nμ²/18"),
+        ("weibull", "n ln(4θ) - θΣx⁴ + const"),
+        ("line", "-n ln σ - SSR/(2σ²)"),
+        ("line", "-n/2 ln(πσ²) - SSR/(2σ²)"),
+        ("normal-mean", "-Σx²/18 + μΣx/9 - nμ²/18"),
         ("normal-mean", "-n(xbar - μ)²/18"),
     ],
 )
@@ -128,6 +137,27 @@ def test_a_log_likelihood_without_its_constants_passes_with_a_note(name, text):
     verdict = marker(name).mark("loglik", text)
     assert verdict.status == "passed"
     assert "only by a constant" in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("weibull", "n ln 2 + n ln θ + 3 Σ ln x - θΣx⁴"),
+        ("weibull", "n ln(2θ) - θΣx⁴"),
+        ("exponential", "n ln θ - θS + n"),
+        ("line", "n/2 ln(2π) - n/2 ln σ² - SSR/(2σ²)"),
+        ("line", "-n ln(2πσ) - SSR/(2σ²)"),
+        ("normal-mean", "-n/2 ln(2π) - Σx²/18 + μΣx/9 - nμ²/18"),
+    ],
+)
+def test_a_constant_that_is_wrong_is_not_said_to_be_left_out(name, text):
+    verdict = marker(name).mark("loglik", text)
+    assert verdict.status == "passed"
+    assert "is not right" in verdict.message
+
+
+def test_the_larger_of_two_formulas_is_typeset():
+    assert marker("uniform").preview("estimator", "max(1, n)") == [(1, r"\max\left(1, n\right)")]
 
 
 @pytest.mark.parametrize("text", ["minus n/θ^2", "-n over θ^2", "-n by θ^2", "nthta = -n"])
@@ -210,7 +240,7 @@ def test_an_equivalent_rewriting_never_changes_the_verdict(name):
 PIECES = (
     "θ theta x y n S xbar α β σ σ^2 ℓ d E C Σ Π sum mean max ln exp e sqrt gamma binom \\frac ψ "
     "( ) ( ) [ ] { } | + - * / ^ ² ! = = , ; < ± to ' _ . 0 1 2 0.5 1e308 1e999 170 \n \t "
-    "T T= e_i : # ½ logit Γ' δ 1) choose x1+...+xn "
+    "T T= e_i : # ½ logit Γ' δ 1) choose x1+...+xn max( "
     "\tlet\t \twhere\t \tso\t \tis\t \twhich\t \tgives\t"
 )
 any_text = st.text(max_size=40) | st.lists(st.sampled_from(PIECES.split(" ")), max_size=14).map(

@@ -8,6 +8,63 @@ from .trials import Trials, flat, near
 from .values import LEAVES, Tree, evaluate
 
 _ADVICE = "It would not move the maximum, so you may also leave it out."
+MOST_PIECES = 8  # every choice among them is tried, and a browser must answer at once
+
+
+def note_on_constant(trials: Trials, tree: Tree, answer: Tree) -> str:
+    """Say whether the constant by which `tree` differs from `answer` is left out, or is wrong."""
+    if _counts_orders(tree) or _only_leaves_out(trials, tree, answer):
+        return (
+            "It differs from the full log-likelihood only by a constant, a term with no parameter "
+            "in it, which cannot move the maximum."
+        )
+    return (
+        "But your constant, the part with no parameter in it, is not right. It cannot move the "
+        "maximum, so the step passes. In an exam, correct it or leave all of it out."
+    )
+
+
+def _only_leaves_out(trials: Trials, tree: Tree, answer: Tree) -> bool:
+    """Whether what is kept, or else what is missing, is made of the answer's own constants."""
+    here, there = trials.away[0], trials.at_estimate[0]
+    moving = [name for name in here if here[name] != there[name]]
+    kept: Tree = ("number", "0")
+    for piece in _constants(tree, moving):
+        kept = ("+", kept, piece)
+    choices = [[0.0] * len(trials.away)]
+    for piece in _constants(answer, moving):
+        values = trials.trace(piece, "formula")
+        choices += [[one[at] + values[at] for at in range(len(one))] for one in choices]
+    for part in (kept, ("-", answer, tree)):
+        values = trials.trace(part, "formula")
+        close = [one for one in choices if abs(one[0] - values[0]) < 1e-6]
+        if any(near(values, one, 1e-6) for one in close):
+            return True
+    return False
+
+
+def _constants(tree: Tree, moving: list[str]) -> list[Tree]:
+    """The terms without the `moving` names, once brackets and logarithms are multiplied out."""
+    operation, first, last = tree[0], tree[1], tree[-1]
+    if operation == "ln" and first[0] in ("*", "/"):
+        logs = ("+" if first[0] == "*" else "-", ("ln", first[1]), ("ln", first[2]))
+        return _constants(logs, moving)
+    if operation == "ln" and first[0] in ("^", "sqrt"):
+        power = first[2] if first[0] == "^" else ("number", "0.5")
+        return _constants(("*", power, ("ln", first[1])), moving)
+    if operation == "ln" and first[0] == "prod":
+        return _constants(("sum", ("ln", first[1])), moving)
+    if operation in ("+", "-"):
+        second = last if operation == "+" else ("neg", last)
+        return [*_constants(first, moving), *_constants(second, moving)][:MOST_PIECES]
+    if operation in ("neg", "sum", "mean"):
+        return [(operation, piece) for piece in _constants(first, moving)]
+    if operation == "*":
+        seconds = _constants(last, moving)
+        return [("*", a, b) for a in _constants(first, moving) for b in seconds][:MOST_PIECES]
+    if any(leaf[1] in moving for leaf in leaves(last if operation == "/" else tree)):
+        return []
+    return [("/", a, last) for a in _constants(first, moving)] if operation == "/" else [tree]
 
 
 def wrong_constant(trials: Trials, tree: Tree, answer: Tree) -> Slip | None:
@@ -28,6 +85,12 @@ def wrong_constant(trials: Trials, tree: Tree, answer: Tree) -> Slip | None:
             return "the log of a sum", (
                 f"A term with no parameter takes the log of a sum. Take logs, then add. {_ADVICE}"
             )
+        logged = _with_logarithms(term)
+        if logged != term and not logs and not _only_leaves_out(trials, tree, answer):
+            for other in terms_of(tree):
+                logged = logged if other == term else ("+", logged, other)
+            if _only_leaves_out(trials, logged, answer):
+                return "no logarithm", f"A sum with no parameter has lost its logarithm. {_ADVICE}"
         # S ln 4 may be what is left of S ln(4/5), whose other part was rightly dropped.
         is_a_part = any(_is_a_number(part[1]) for part in logs)
         if not is_a_part and _is_like(gaps, values, sizes):
@@ -39,6 +102,12 @@ def wrong_constant(trials: Trials, tree: Tree, answer: Tree) -> Slip | None:
 
 def _parts(tree: Tree) -> list[Tree]:
     return [tree] if tree[0] in LEAVES else [tree, *[a for part in tree[1:] for a in _parts(part)]]
+
+
+def _with_logarithms(tree: Tree) -> Tree:
+    if tree[0] == "sum":
+        return ("sum", ("ln", tree[1]))
+    return tree if tree[0] in LEAVES else (tree[0], *[_with_logarithms(a) for a in tree[1:]])
 
 
 def _is_a_number(tree: Tree) -> bool:
@@ -53,8 +122,8 @@ def _counts_orders(tree: Tree) -> bool:
 def _adds_up(trials: Trials, term: Tree) -> bool:
     """Whether the term's values for two parts of a sample add up to its value for the whole."""
     whole, parts = trials.key["points"][0]["values"], []
-    for cut in (slice(0, 2), slice(2, None)):  # Brython takes slice(2) for the whole list
-        part = {name: one[cut] if isinstance(one, list) else one for name, one in whole.items()}
+    for a, b in ((0, 2), (2, int(trials.away[0]["n"]))):
+        part = {name: one[a:b] if isinstance(one, list) else one for name, one in whole.items()}
         parts += flat(evaluate(term, trials.values({"values": part, "estimate": {}}, {})))
     return near([sum(parts)], trials.trace(term, "formula", 1))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from .constants import wrong_constant
+from .constants import note_on_constant, wrong_constant
 from .following import source_of
 from .slips import name_slip, slip_in_equation
 from .spellings import in_letters
@@ -271,12 +271,7 @@ class Marker:
             if not near(trace(trees[0], "formula"), trace(whole, "formula")):
                 if slip := wrong_constant(self.trials, trees[0], whole):
                     return Verdict("wrong", slip[1], final.line, slip[0])
-                return Verdict(
-                    "passed",
-                    "It differs from the full log-likelihood only by a constant, a term with no "
-                    "parameter in it, which cannot move the maximum. If you meant to keep the "
-                    "constants, check them.",
-                )
+                return Verdict("passed", note_on_constant(self.trials, trees[0], whole))
         return Verdict("passed", "")
 
     def _holds_parameter(self, tree: Tree, allowed: list[str]) -> bool:

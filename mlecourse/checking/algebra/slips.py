@@ -184,6 +184,7 @@ def _mends_here(tree: Tree, columns: list[Tree]) -> list[tuple[str, Tree]]:
             found += [
                 ("a difference for a ratio", ("/", *pair)) for pair in (tree[1:], tree[:0:-1])
             ]
+        found.append(("a bracket half multiplied", (operation, first, ("*", first, last))))
         found.append(("the lost n", (operation, first, ("*", _N, last))))
         found.append(("the lost n", (operation, ("*", _N, first), last)))
     elif operation in ("sum", "mean"):
@@ -242,6 +243,7 @@ _MENDS = {  # the likeliest first
     "a lost observation": "Inside one sum, a factor is missing. The chain rule often brings one.",
     "the wrong variable": "In one place, one variable stands for another.",
     "the lost n": "One term has lost a factor n. Adding n equal terms gives one.",
+    "a bracket half multiplied": "A factor outside a bracket multiplies every term inside it.",
     "a wrong power": "One power is out by one.",
     "a product for a ratio": "In one place, multiplying and dividing are confused.",
     "a difference for a ratio": "A factor crosses an equals sign by division, and not subtraction.",

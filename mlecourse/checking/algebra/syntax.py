@@ -15,6 +15,7 @@ LARGEST_POWER = 1000
 MOST_DOUBLINGS = 4  # of functions that repeat their argument when they are written out
 
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
+_OF_TWO = {"max": "larger", "min": "smaller"}
 _SYMBOLS = ("name", "column", "hat", "mean", "min", "max", "sum", "prod", "moment")
 _STARTS = (*_SYMBOLS, "number", "fraction", "open", "function", "pair", "total")
 
@@ -191,13 +192,17 @@ class _Reader:
             return ("abs", tree)
         return (kind, value)
 
-    def bracket(self) -> Tree:
+    def bracket(self, after: str = "") -> Tree:
+        """What stands in brackets: one formula, or perhaps two `after` max or min."""
         opener = self.take()
         bars, self.open_bars = self.open_bars, 0
         tree = self.terms()
         if self.at_choose():
             self.take()
             tree = ("binom", tree, self.terms())
+        elif after in _OF_TWO and self.sign == ",":
+            self.take()
+            tree = (",", tree, self.terms())
         self.open_bars = bars
         self.close(opener)
         return tree
@@ -244,7 +249,7 @@ class _Reader:
         is_sign = self.tokens[self.index - 1][3] - self.tokens[self.index - 1][2] == 1
         is_call, is_inner = self.token[0] == "open", self.open_totals > 0
         self.open_totals += 1
-        tree = self.bracket() if is_call else self.factor()
+        tree = self.bracket(name) if is_call else self.factor()
         # Σ(x − μ)² is a sum of squares, as on paper, and sum(x)² is the square of a sum.
         if is_call and name in ("sum", "prod"):
             needs_its_bracket = tree[0] in ("+", "-") or (is_sign and tree[0] not in LEAVES)
@@ -258,7 +263,7 @@ class _Reader:
                     tree, end = longer, self.index
             self.move_to(end)
         self.open_totals -= 1
-        return (name, tree)
+        return (_OF_TWO[name], *tree[1:]) if tree[0] == "," else (name, tree)
 
     def unexpected(self) -> UnreadableError:
         kind, value, at, _ = self.token

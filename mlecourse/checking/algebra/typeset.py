@@ -88,6 +88,9 @@ class _Typesetter:
         if operation in ("/", "binom"):
             command = r"\frac" if operation == "/" else r"\binom"
             return command + "{" + self.tex(first) + "}{" + self.tex(tree[2]) + "}"
+        if operation in ("larger", "smaller"):
+            command = r"\max" if operation == "larger" else r"\min"
+            return command + _bracketed(self.tex(first) + ", " + self.tex(tree[2]))
         if operation == "^":
             return self.base(first) + "^{" + self.tex(tree[2]) + "}"
         if operation == "factorial":

@@ -51,6 +51,8 @@ _OPERATIONS: dict[str, Callable[..., float]] = {
     "digamma": lambda x: _polygamma(0, x),
     "trigamma": lambda x: _polygamma(1, x),
     "binom": _binom,
+    "larger": max,
+    "smaller": min,
 }
 TOTALS: dict[str, Callable[[list[float]], float]] = {
     "sum": sum,

@@ -113,8 +113,8 @@ def without_a_formula(work: Work, score: Terms) -> str:
     return paragraphs(
         "At a peak inside the range the slope is zero:",
         equation(work.tex(score, hats=True), "0"),
-        f"No rearranging brings ${letter(work.focus.name, hat=True)}$ out on its own, so the "
-        "algebra stops here, and the maximum must be found numerically.",
+        f"We have found no formula for ${letter(work.focus.name, hat=True)}$ by rearranging this, "
+        "so the algebra stops here, and we look for the maximum numerically.",
         model_call(work),
     )
 

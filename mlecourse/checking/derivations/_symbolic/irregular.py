@@ -1,6 +1,7 @@
 """Maxima that are not where the score is zero: at an edge of the support, or at a corner."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import sympy as sp
@@ -21,8 +22,10 @@ from mlecourse.checking.derivations._symbolic.sums import (
     Expr,
     Largest,
     Smallest,
+    Values,
     derivative,
     number,
+    signs_of,
     totals,
     value,
 )
@@ -72,11 +75,12 @@ def derive_moving(work: Work, small: Sample | None) -> None:
             f"with {needs} is a maximum, and the estimator is not unique."
         )
         return
-    slopes = np.concatenate([_slopes(work, sample, score) for sample in work.samples])
-    falls = bool(np.all(slopes < 0))
+    slopes = derivative(work.density.logs, unknown.symbol)
+    found = {sign for values in _possible(work) for sign in signs_of(slopes, values)}
+    falls = found == {-1}
     roots = [limit for limit, least in limits if least == falls]
     roots = [root for root in roots if is_the_peak(root, unknown, work.samples)]
-    if not roots or not (falls or np.all(slopes > 0)):
+    if not roots or len(found) != 1:
         closing = (
             f"{opening} The score does not keep one sign, or more than one edge can bind. So the "
             r"maximum may be where the score is zero or on an edge. Compare $\ell$ at both, among "
@@ -102,10 +106,21 @@ def derive_moving(work: Work, small: Sample | None) -> None:
             f"{opening} The likelihood {way} as ${name}$ grows, so we want the {best} ${name}$ "
             f"that the data allow. They require {needs}; beyond that the likelihood is zero. So",
             boxed(hat, tex(root)),
+            _out_of_range(work, root, falls),
             NO_WALD,
         ),
         answer=root,
-        slips=mistakes.in_estimator(work, unknown, root),
+        slips=mistakes.in_estimator(work, unknown, root)
+        + [
+            Slip(
+                "the wrong extreme",
+                f"The data allow this value, but the likelihood is lowest here: it {way} as the "
+                "parameter grows.",
+                limit,
+            )
+            for limit, least in limits
+            if least != falls
+        ],
         lines=[f"{unknown.name} = {typed(root)}"],
         unknown=unknown,
     )
@@ -114,13 +129,32 @@ def derive_moving(work: Work, small: Sample | None) -> None:
         _add_exact_interval(work, small)
 
 
-def _slopes(work: Work, sample: Sample, score: list[Expr]) -> np.ndarray:
-    """The score, at values of the parameter that the sample allows."""
-    unknown = work.focus
-    tried = np.vstack([unknown.across(161), [[sample.away[unknown.name]]]])
-    values = sample.at({unknown.name: tried})
-    is_allowed = np.isfinite(work.density.log(values).sum(axis=-1, keepdims=True))
-    return (sum(value(term, values) for term in score) + 0 * tried)[is_allowed]
+def _possible(work: Work) -> Iterator[Values]:
+    """Values across the parameter's range, each with observations across the support there.
+
+    A few samples would not do: the score may change sign only for one that is far out in a tail.
+    """
+    density, unknown = work.density, work.focus
+    for one in [*unknown.across(49).ravel(), *unknown.typical]:
+        values = {**work.samples[0].at({}), unknown.name: one}
+        x = density.grid(values, 241)[0]
+        given = {name: values[name][:, None] for name in density.given}
+        yield {**values, **given, density.outcome.name: x}
+
+
+def _out_of_range(work: Work, root: Expr, falls: bool) -> str:
+    """What to do if an observation can put the estimator outside the parameter's own range."""
+    unknown, x = work.focus, work.density.outcome.name
+    found = np.concatenate(
+        [np.ravel(value(root, {**values, x: values[x][:, None]})) for values in _possible(work)]
+    )
+    end, side, way = (unknown.low, -1, "below") if falls else (unknown.high, 1, "above")
+    if not np.any(side * (found - end) > 1e-9):
+        return ""
+    return (
+        f"If this is {way} {figures(end)}, it is outside the range of ${letter(unknown.name)}$, "
+        f"and the likelihood is highest at that end of the range, {figures(end)}."
+    )
 
 
 def _add_exact_interval(work: Work, sample: Sample) -> None:

@@ -104,9 +104,13 @@ def _outside_the_sum(work: Work, inner: Expr) -> Iterator[tuple[str, str, Expr]]
     if len(columns) == 1 and len(inner.free_symbols) == 1:
         is_square = inner.is_Pow and inner.exp == 2 and (inner.base - columns[0]).is_number
         if is_square and work.density.support[0] == -sp.oo:
-            message = "The mean is known here, so the sample mean does not take its place."
-            centred = (columns[0] - Mean(columns[0])) ** inner.exp
-            yield "a known mean estimated", message, Total(centred)
+            centred = Total((columns[0] - Mean(columns[0])) ** inner.exp)
+            if columns[0] == work.density.outcome:
+                message = "The mean is known here, so the sample mean does not take its place."
+                yield "a known mean estimated", message, centred
+            else:
+                message = f"The sum should be of {shown}, with no mean subtracted."
+                yield "the wrong sum", message, centred
         message = f"The sum should be of {shown}, and yours is of {columns[0]} itself."
         yield "the wrong sum", message, Total(columns[0])
         if isinstance(inner, sp.Pow | sp.log | sp.Abs):
@@ -360,7 +364,11 @@ def _from_the_other_end(root: Expr) -> list[Slip]:
     swap = {a: Smallest(*a.args) for a in root.atoms(Largest)}
     swap |= {a: Largest(*a.args) for a in root.atoms(Smallest)}
     message = "At this value some observations lie outside the support, so the likelihood is zero."
-    return [Slip("the wrong extreme", message, root.xreplace(swap))] if swap else []
+    slips = [Slip("the wrong extreme", message, root.xreplace(swap))] if swap else []
+    if swap and root.has(sp.Abs):
+        message = "Both ends of the support move, so a negative observation may be the limit."
+        slips.append(Slip("one end of the support", message, root.replace(sp.Abs, lambda a: a)))
+    return slips
 
 
 def _by_moments(work: Work, unknown: Unknown) -> list[Slip]:

@@ -17,6 +17,7 @@ from mlecourse.checking.derivations._symbolic.sums import (
     masked,
     number,
     opened,
+    signs_of,
     statistics,
     totals,
     value,
@@ -96,8 +97,7 @@ def _is_concave(work: Work, bends: Terms) -> bool:
     if len(work.samples[0].columns) == 1:
         trials.append({density.outcome.name: density.grid(trials[0], 241)[0]})
     for values in trials:
-        parts = [value(bend, {**values, unknown.name: unknown.across()}) for bend in bends]
-        if np.any(sum(parts) > 1e-12 * sum(map(np.abs, parts))):
+        if 1 in signs_of(bends, {**values, unknown.name: unknown.across()}):
             return False
     return True
 
@@ -164,16 +164,15 @@ def _extreme_samples(work: Work, slopes: Terms, roots: Terms) -> list[str]:
     """What happens when every observation is at one end of the support."""
     density, unknown, usual = work.density, work.focus, work.samples[0]
     found: list[str] = []
-    for end in density.ends({}):
+    low, high = density.ends({})
+    for end in (low, 0, high) if density.discrete and low < 0 < high else (low, high):
         columns = {**usual.columns, density.outcome.name: np.full(usual.size, end)}
         sample = Sample(columns, usual.estimate)
         if not (density.discrete or end == 0) or not np.isfinite(density.log(sample.at({}))).all():
             continue
-        across = sample.at({unknown.name: unknown.across()})
-        score = np.array(sum(value(term, across) for term in totals(slopes)))
-        score = score[np.isfinite(score)]
-        if np.any(score < 0) != np.any(score > 0):
-            side = 1 if np.any(score > 0) else -1
+        signs = signs_of(totals(slopes), sample.at({unknown.name: unknown.across()}))
+        if len(signs) == 1:
+            (side,) = signs
             found.append(
                 f"If every ${work.tex(density.outcome)}$ is {figures(end)}, the score is "
                 f"{'positive' if side > 0 else 'negative'} throughout"

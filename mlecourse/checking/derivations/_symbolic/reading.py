@@ -130,7 +130,8 @@ def _powers(base: Expr, exponent: Expr) -> Factors:
     """Split a power until each base has a simple logarithm. 2θ and (1 − θ)/2 stay whole."""
     if isinstance(base, sp.exp):
         return [(sp.E, product(exponent, base.args[0]))]
-    if base.is_Pow:
+    # (s²)^½ is not s where s is negative.
+    if base.is_Pow and (exponent.is_Integer or not base.base.is_Symbol or base.base.is_positive):
         return _powers(base.base, product(exponent, base.exp))
     if base.is_Rational and base.p == 1 and base.q > 1:
         return [(sp.Integer(base.q), -exponent)]

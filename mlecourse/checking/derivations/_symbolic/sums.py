@@ -236,3 +236,10 @@ def number(formula: Expr | Terms, values: Values) -> float:
     """The one value of a formula about the whole sample."""
     terms = formula if isinstance(formula, list) else [formula]
     return float(sum(np.ravel(value(term, values))[0] for term in terms))
+
+
+def signs_of(terms: Terms, values: Values) -> set[int]:
+    """The signs that a sum of terms takes, where they cannot be put down to rounding."""
+    parts = [value(term, values) for term in terms]
+    room = 1e-9 * sum(map(np.abs, parts))
+    return {sign for sign in (-1, 1) if np.any(sign * sum(parts) > room)}
