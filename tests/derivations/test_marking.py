@@ -260,3 +260,17 @@ def test_arbitrary_text_never_raises(name, text, other):
         except UnreadableError as error:
             assert verdict.status == "unreadable"
             assert 0 <= error.position <= len(text.split("\n")[error.line - 1])
+
+
+@pytest.mark.parametrize(
+    ("step", "text", "mistake"),
+    [
+        ("curvature", "-n/θ² < 0", None),
+        ("curvature", "-n/θ² > 0", "the inequality reversed"),
+        ("information", "n/θ² > 0", None),
+        ("information", "n/θ² < 0", "the inequality reversed"),
+    ],
+)
+def test_a_remark_on_the_sign_must_be_true(step, text, mistake):
+    verdict = practice("exponential", seed=0).judge(step, text)
+    assert (verdict.status, verdict.mistake) == ("wrong" if mistake else "passed", mistake)

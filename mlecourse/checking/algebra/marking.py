@@ -272,6 +272,9 @@ class Marker:
                 if slip := wrong_constant(self.trials, trees[0], whole):
                     return Verdict("wrong", slip[1], final.line, slip[0])
                 return Verdict("passed", note_on_constant(self.trials, trees[0], whole))
+        elif final.sign and all(final.sign * v < 0 for v in self.trials.trace(trees[0], "formula")):
+            message = "The formula is right, but the inequality points the wrong way."
+            return Verdict("wrong", message, final.line, "the inequality reversed")
         return Verdict("passed", "")
 
     def _holds_parameter(self, tree: Tree, allowed: list[str]) -> bool:

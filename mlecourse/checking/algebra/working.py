@@ -15,11 +15,12 @@ MOST_LINES = 20
 class Side:
     """What stands between two equals signs.
 
-    `trees` is empty for a label such as dℓ/dθ, and has two members for an interval.
+    `trees` is empty for a label such as dℓ/dθ, and has two members for an interval. `sign` is
+    −1 or 1 if "< 0" or "> 0" follows.
     """
 
     def __init__(self, tokens: list[Token], trees: list[Tree], line: int) -> None:
-        self.tokens, self.trees, self.line = tokens, trees, line
+        self.tokens, self.trees, self.line, self.sign = tokens, trees, line, 0
 
 
 Statement = list[Side]
@@ -157,8 +158,9 @@ def _split(tokens: list[Token], signs: tuple[str, ...]) -> list[list[Token]]:
 def _sides(
     tokens: list[Token], vocabulary: Vocabulary, kind: str, line: int, end: int
 ) -> list[Side]:
+    sign = 0
     if kind == "formula" and [token[1] for token in tokens[-2:]] in (["<", "0"], [">", "0"]):
-        tokens = tokens[:-2]  # a remark on the sign, as in ℓ″ = −n/θ² < 0
+        tokens, sign = tokens[:-2], 1 if tokens[-2][1] == ">" else -1  # as in ℓ″ = −n/θ² < 0
     *before, last = _split(tokens, (",",))
     if before and kind != "interval" and any(token[1] in ("<", ">") for token in last):
         tokens = tokens[: -len(last) - 1]  # where it holds, as in −n ln θ, θ ≥ max x
@@ -174,6 +176,7 @@ def _sides(
         else:
             trees = [formula(part, vocabulary, end)]
         sides.append(Side(part, trees, line))
+    sides[-1].sign = sign
     return sides
 
 
