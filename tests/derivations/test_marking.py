@@ -274,3 +274,14 @@ def test_arbitrary_text_never_raises(name, text, other):
 def test_a_remark_on_the_sign_must_be_true(step, text, mistake):
     verdict = practice("exponential", seed=0).judge(step, text)
     assert (verdict.status, verdict.mistake) == ("wrong" if mistake else "passed", mistake)
+
+
+@pytest.mark.parametrize(
+    ("step", "text", "mistake"),
+    [
+        ("loglik", "n log10(1 - θ) + S log10(θ)", "the base of the logarithm"),
+        ("estimator", "1/xbar", "another model's estimator"),
+    ],
+)
+def test_habits_from_elsewhere_are_named_in_the_geometric(step, text, mistake):
+    assert practice("geometric", seed=0).judge(step, text).mistake == mistake

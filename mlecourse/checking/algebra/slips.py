@@ -36,6 +36,8 @@ def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
         ):
             return mistake["name"], mistake["message"]
     right = trials.right(step)
+    if any(token[1] == "log10" for token in side.tokens):
+        return "the base of the logarithm", "Use the natural logarithm, `ln`, and not base 10."
     if kind in ("number", "interval"):
         return _rounded(side, given, right)
     if kind == "loglik" and not varies(tree) and _is_right(trials, kind, ("ln", tree), right):
@@ -208,8 +210,6 @@ def _mends_here(tree: Tree, columns: list[Tree]) -> list[tuple[str, Tree]]:
             found.append(("a product of sums", ("sum", ("*", first[1], last[1]))))
         found.append(("a product for a ratio", ("/", first, last)))
         found.append(("a product for a ratio", ("/", last, first)))
-    elif operation == "log10":
-        found.append(("the base of the logarithm", ("ln", first)))
     elif operation == "column":
         found += [("the wrong variable", one) for one in columns if one != tree]
     return found
@@ -234,7 +234,6 @@ _N = ("name", "n")
 _MENDS = {  # the likeliest first
     "the sign": "One sign is wrong. Check each term that crossed an equals sign or left a bracket.",
     "a sum for a mean": "A sum and a mean are confused. The sum is n times the mean.",
-    "the base of the logarithm": "Likelihoods use the natural logarithm, `ln`.",
     "the square of a sum": "Raise each observation's part to the power, and then add.",
     "a factor outside the logarithm": "A divisor cannot leave a logarithm: ln(a/b) is ln a − ln b.",
     "a product of sums": "A sum of products is not a product of sums. Multiply, and then add.",

@@ -333,6 +333,12 @@ def in_estimator(work: Work, unknown: Unknown, root: Expr, power: Expr = sp.S.On
     slips += _from_the_other_end(root) + moments
     if not work.density.moves:
         slips += _from_wrong_scores(work, unknown)
+    if work.density.discrete and len(work.samples[0].columns) == 1:
+        message = (
+            "One over the mean estimates the chance of stopping, when trials are counted from 1. "
+            "It does not solve this problem's condition."
+        )
+        slips.append(Slip("another model's estimator", message, 1 / Mean(work.density.outcome)))
     return slips
 
 
