@@ -12,6 +12,10 @@ import numpy as np
 import pytest
 
 import mlecourse as mle
+from mlecourse.checking import _edits
+from mlecourse.checking._calls import call
+from mlecourse.checking._program import Program
+from mlecourse.checking._source import sources
 
 TESTS = Path(__file__).parent
 # `n` and `x` stand for what a chapter leaves behind.
@@ -204,3 +208,24 @@ def test_a_notebook_gets_repairs_and_a_view_of_progress():
     assert chapter.data["text/plain"].startswith("1 of 9 correct.")
     assert re.search("geometric-estimator +Not yet. Brackets", chapter.data["text/plain"])
     assert re.search("exponential-mse.*Not checked", sheet.data["text/html"])
+
+
+@pytest.mark.parametrize("line", ["kept.append(v)", "kept += [v]", "kept[0] = v"])
+def test_no_edit_puts_a_list_inside_itself(line):
+    # NumPy would read such a list without end, in code that no time limit can stop.
+    code = (
+        "def theta_hat(x):\n    kept = [0]\n    for i in range(3):\n        v = 2.0 * i\n"
+        f"        {line}\n    return kept"
+    )
+    program = Program(sources(answer_in("geometric-estimator", code)))
+    case, results = {"x": np.ones(2)}, []
+    for _, edit in _edits.others(program, case):
+        if edited := program.compiled(edit):
+            results.append(repr(call(edited.function, case, 1).value))
+    assert "[0, 0.0, 2.0, 4.0]" in results or "[4.0]" in results
+    assert not any("[...]" in result for result in results)
+
+
+def test_a_term_that_an_exponential_would_swamp_is_not_blamed_on_a_logarithm():
+    code = "def short_mean(X, beta, h, delta):\n    return beta + delta * (X.T @ h) / (h @ h)"
+    assert "logarithm" not in check("multiple-omitted", code).message

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -85,6 +86,8 @@ class Diagnosis:
         if self.exercise.is_exact:
             yield self._first_wrong_part()
             yield self._hidden_mistake()
+        yield self._nothing_drawn()
+        yield self._handed_back()
         yield self._not_finite()
         yield self._rounded()
 
@@ -281,7 +284,10 @@ class Diagnosis:
         def telling(program: Program) -> Edits:
             yield from _edits.slips(program)
             yield from _edits.brackets(program)
-            yield from (edit for edit in self._other_edits(program) if edit[0] in _edits.TELLING)
+            for name, edit in self._other_edits(program):
+                # An exponential can swamp a term, and so look like the mistake of leaving it out.
+                if name in _edits.TELLING and "_np.exp(" not in edit[0].text:
+                    yield name, edit
 
         return self._repair(telling, is_known)
 
@@ -314,6 +320,28 @@ class Diagnosis:
         for own, given in zip(tree.args.args, case, strict=False):
             if own.arg not in used and given != "rng" and self._matters(given):
                 return Finding(f"{self.name} never uses `{own.arg}`, but the result depends on it.")
+        return None
+
+    def _nothing_drawn(self) -> Finding | None:
+        if self.exercise.is_exact or not self._search or "rng" not in self.failed.case:
+            return None
+        text = self._search.program.text
+        if re.findall(r"rng\b|random|rvs", text) != ["rng"]:  # the argument, and no use of it
+            return None
+        return Finding(f"{self.name} draws nothing at random, so every replicate is the same.")
+
+    def _handed_back(self) -> Finding | None:
+        """A single wrong part that is one of the arguments."""
+        wrong = self._wrong_parts
+        if sum(wrong) != 1 or self._is_constant:
+            return None
+        for name in self.failed.case:
+            if all(
+                (got := numbers_in(t.outcome.value, t.right)) is not None
+                and np.array_equal(parts(got, t.right)[wrong.index(True)], np.ravel(t.case[name]))
+                for t in self.trials
+            ):
+                return Finding(f"{subject(wrong)} is the argument `{name}`, handed back unchanged.")
         return None
 
     def _matters(self, argument: str) -> bool:

@@ -23,7 +23,8 @@ CARET = "`^` is not a power in Python. Use `**`."
 FLOOR = "`//` rounds down to a whole number. Ordinary division is `/`."
 BASE = "A logarithm has the wrong base. The natural logarithm is `np.log`, not `log10` or `log2`."
 EARLY_RETURN = "`return` is inside the loop, so the function ends on the first pass."
-NEVER_MEANT = (CARET, FLOOR, BASE, EARLY_RETURN)
+PRECEDENCE = "`&` binds more tightly than a comparison. Put each comparison in brackets."
+NEVER_MEANT = (CARET, FLOOR, BASE, EARLY_RETURN, PRECEDENCE)
 SIGN = "A sign is wrong. Check each plus and minus, and any brackets after a minus."
 BRACKETS = "Brackets are missing or misplaced, so the operations are done in the wrong order."
 OPERATOR = "An operator is wrong: the right quantities are combined in the wrong way."
@@ -85,7 +86,7 @@ FAMILIES = {
     "pdf pmf cdf sf ppf": "The density, the distribution function and the quantile are confused.",
     "logpdf logpmf logcdf logsf": "The density and the distribution function are confused.",
     "zeros ones": "An array starts from the wrong values.",
-    "normal standard_normal random uniform": "The draws come from the wrong distribution.",
+    "normal standard_normal random uniform gumbel": "The draws come from the wrong distribution.",
     "quantile percentile": "`percentile` runs from 0 to 100, and `quantile` from 0 to 1.",
     "logit log": "The log of a probability and the log of its odds are confused.",
     "expit logit": "A function and its inverse are confused.",
@@ -141,6 +142,7 @@ REDUCTIONS = {"sum", "mean", "std", "var", "min", "max", "any", "all", "prod", "
 
 def slips(program: Program) -> Named:
     """Slips of Python, which have nothing to do with statistics."""
+    joins: Edit = ()
     for node in ast.walk(program.tree):
         match node:
             case ast.BinOp(op=ast.BitXor()):
@@ -155,10 +157,10 @@ def slips(program: Program) -> Named:
                 name = "`np.min` and `np.max` search one array. They do not compare two values."
                 yield name, program.replace(function, f"_np.{which}imum")
             case ast.Compare(_, [_, _], [ast.BinOp(op=ast.BitAnd()) as middle, _]):
-                name = "`&` binds more tightly than a comparison. Put each comparison in brackets."
                 start, end = program.span(node)
                 join = _operator(program, middle.left, middle.right, ") & (")
-                yield name, (*join, Change(start, start, "("), Change(end, end, ")"))
+                joins += (*join, Change(start, start, "("), Change(end, end, ")"))
+                yield PRECEDENCE, joins
             case ast.Call(func=function) if _name(function) in REDUCTIONS:
                 given = [part for part in node.args if isinstance(part, ast.Constant)]
                 for axis in ("0", "1", "None"):
@@ -426,6 +428,13 @@ def _operator_edits(program: Program, node: ast.AST) -> Named:
                     old, "The two sides of an operator are the wrong way round."
                 )
                 yield name, _swap(program, left, right)
+                if old == "/" and isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mult):
+                    yield name, _swap(program, left.right, right)
+                    # In a * b / c, the fraction b / c is no node of its own.
+                    factor, top, bottom = map(program.code, (left.left, left.right, right))
+                    for step in ("_np.sqrt({})", "_np.log({})"):
+                        fraction = step.format(f"({top}) / ({bottom})")
+                        yield STEPS[step], program.replace(node, f"({factor}) * {fraction}")
         case ast.Attribute(result, "x" | "fun" as attr):
             name = "An optimiser's `x` is where the optimum is, and its `fun` is the value there."
             for text in ("{}.x",) if attr == "fun" else ("{}.fun", "(-{}.fun)"):

@@ -52,7 +52,8 @@ MEANINGS = {
     "AxisError": "`axis` names a dimension that this array does not have.",
     "too many indices": "An array is indexed by more dimensions than it has.",
     "out of bounds|index out of range": "An index runs past the end. Python counts from 0.",
-    "cannot be interpreted as an integer|valid indices|must be integers?|only integer scalar": (
+    "only integer scalar": "One whole number is needed here, and an array or a fraction is given.",
+    "cannot be interpreted as an integer|valid indices|must be integers?": (
         "A whole number is needed here, as an index or a size, and something else is given."
     ),
     "values to unpack": "The numbers of names and of values on the two sides of `=` differ.",

@@ -12,6 +12,8 @@ from mlecourse.checking._exercise import Exercise, Verdict
 from mlecourse.checking._relations import RELATIONS, is_about_a_part, parts_advice, subject
 from mlecourse.checking._values import Floats, ShapeError, flatten, numbers_in, show
 
+NEARNESS = 0.02
+
 
 @dataclass(frozen=True)
 class NumberExercise(Exercise):
@@ -83,6 +85,18 @@ class NumberExercise(Exercise):
             is_part = (shown == affected).all() or ((shown & is_measured) == wrong).all()
             if shown.any() and is_part and is_about_a_part(message):
                 yield message
+        yield from (
+            message for message, value in mistakes.items() if self._is_near(got, value, right)
+        )
+
+    def _is_near(self, got: Floats, mistake: Any, right: Any) -> bool:
+        """Whether several values are far nearer a mistake than the truth: a second, small slip."""
+        if (slipped := numbers_in(mistake, right)) is None:
+            return False
+        affected = ~self._close(slipped, right)
+        reach = NEARNESS * min(np.abs(flatten(right) / slipped - 1).max(), 1)
+        fits = np.where(affected, np.abs(got / slipped - 1) <= reach, self._close(got, right))
+        return bool((affected & ~_is_count(right)).sum() > 1 and fits.all())
 
     def _is_copy(self, got: Floats, values: Floats) -> NDArray[np.bool_]:
         """Which numbers agree with these in every figure that they give, and give enough."""

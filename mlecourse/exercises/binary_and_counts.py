@@ -105,6 +105,9 @@ chapter.function(
         "Far in the tail the probability underflows to 0 before you take its logarithm.": (
             lambda beta, y, X: np.log(ndtr((2 * y - 1) * (X @ beta))).sum()
         ),
+        "With y = 0 this gives an index of 0. The index needs its sign turned, by 2y − 1.": (
+            lambda beta, y, X: log_ndtr(y * (X @ beta)).sum()
+        ),
     },
 )
 
@@ -163,6 +166,9 @@ chapter.function(
         "This is the log odds in one group, which is α + β. Subtract the other group's.": (
             lambda y, x: (logit(y[x == 1].mean()), table_se(y, x))
         ),
+        "The standard error uses the total alone. Each of the four counts has its own term.": (
+            lambda y, x: (log_odds_ratio(y, x), len(y) ** -0.5)
+        ),
     },
     rtol=1e-3,  # leaves room for a numerical search
     atol=1e-4,
@@ -192,11 +198,15 @@ def from_mroz(
     return function(beta, X), np.sqrt(slopes @ cov @ slopes)
 
 
-def degree_gap(
+def degree_gaps(
     beta: np.ndarray, X: np.ndarray, cdf: Callable[..., np.ndarray] = ndtr, years: int = 16
-) -> float:
+) -> np.ndarray:
     others = X @ beta - beta[1] * X[:, 1]
-    return np.mean(cdf(others + years * beta[1]) - cdf(others + 12 * beta[1]))
+    return cdf(others + years * beta[1]) - cdf(others + 12 * beta[1])
+
+
+def degree_gap(*arguments: Any, **options: Any) -> float:
+    return degree_gaps(*arguments, **options).mean()
 
 
 chapter.number(
@@ -263,6 +273,12 @@ chapter.number(
             lambda: (
                 from_mroz(degree_gap)[0],
                 from_mroz(lambda beta, X: beta[1])[1],
+            )
+        ),
+        "This standard error comes from the spread between women. The doubt is about β.": (
+            lambda: (
+                from_mroz(degree_gap)[0],
+                from_mroz(lambda beta, X: degree_gaps(beta, X).std(ddof=1) / np.sqrt(len(X)))[0],
             )
         ),
     },

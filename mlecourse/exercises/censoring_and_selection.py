@@ -323,6 +323,12 @@ chapter.simulation(
                 selected_moments(eta, rho)[1] + 2 * rho * (rho - 1),
             )
         ),
+        "Those who do not work are kept, with errors of zero. Leave them out.": (
+            lambda eta, rho, reps, rng: (
+                mean := ndtr(eta) * rho * mills(eta),
+                ndtr(eta) * (1 - rho**2 * eta * mills(eta)) - mean**2,
+            )
+        ),
     },
 )
 

@@ -284,6 +284,11 @@ chapter.simulation(
         "The t quantile has n degrees of freedom here. Estimating the mean uses one up.": (
             lambda n, level, reps, rng: share_within(t_quantile(level, n) / np.sqrt(2), n)
         ),
+        "These intervals are too short twice over: check the quantile, and the divisor in s.": (
+            lambda n, level, reps, rng: share_within(
+                t_quantile(level, np.inf) * np.sqrt((n - 1) / (2 * n)), n
+            )
+        ),
     },
 )
 

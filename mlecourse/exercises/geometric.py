@@ -61,6 +61,12 @@ chapter.function(
         "This subtracts the probabilities of two single values. A range needs two tails.": (
             lambda low, high, theta: (1 - theta) * (theta**low - theta**high)
         ),
+        "This leaves out both `low` and `high`. The two ends belong to the range.": (
+            lambda low, high, theta: max(theta ** (low + 1) - theta**high, 0)
+        ),
+        "This is the chance of reaching `high` once at `low`. Subtract one tail from another.": (
+            lambda low, high, theta: theta ** (high - low)
+        ),
     },
 )
 
@@ -311,7 +317,7 @@ chapter.simulation(
         "This averages the estimates of θ and then takes the power. The order matters.": (
             lambda theta, n, m, reps, rng: moment(theta, n, 1) ** m
         ),
-        "This is the true tail probability. Estimate θ in each sample, and use that estimate.": (
+        "This is the true tail probability, or the share of large counts. Use each sample's θ̂.": (
             lambda theta, n, m, reps, rng: theta**m
         ),
         "The simulated counts start at 1, as NumPy's do. Ours start at 0.": (
@@ -335,6 +341,7 @@ def capped_samples(rng: np.random.Generator) -> Cases:
     yield {"x": np.array([0, rng.integers(1, cap), cap, 1, cap]), "cap": cap}
     yield {"x": np.minimum(rng.geometric(0.2, size=500) - 1, cap), "cap": cap}
     yield {"x": rng.integers(1, 5, size=6), "cap": 10}
+    yield {"x": np.array([12, 3, 15, 0]), "cap": 15}  # shows up a cap that is fixed at 10
     yield {"x": np.array([1, 0, 1, 1]), "cap": 1}
     yield {"x": np.zeros(3, dtype=int), "cap": cap}
 

@@ -113,6 +113,9 @@ chapter.function(
         "This bounds the standard deviation. The question asks about the variance.": (
             lambda mu, n: np.exp(-mu) * np.sqrt(mu / n)
         ),
+        "This puts exp(−μ) into the bound for μ. A function of μ brings in its slope.": (
+            lambda mu, n: np.exp(-mu) / n
+        ),
     },
 )
 
@@ -200,6 +203,13 @@ chapter.number(
             lambda: aircraft_ratio(
                 lambda ratio, nine, seven: (
                     ratio * np.sqrt(sum(1 / x.mean() / len(x) for x in (nine, seven)))
+                )
+            )
+        ),
+        "The slope for the denominator is wrong. The derivative of 1/b is −1/b².": (
+            lambda: aircraft_ratio(
+                lambda ratio, nine, seven: (
+                    ratio * np.sqrt(1 / len(nine) + seven.mean() ** 2 / len(seven))
                 )
             )
         ),
@@ -430,6 +440,9 @@ chapter.function(
         ),
         "These are variances. Take their square roots.": (
             lambda shape, rate, n: tuple(np.square(gamma_errors(shape, rate, n)))
+        ),
+        "The standard error of a ratio is not the ratio of the standard errors.": (
+            lambda shape, rate, n: (*(se := gamma_errors(shape, rate, n))[:2], se[0] / se[1])
         ),
     },
 )

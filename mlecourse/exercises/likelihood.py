@@ -65,6 +65,12 @@ chapter.function(
         "This adds the firms' probabilities. How do independent events combine?": (
             lambda x, p_a, p_b: factors(x, p_a).sum() / factors(x, p_b).sum()
         ),
+        "The exponents are shares. They should be the numbers of survivors and failures.": (
+            lambda x, p_a, p_b: ratio(x, p_a, p_b) ** (1 / len(x))
+        ),
+        "This is the probability under the first claim alone. Compare it with the second.": (
+            lambda x, p_a, p_b: factors(x, p_a).prod()
+        ),
     },
 )
 

@@ -130,6 +130,15 @@ chapter.function(
         "The shares are swapped: `share` belongs to the heavy users.": (
             lambda share, light, heavy: moments(1 - share, light, heavy)
         ),
+        "This takes each θ for its kind's mean. The mean of a geometric is θ/(1 − θ).": (
+            lambda share, light, heavy: moments(share, light / (1 + light), heavy / (1 + heavy))
+        ),
+        "The second value is the mean of X². Subtract the square of the mean.": (
+            lambda share, light, heavy: (
+                mean := moments(share, light, heavy)[0],
+                moments(share, light, heavy)[1] + mean**2,
+            )
+        ),
     },
 )
 

@@ -201,6 +201,9 @@ chapter.function(
         "Nothing overflows now, but a tiny probability rounds to 0 before you take its log.": (
             lambda V, choice: total(np.log(softmax(V, axis=1)), choice)
         ),
+        "Indexing by `[:, choice]` gives every traveller all the choices. Pick one in each row.": (
+            lambda V, choice: log_softmax(V, axis=1)[:, choice].sum()
+        ),
     },
 )
 
@@ -275,6 +278,9 @@ chapter.function(
         "This uses the market's shares alone. The correction compares them with the sample's.": (
             lambda constants, sample, market: rebased(constants + np.log(market))
         ),
+        "This subtracts the shares. The correction is the logarithm of their ratio.": (
+            lambda constants, sample, market: rebased(constants - sample + market)
+        ),
     },
 )
 
@@ -324,6 +330,14 @@ chapter.function(
         "The ground modes have their shares of the nest. Multiply by the chance of the nest.": (
             lambda V, lam: np.column_stack(
                 [nested(V, lam)[:, 0], log_softmax(V[:, 1:] / lam, axis=1)]
+            )
+        ),
+        "The nest's sum includes the plane. It runs over the ground modes alone.": (
+            lambda V, lam: np.column_stack(
+                [
+                    (stage := two_stages(V[:, 0], lam * logsumexp(V / lam, axis=1), V / lam))[:, 0],
+                    stage[:, 2:],
+                ]
             )
         ),
     },

@@ -87,6 +87,14 @@ def solve_conditions(
     return mean_y - beta * mean_x, beta, mean_yy - mean_y**2 - beta * covariance
 
 
+def uncentred(
+    mean_x: float, mean_y: float, mean_xx: float, mean_xy: float, mean_yy: float
+) -> Estimates:
+    beta = mean_xy / mean_xx
+    alpha = mean_y - beta * mean_x
+    return alpha, beta, mean_yy - alpha * mean_y - beta * mean_xy
+
+
 def altered(change: Callable[..., Estimates]) -> Callable[..., Estimates]:
     """Return a solver that passes the right estimates, and the means, through `change`."""
 
@@ -127,6 +135,9 @@ chapter.function(
         ),
         "The line is right, but the variance is too large. Check the signs in your square.": (
             altered(lambda alpha, beta, sigma2, x, y, var_y: (alpha, beta, 2 * var_y - sigma2))
+        ),
+        "This is the slope of a line through the origin. Substitute for the intercept first.": (
+            uncentred
         ),
     },
 )
@@ -230,6 +241,9 @@ chapter.function(
         ),
         "The slope is right, but this is the maximum likelihood variance, which is biased.": (
             lambda x, y: slope_and_variance(x, y, 0)
+        ),
+        "The first value is the correlation. A slope is in units of y for each unit of x.": (
+            lambda x, y: slope_and_variance(x, y, 2, x.std() / y.std())
         ),
     },
 )
@@ -366,6 +380,9 @@ chapter.function(
         ),
         "The line is right, but maximum likelihood makes no correction for degrees of freedom.": (
             lambda x, y: tuple(np.multiply(fit_line(x, y, sd=x), [1, 1, len(x) / (len(x) - 2)]))
+        ),
+        "This divides y by x, and leaves the other side of the model as it was.": (
+            lambda x, y: fit_line(x, y / x)
         ),
     },
 )

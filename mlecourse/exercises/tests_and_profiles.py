@@ -147,13 +147,21 @@ def resampled_regressions(rng: np.random.Generator) -> Cases:
         yield {"x": x, "y": y, "resamples": rng.integers(n, size=(199, n)), "level": level}
 
 
+def resampled_slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return the slopes, given one resample in each row of x, of y or of both."""
+    centred = x - x.mean(axis=-1, keepdims=True)
+    return np.sum(centred * y, axis=-1) / np.sum(centred**2, axis=-1)
+
+
+def normal_limits(x: np.ndarray, y: np.ndarray, resamples: np.ndarray, level: float) -> tuple:
+    slopes = resampled_slopes(x[resamples], y[resamples])
+    return stats.norm.interval(level, slopes.mean(), slopes.std())
+
+
 def slope_percentiles(
     x: np.ndarray, y: np.ndarray, tail: float, upper: float | None = None
 ) -> tuple[float, float]:
-    """Return percentiles of the slope, given one resample in each row of x, of y or of both."""
-    centred = x - x.mean(axis=-1, keepdims=True)
-    slopes = np.sum(centred * y, axis=-1) / np.sum(centred**2, axis=-1)
-    low, high = np.quantile(slopes, [tail, upper or 1 - tail])
+    low, high = np.quantile(resampled_slopes(x, y), [tail, upper or 1 - tail])
     return low, high
 
 
@@ -190,6 +198,9 @@ chapter.function(
         ),
         "This is a 95% interval whatever the level. Work out the tails from `level`.": (
             lambda x, y, resamples, level: slope_percentiles(x[resamples], y[resamples], 0.025)
+        ),
+        "This builds a normal interval from the slopes' spread. Use their own quantiles.": (
+            normal_limits
         ),
     },
 )
@@ -396,6 +407,9 @@ chapter.function(
         ),
         "In this tiny sample your score test always rejects. Can LM reach the critical value?": (
             lambda n, k, q: sizes(np.nan_to_num(thresholds(n, q), posinf=-1), n, k, q)
+        ),
+        "This gives all three tests one size. Each is a different function of F.": (
+            lambda n, k, q: (stats.f.sf(stats.chi2.ppf(0.95, q) / q, q, n - k),) * 3
         ),
     },
     rtol=1e-5,

@@ -113,6 +113,12 @@ chapter.number(
         "This starts from growth of +1. This quarter's is −1.": (
             lambda: arima_reading(constant=MEAN * (1 - RHO) + 2 * RHO)
         ),
+        "The mean is added to this quarter's growth. The gap from the mean subtracts it.": (
+            lambda: arima_reading(constant=MEAN * (1 + RHO))
+        ),
+        "R's `intercept` is taken for c, and the variance for the standard deviation.": (
+            lambda: arima_reading(constant=MEAN, sd=SIGMA2)
+        ),
     },
 )
 
@@ -309,6 +315,9 @@ chapter.function(
         "This uses the long-run variance for every week. The first weeks are nearer `v_next`.": (
             lambda v_next, weeks, omega, alpha, beta: weeks * omega / (1 - alpha - beta)
         ),
+        "This lets the variance fade to zero. Each week adds ω.": (
+            lambda v_next, weeks, omega, alpha, beta: sum(path(v_next, weeks, 0, alpha + beta))
+        ),
     },
 )
 
@@ -373,6 +382,9 @@ chapter.function(
         ),
         "This treats the observations as independent. Condition each on the one before.": (
             lambda y, dates, mu, rho, sigma2: normal_loglik(y - mu, sigma2 / (1 - rho**2))
+        ),
+        "This uses the dates themselves. What matters is the gap from the last one seen.": (
+            lambda y, dates, mu, rho, sigma2: with_first(y, dates[1:], dates[1:], mu, rho, sigma2)
         ),
     },
 )
