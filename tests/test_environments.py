@@ -44,6 +44,8 @@ def environment(folder, requirements):
 
 
 def test_with_colabs_versions_a_notebook_installs_the_sites_wheel_and_runs(tmp_path):
+    if sys.version_info >= (3, 14):
+        pytest.skip("Colab's versions have no wheels for Python 3.14.")
     wheel = tmp_path / ".site" / wheel_path()
     wheel.parent.mkdir(parents=True)
     wheel.write_bytes(workbook_files()[wheel_path()])
