@@ -13,6 +13,7 @@ from mlecourse.exercises.problems import practice
 
 SITE = Path(os.environ.get("MLECOURSE_SITE", "_build/html")).resolve()
 PROBLEMS = ("exponential", "geometric", "line", "inverse-gaussian", "gamma-shape")
+TYPING = 300  # milliseconds from entering a box to pressing Check: less than anyone takes
 
 # Timed inside the page, from the press of Check to the verdict's arrival.
 CHECK = """(step, text) => new Promise((resolve) => {
@@ -39,7 +40,11 @@ def feedback() -> None:
                 problem.locator("summary").click()
                 _check(problem, "loglik", "n")
                 first = time.perf_counter() - start
-                later = [_check(problem, step, text) for step, text in _answers(name)]
+                later = []
+                for step, text in _answers(name):
+                    problem.locator(f"[data-step={step}] textarea").focus()
+                    tab.wait_for_timeout(TYPING)
+                    later.append(_check(problem, step, text))
             row(
                 name, show(first), show(statistics.median(later)), show(max(later)), f"{len(later)}"
             )

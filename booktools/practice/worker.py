@@ -9,12 +9,15 @@ markers: dict[str, Marker] = {}
 
 
 def respond(message: str) -> str:
-    """Learn a key, show how a text is read, or mark it."""
+    """Learn a key, get ready for a step, show how a text is read, or mark it."""
     request = loads(message)
     if "key" in request:
         markers[request["problem"]] = Marker(request["key"])
         return "null"
     marker = markers[request["problem"]]
+    if "prepare" in request:
+        marker.prepare(request["prepare"])
+        return "null"
     if "earlier" in request:
         verdict = marker.mark(request["step"], request["text"], request["earlier"])
         return dumps(vars(verdict), 1)

@@ -60,8 +60,8 @@ const python = {
     return this.send({ problem, ...question });
   },
 
-  // Get ready while the reader is still reading. A failure shows when they ask for something.
-  prepare(key) {
-    this.ask(key, { step: key.steps[0].name, text: "n" }).catch(() => {});
+  // Get ready while the reader reads or types. A failure shows when they ask for something.
+  prepare(key, step = key.steps[0]) {
+    this.ask(key, { prepare: step.name }).catch(() => {});
   },
 };

@@ -63,6 +63,7 @@ class Step {
     this.box.onfocus = () => {
       document.querySelector(".practice-step.is-current")?.classList.remove("is-current");
       this.element.classList.add("is-current");
+      python.prepare(key, step);
     };
 
     const saved = answers.all()[step.name];

@@ -58,6 +58,11 @@ class Marker:
         self.trials = Trials(key)
         self.steps = {step["name"]: step for step in key["steps"]}
 
+    def prepare(self, step: str) -> None:
+        """Read a step's known mistakes now, which is most of the wait for its first verdict."""
+        for mistake in self.steps[step]["mistakes"]:
+            self.trials.trees(mistake["answer"])
+
     def preview(self, step: str, text: str) -> list[tuple[int, str]]:
         """The number and TeX of each line as it is read, or else `UnreadableError`."""
         return tex_of_working(self._read(self.steps[step], text), self.trials.vocabulary)
