@@ -24,7 +24,7 @@ IMPORTS = "import numpy, scipy.stats, pandas, matplotlib.pyplot"
 
 def chapters() -> None:
     """Run All once on each notebook, against one that only imports."""
-    heading("notebook", "Run All", "imports only", "ratio (target: at most 4)")
+    heading("notebook", "Run All", "imports only", "ratio")
     baseline = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(IMPORTS)])
     (imports,) = median_seconds(partial(_run_all, baseline))
     for path in sorted((ROOT / "chapters").glob("*.ipynb")):
