@@ -285,3 +285,11 @@ def test_a_reason_that_holds_mathematics_reads_as_plain_text():
 def test_a_corner_is_not_said_to_spoil_the_information():
     laplace = str(mle.derive("exp(-|x - θ|)/2", x=ANY, theta=ANY).solution().markdown)
     assert "variance of the score" in laplace
+
+
+def test_an_estimator_may_be_cut_off_only_at_an_end_of_the_range():
+    problem = mle.derive("p^x * (1 - p)^(1 - x)", x=(0, 1), p=(0, 0.5), discrete=True)
+    for text in ("xbar", "min(xbar, 1/2)", "max(0, min(0.5, xbar))"):
+        assert problem.judge("estimator", text).status == "passed"
+    for text in ("min(xbar, 0.7)", "max(-1, min(0.5, xbar))", "max(0, min(1, xbar))"):
+        assert problem.judge("estimator", text).mistake == "a wrong limit"

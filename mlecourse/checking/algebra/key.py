@@ -50,6 +50,7 @@ class Step(TypedDict):
     answer: str
     mistakes: list[Mistake]
     parameter: NotRequired[str]  # the one that is estimated, or differentiated by
+    ends: NotRequired[list[float | None]]  # of that parameter's range; None where it has none
     may_use: NotRequired[list[str]]  # other estimates that an estimator may be written in
     follows: NotRequired[Follows]
 

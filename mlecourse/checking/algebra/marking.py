@@ -263,6 +263,9 @@ class Marker:
             return Verdict("wrong", message, final.line, "the parameter left in the estimator")
         if not self._is_right(step, trees):
             return self._wrong(step, final)
+        if kind == "estimator" and _is_cut_wrongly(trees[0], step["ends"]):
+            message = "An estimate can be cut off only at an end of the parameter's range."
+            return Verdict("wrong", message, final.line, "a wrong limit")
         if kind in ("number", "interval"):
             if any(
                 leaf[0] != "number" and leaf[1] not in ("e", "pi")
@@ -312,6 +315,18 @@ def _is_set_to_zero(statement: Statement, step: Step) -> bool:
     """Whether a derivative ends in "= 0", as a first-order condition does."""
     is_derivative = step["kind"] == "formula" and len(statement) > 1 and bool(statement[-2].trees)
     return is_derivative and statement[-1].trees == [("number", "0")]
+
+
+def _is_cut_wrongly(tree: Tree, ends: list[float | None]) -> bool:
+    """Whether this is min(x̄, 0.7) where θ ≤ ½. No sample has its estimate that far out."""
+    if tree[0] not in ("larger", "smaller"):
+        return False
+    end = ends[0] if tree[0] == "larger" else ends[1]
+    for part in tree[1:]:
+        is_limit = all(leaf[0] == "number" for leaf in leaves(part))
+        if is_limit and (end is None or not near([evaluate(part, {"n": 1.0})], [end], 1e-3)):
+            return True
+    return any(_is_cut_wrongly(part, ends) for part in tree[1:])
 
 
 def _is_a_moment(statement: Statement) -> bool:

@@ -114,6 +114,7 @@ class Work:
         )
         if unknown:
             step["parameter"] = unknown.name
+            step["ends"] = [a if np.isfinite(a) else None for a in (unknown.low, unknown.high)]
         if follows:
             step["follows"] = follows
         if may_use:
