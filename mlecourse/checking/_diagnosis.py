@@ -34,6 +34,7 @@ class Diagnosis:
         self.exercise, self.answer, self.trials = exercise, answer, trials
         self.failed = next(trial for trial in trials if not exercise.agrees(trial, trial.right))
         self.name = f"`{exercise.name}`"
+        self._outcomes: dict[tuple[int, Trial], Outcome] = {}
 
     def verdict(self) -> Verdict:
         finding = next(filter(None, self._findings()), None)
@@ -135,6 +136,12 @@ class Diagnosis:
         ]
         return [any(part) for part in zip(*wrong, strict=False)]
 
+    def _outcome(self, mistake: Callable[..., Any], trial: Trial) -> Outcome:
+        """What one of the author's mistakes makes of a trial. Several findings ask."""
+        if (key := (id(mistake), trial)) not in self._outcomes:
+            self._outcomes[key] = self.exercise.run(mistake, trial.case, self.exercise.seconds)
+        return self._outcomes[key]
+
     def _known_mistake(self) -> Finding | None:
         """The author's mistake that behaves most like the function."""
         likeness = {
@@ -150,7 +157,7 @@ class Diagnosis:
         """On how many trials the two do the same and how closely, or None if they differ."""
         exercise, same, distance = self.exercise, 0, 0.0
         for trial in trials:
-            theirs, ours = trial.outcome, exercise.run(mistake, trial.case, exercise.seconds)
+            theirs, ours = trial.outcome, self._outcome(mistake, trial)
             if theirs.error and ours.error:
                 same += error_text(theirs.error) == error_text(ours.error)
             elif exercise.agrees(trial, ours.value):
@@ -249,9 +256,7 @@ class Diagnosis:
             message
             for message, mistake in exercise.mistakes.items()
             if all(
-                self._parts_like(t, exercise.run(mistake, t.case, exercise.seconds).value)[
-                    wrong.index(True)
-                ]
+                self._parts_like(t, self._outcome(mistake, t).value)[wrong.index(True)]
                 for t in self.trials
             )
         ]
@@ -261,7 +266,7 @@ class Diagnosis:
         """A slip made on top of one of the author's mistakes."""
         exercise = self.exercise
         known = [
-            [exercise.run(mistake, trial.case, exercise.seconds) for trial in self.trials]
+            [self._outcome(mistake, trial) for trial in self.trials]
             for mistake in exercise.mistakes.values()
         ]
         # An edit shows nothing unless it brings the answer to a mistake from somewhere else.
