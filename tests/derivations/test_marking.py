@@ -35,6 +35,8 @@ def marker(name):
         ("line", "estimator_intercept", "Σ(y - α - βx) = 0\nα = ybar - β xbar"),
         ("line", "estimator_slope", "Σ(x-xbar)(y-ybar)/Σ(x-xbar)^2"),
         ("line", "estimator_variance", "σ^2 = (1/n) Σ(y - α̂ - β̂x)^2"),
+        ("exponential", "curvature", "-n/θ² < 0"),
+        ("exponential", "information", "n/θ² > 0"),
         # English around the algebra
         ("exponential", "loglik", "Take logs.\nLog-likelihood: n ln θ - θ sum from i=1 to n of x"),
         ("exponential", "score", "The score is n/θ - S   (by the chain rule)"),
@@ -111,6 +113,10 @@ def test_right_working_passes(name, step, text):
         ("line", "score_intercept", "Σ(y - α - βx)", 1, "a wrong power"),
         ("line", "estimator_variance", "Σ(y - α - βx)/n", 1, "a lost square"),
         ("non-users", "information", "n/(p(1-p))", 1, "another model's information"),
+        ("exponential", "curvature", "-n/θ² > 0", 1, "the inequality reversed"),
+        ("exponential", "information", "n/θ² < 0", 1, "the inequality reversed"),
+        ("geometric", "loglik", "n log10(1 - θ) + S log10(θ)", 1, "the base of the logarithm"),
+        ("geometric", "estimator", "1/xbar", 1, "another model's estimator"),
     ],
 )
 def test_the_first_wrong_line_is_marked_and_named(name, step, text, line, mistake):
@@ -260,28 +266,3 @@ def test_arbitrary_text_never_raises(name, text, other):
         except UnreadableError as error:
             assert verdict.status == "unreadable"
             assert 0 <= error.position <= len(text.split("\n")[error.line - 1])
-
-
-@pytest.mark.parametrize(
-    ("step", "text", "mistake"),
-    [
-        ("curvature", "-n/θ² < 0", None),
-        ("curvature", "-n/θ² > 0", "the inequality reversed"),
-        ("information", "n/θ² > 0", None),
-        ("information", "n/θ² < 0", "the inequality reversed"),
-    ],
-)
-def test_a_remark_on_the_sign_must_be_true(step, text, mistake):
-    verdict = practice("exponential", seed=0).judge(step, text)
-    assert (verdict.status, verdict.mistake) == ("wrong" if mistake else "passed", mistake)
-
-
-@pytest.mark.parametrize(
-    ("step", "text", "mistake"),
-    [
-        ("loglik", "n log10(1 - θ) + S log10(θ)", "the base of the logarithm"),
-        ("estimator", "1/xbar", "another model's estimator"),
-    ],
-)
-def test_habits_from_elsewhere_are_named_in_the_geometric(step, text, mistake):
-    assert practice("geometric", seed=0).judge(step, text).mistake == mistake

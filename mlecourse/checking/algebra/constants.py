@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .slips import Slip, terms_of
-from .syntax import leaves
+from .syntax import is_a_number, leaves
 from .trials import Trials, flat, near
 from .values import LEAVES, Tree, evaluate
 
@@ -92,7 +92,7 @@ def wrong_constant(trials: Trials, tree: Tree, answer: Tree) -> Slip | None:
             if _only_leaves_out(trials, logged, answer):
                 return "no logarithm", f"A sum with no parameter has lost its logarithm. {_ADVICE}"
         # S ln 4 may be what is left of S ln(4/5), whose other part was rightly dropped.
-        is_a_part = any(_is_a_number(part[1]) for part in logs)
+        is_a_part = any(is_a_number(part[1]) for part in logs)
         if not is_a_part and _is_like(gaps, values, sizes):
             return "a wrong constant", (
                 f"A term with data but no parameter in it has the wrong sign or factor. {_ADVICE}"
@@ -108,10 +108,6 @@ def _with_logarithms(tree: Tree) -> Tree:
     if tree[0] == "sum":
         return ("sum", ("ln", tree[1]))
     return tree if tree[0] in LEAVES else (tree[0], *[_with_logarithms(a) for a in tree[1:]])
-
-
-def _is_a_number(tree: Tree) -> bool:
-    return all(leaf[0] == "number" for leaf in leaves(tree))
 
 
 def _counts_orders(tree: Tree) -> bool:

@@ -8,7 +8,7 @@ from .constants import note_on_constant, wrong_constant
 from .following import source_of
 from .slips import name_slip, slip_in_equation
 from .spellings import in_letters
-from .syntax import leaves, varies
+from .syntax import is_a_number, leaves, varies
 from .tokens import UnreadableError
 from .trials import CALCULATOR, Trials, agree, flat, near
 from .values import Tree, evaluate
@@ -322,9 +322,8 @@ def _is_cut_wrongly(tree: Tree, ends: list[float | None]) -> bool:
     if tree[0] not in ("larger", "smaller"):
         return False
     end = ends[0] if tree[0] == "larger" else ends[1]
-    for part in tree[1:]:
-        is_limit = all(leaf[0] == "number" for leaf in leaves(part))
-        if is_limit and (end is None or not near([evaluate(part, {"n": 1.0})], [end], 1e-3)):
+    for limit in [part for part in tree[1:] if is_a_number(part)]:
+        if end is None or not near([evaluate(limit, {"n": 1.0})], [end], 1e-3):
             return True
     return any(_is_cut_wrongly(part, ends) for part in tree[1:])
 

@@ -43,6 +43,11 @@ def leaves(tree: Tree) -> list[Tree]:
     return [tree] if tree[0] in LEAVES else [leaf for part in tree[1:] for leaf in leaves(part)]
 
 
+def is_a_number(tree: Tree) -> bool:
+    """Whether a tree holds no symbol."""
+    return all(leaf[0] == "number" for leaf in leaves(tree))
+
+
 def varies(tree: Tree) -> bool:
     """Whether a tree has a value for each observation, and not one for the sample."""
     if tree[0] in LEAVES:
@@ -148,7 +153,7 @@ class _Reader:
             else:
                 # Nobody who types e^-θx means e^(-θ) times x.
                 exponent = self.run() if tree == ("name", "e") else self.factor()
-                is_number = all(leaf[0] == "number" for leaf in leaves(exponent))
+                is_number = is_a_number(exponent)
                 if is_number and not abs(evaluate(exponent, {"n": 1.0})) <= LARGEST_POWER:
                     raise UnreadableError(f"A power must be a number up to {LARGEST_POWER}.", at)
                 tree = ("^", tree, exponent)
