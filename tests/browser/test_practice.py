@@ -93,6 +93,19 @@ def test_work_survives_a_reload_and_another_one(tab, base):
     expect(problem.locator("summary")).to_contain_text("1 of 8 right")
 
 
+def test_a_page_opened_from_a_file_always_reaches_its_storage(tab, site, tmp_path):
+    """Unguarded, a few loads in a hundred do not. The page's first lines load fast and show it."""
+    opening, _, _ = (site / PRACTICE).read_text(encoding="utf-8").partition("<link")
+    assert "localStorage" in opening
+    page = tmp_path / "opening.html"
+    page.write_text(opening, encoding="utf-8")
+    tab.goto(page.as_uri())
+    for load in range(300):
+        assert tab.evaluate("Number(localStorage.loads ?? 0)") == load
+        tab.evaluate("loads => localStorage.loads = loads", load + 1)
+        tab.reload()
+
+
 def test_work_stored_in_format_1_still_opens_and_is_still_right(tab, server):
     tab.goto(server + PRACTICE)
     stored = json.loads(STORED.read_text(encoding="utf-8"))
