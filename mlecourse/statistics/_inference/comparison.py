@@ -11,18 +11,21 @@ from mlecourse.statistics._inference.fit import Fit
 from mlecourse.statistics._inputs.options import read_count
 
 _STARS = (0.1, 0.05, 0.01)
-# Plain LaTeX has no Greek outside mathematics, and parameters are often named in it.
-_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-_GREEK_NAMES = (
+# Plain LaTeX has these only in mathematics, and parameters and categories are often named in them.
+_SYMBOLS = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩϵϕ≤≥≠"
+_SYMBOL_NAMES = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega epsilon phi "
+    "leq geq neq"
 )
 _LATEX = str.maketrans(
     {symbol: f"\\{symbol}" for symbol in "&%$#_{}"}
     | {symbol: f"{{{symbol}}}" for symbol in "[]*"}  # or the \\ before them would swallow them
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "²": "$^2$", "\n": " "}
-    | {letter: f"$\\{name}$" for letter, name in zip(_GREEK, _GREEK_NAMES.split(), strict=True)}
+    | {symbol: f"$\\{name}$" for symbol, name in zip(_SYMBOLS, _SYMBOL_NAMES.split(), strict=True)}
+    | {symbol: f"$_{digit}$" for digit, symbol in enumerate("₀₁₂₃₄₅₆₇₈₉")}
+    | {"−": "$-$"}
 )
 
 
@@ -65,7 +68,10 @@ class Comparison:
         return pd.DataFrame([row[1:] for row in rows], [row[0] for row in rows], self._head[1:])
 
     def to_latex(self) -> str:
-        """Return a LaTeX `tabular`, which needs no package, as text to print or to save."""
+        """Return a LaTeX `tabular`, as text to print or to save.
+
+        It needs no package, unless a name has letters that plain LaTeX lacks, such as ą or Д.
+        """
 
         def line(row: list[str], numbers: bool = True) -> str:
             name, *cells = [cell.translate(_LATEX) for cell in row]
