@@ -231,9 +231,10 @@ def _as_array(data: Any, name: str) -> Array:
     if isinstance(data, pd.Series):
         if isinstance(data.dtype, pd.CategoricalDtype):
             raise ValueError(
-                f"{name!r} holds categories, not numbers.\nUse a formula, or make dummies with "
-                f"pd.get_dummies(data, columns=[{name!r}], drop_first=True), or use "
-                ".astype(float) if its values are quantities."
+                f"{name!r} holds categories, not numbers.\nFor a regressor, use a formula, or make "
+                f"dummies with pd.get_dummies(data, columns=[{name!r}], drop_first=True). For an "
+                f"outcome of 0 or 1, compare it with one category, as in 'I({name} == ...) ~ x'. "
+                "Use .astype(float) if its values are quantities."
             )
         if not isinstance(data.dtype, np.dtype) and data.dtype.kind in _NUMERIC_KINDS:
             return data.to_numpy(float, na_value=np.nan)

@@ -92,7 +92,9 @@ class Formula(Regressors):
         if short := [v.dtype for v in given.values() if v.dtype in (np.float16, np.float32)]:
             columns = [replace(column, stored_as=short[0]) for column in columns]
         super().__init__(columns, len(data), intercept)
-        self.flags = [v for v in given if given[v].dtype.kind == "b" and v not in self._declared]
+        # By their values, since a column of True and False that once had gaps holds objects.
+        flags = [v for v in given if pd.api.types.infer_dtype(given[v]) == "boolean"]
+        self.flags = [v for v in flags if v not in self._declared]
         if not self._is_plain:
             self.variables = {name: values.copy() for name, values in variables.items()}
 
@@ -159,26 +161,37 @@ class Formula(Regressors):
 
     def _read_again(self, values: pd.Series, name: str) -> Any:
         sample = self.variables[name]
-        is_category = isinstance(sample, pd.Categorical)
-        if is_category or (name in self._declared and self.contrasts(name)):
-            labels, known = read_labels(values, name), pd.unique(sample).tolist()
-            if unseen := [label for label in pd.unique(labels).tolist() if label not in known]:
+        if isinstance(sample, pd.Categorical) or (name in self._declared and self.contrasts(name)):
+            read_labels(values, name)
+            (codes, labels), distinct = values.factorize(), pd.unique(sample)
+            known = distinct.tolist()
+            if unseen := [label for label in labels.tolist() if label not in known]:
                 raise ValueError(
                     f"{name!r} holds {listing(unseen[:5])}, which the fit has not seen and has no "
                     f"coefficient for. Its categories include {listing(known[:12])}."
                 )
-            return pd.Categorical(labels, dtype=sample.dtype) if is_category else labels
+            # The sample's own labels: pandas would not match 1 with True, and would use the base.
+            return distinct[[known.index(label) for label in labels.tolist()]][codes]
         return read_column(values, name, LARGEST_REGRESSOR).values
 
     @cached_property
     def _is_row_by_row(self) -> bool:
         """Refuse a term such as I(x - x.mean()), which would mean something else in new rows."""
-        for rows in (slice(1), slice(-2, None)):
+        trials = [(self._spec, [0]), (self._spec, [-2, -1][-len(self.X) :])]
+        # A row alone is its own mean, median and minimum, which both extremes cannot be.
+        coded = (v for f, used in self._uses.items() for v in used if f.expr not in (v, f"C({v})"))
+        for name in dict.fromkeys(coded):
+            if isinstance(values := self.variables[name], np.ndarray):
+                spec = self._spec.subset(self._terms_with([name]))
+                trials += [(spec, [int(row)]) for row in (values.argmin(), values.argmax())]
+        for spec, rows in trials:
             part = {name: values[rows] for name, values in self.variables.items()}
-            again = self._evaluate(self._spec, part, self._labels[rows]).to_numpy(float)
-            if (moved := ~np.isclose(again, self.X[rows], 1e-9, 1e-12).all(axis=0)).any():
+            again = self._evaluate(spec, part, self._labels[rows])
+            columns = [j for term in spec.formula for j in self._spec.term_indices[term]]
+            same = np.isclose(again.to_numpy(float), self.X[rows][:, columns], 1e-9, 1e-12)
+            if (moved := ~same.all(axis=0)).any():
                 raise ValueError(
-                    f"{self.names[moved.argmax()]!r} depends on the other rows, so it has no "
+                    f"{again.columns[moved.argmax()]!r} depends on the other rows, so it has no "
                     "predictions or effects.\nUse center(x) or scale(x), which remember the "
                     "sample, or make it a column of the data."
                 )
@@ -195,8 +208,7 @@ class Formula(Regressors):
             ):
                 matrix = terms.get_model_matrix(frame, context={}, na_action="ignore")
         except (FormulaicError, DataMismatchWarning, TypeError, ValueError) as error:
-            advice = "\nA power is written **, not ^." * ("^" in self._text)
-            advice += _FUNCTIONS * ("NameError" in str(error))
+            advice = _FUNCTIONS * ("NameError" in str(error))
             raise ValueError(
                 f"The formula {self._text!r} cannot be worked out. {error}{advice}"
             ) from None
@@ -239,8 +251,9 @@ def _refuse_arithmetic(tokens: list[str]) -> None:
             raise ValueError(
                 f"In a formula, {a}{sign}{b} is just {a}. For its square, write I({a}**2)."
             )
+        removes = expands and not b[0].isdigit() and b in ("(", *tokens[: i + 1])
         if (
-            (sign == "-" and b not in ("0", "1") and (b[0].isdigit() or not expands))
+            (sign == "-" and b not in ("0", "1") and not removes)
             or (sign == "/" and not a.startswith("C("))
             or (sign in ("*", ":") and (a[0].isdigit() or b[0].isdigit()))
         ):
@@ -256,6 +269,8 @@ def _variables_in(factor: Any, data: pd.DataFrame) -> list[str]:
 
     if factor.eval_method.value != "python":
         return [factor.expr] * (factor.eval_method.value == "lookup")
+    if "^" in _NAMES.sub("", factor.expr):  # on whole numbers it would run, as exclusive or
+        raise ValueError(f"In {factor.expr!r}, a power is written **, not ^.")
     found = ["".join(groups) for groups in _NAMES.findall(factor.expr)]
     # Those that the data lack are kept too, to be refused by name.
     others = {"", *TRANSFORMS, *dir(builtins), *keyword.kwlist}
