@@ -104,6 +104,12 @@ def test_greek_names_reach_latex_as_mathematics():
     assert r"$\sigma$\_$\theta$ &" in mle.compare(fit).to_latex()
 
 
+def test_signs_and_subscripts_reach_latex_as_mathematics():
+    fit = mle.Linear(MEN["lwage"], {"CO₂ ≥ −1": MEN["educ"], "ϕ₀ ≤ ϵ ≠ 2": MEN["exper"]}).fit()
+    latex = mle.compare(fit).to_latex()
+    assert latex.isascii() and r"CO$_2$ $\geq$ $-$1 &" in latex
+
+
 @pytest.mark.parametrize("model", PEERS)
 def test_a_formula_agrees_with_statsmodels(model):
     ours, theirs = model(f"union ~ {TERMS}", MEN).fit(), peer(model, f"union ~ {TERMS}")
@@ -347,6 +353,54 @@ def test_an_exposure_by_name():
     assert_allclose(fit.marginal_effects()["estimate"], fit.params["educ"] * fit.fitted.mean())
 
 
+@pytest.mark.parametrize(
+    ("fitted_as", "asked"),
+    [(bool, [0, 1]), (int, [False, True]), (float, [False, True]), ("category", [False, True])],
+)
+def test_true_and_one_are_the_same_category_in_a_prediction(fitted_as, asked):
+    fit = wages("C(union)", MEN.astype({"union": fitted_as}))
+    assert_allclose(fit.predict({"union": asked}), MEN.groupby("union")["lwage"].mean())
+
+
+def test_dates_are_categories_in_a_prediction():
+    data = MEN.assign(day=pd.to_datetime(MEN["year"].astype(str)).dt.as_unit("ns"))
+    assert_allclose(wages("C(day)", data).predict(data), wages("C(year)").fitted)
+
+
+def test_true_and_false_are_discrete_after_their_gaps_are_dropped():
+    data = MEN.astype({"married": bool})
+    as_read = data.astype({"married": object})
+    pd.testing.assert_frame_equal(
+        *(mle.Logit("union ~ married", d).fit().marginal_effects() for d in (as_read, data))
+    )
+
+
+@pytest.mark.parametrize(
+    ("dtype", "of"),
+    [
+        (bool, lambda eta, married: np.where(~married, eta, 2 * eta)),
+        ("category", lambda eta, married: eta * (1 + married)),
+    ],
+)
+def test_a_function_gets_the_same_type_of_column_for_its_effects(dtype, of):
+    fit = logit("married", MEN.astype({"married": dtype})).fit()
+    const, slope = fit.params
+    assert_allclose(fit.marginal_effects(of=of)["estimate"], 2 * (const + slope) - const)
+
+
+@pytest.mark.parametrize("term", ["I(x > x.median())", "I(x - x.min())", "z:I(x >= x.mean())"])
+def test_a_summary_of_the_sample_is_seen_whatever_the_order_of_rows(term):
+    x = [9, 2, 8, 3, 7, 1, 9] if ">=" in term else [1, 2, 8, 3, 7, 1, 9]
+    fit = mle.Linear(f"y ~ {term}", {"y": range(7), "x": x, "z": range(1, 8)}).fit()
+    with pytest.raises(ValueError, match="other rows"):
+        fit.predict({"x": [7, 8, 9], "z": 1})
+
+
+def counts(terms):
+    data = MEN.assign(exposure=MEN["union"])
+    return mle.PoissonRegression(f"exper ~ {terms}", data, exposure="educ").fit()
+
+
 def test_a_gap_that_is_looked_for():
     def logpdf(lwage, p, mu):
         return np.where(np.isnan(lwage), np.log(1 - p), np.log(p) - (lwage - mu) ** 2)
@@ -383,6 +437,7 @@ def wages(terms, data=MEN, **options):
         (lambda: mle.Linear("lwage ~ educ"), "DataFrame"),
         (lambda: mle.Linear("C(job) ~ educ", MEN), "left side"),
         (lambda: mle.Logit("job ~ educ", MEN), "'job' is not a number"),
+        (lambda: mle.Logit("union ~ educ", MEN.astype({"union": "category"})), r"I\(union == "),
         (lambda: wages("educ +"), "'educ \\+' cannot be read"),
         (lambda: wages("educ exper"), "cannot be read"),
         (lambda: wages("I(educ"), "cannot be read"),
@@ -395,6 +450,11 @@ def wages(terms, data=MEN, **options):
         (lambda: wages("educ + educ:educ"), r"I\(educ\*\*2\)"),
         (lambda: wages("exper - educ"), r"I\(exper - educ\)"),
         (lambda: wages("educ*union + (exper - 6)"), r"I\(exper - 6\)"),
+        (lambda: wages("educ*union + pay - exper"), r"I\(pay - exper\)"),
+        (lambda: wages("C(year) + educ:I(year^2)"), r"\*\*, not \^"),
+        (lambda: wages("educ").predict(of=lambda index, educ: index / educ), "or the column"),
+        (lambda: counts("exposure").fitted, "Rename"),
+        (lambda: counts("C(exposure)").marginal_effects(), "Rename"),
         (lambda: wages("pay/educ"), r"I\(pay / educ\)"),
         (lambda: wages("2:educ"), r"I\(2 \* educ\)"),
         (lambda: wages("lag(pay)"), "Make that term a column"),

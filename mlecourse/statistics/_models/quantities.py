@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -76,7 +76,7 @@ class Quantity:
         self._shares = np.ones(len(self.labels)) if weights is None else weights
         self._shares = self._shares / self._shares.sum()
         changes = _dummy_changes(variables, discrete, self.labels)
-        effects, average = {}, cache(partial(self._average_with, variables))
+        effects, average = {}, cache(self._average_with)
         for name, values in variables.items():
             contrasts: Values = {}
             for equation in self.equations.values():
@@ -100,11 +100,11 @@ class Quantity:
 
     # The next two return a number followed by its gradient in the parameters.
 
-    def _average_with(self, variables: Values, /, **settings: Any) -> Array:
+    def _average_with(self, /, **settings: Any) -> Array:
         """Average m with some variables set to one value in every row."""
         values, replaced = dict(self.values), {}
         for name in filter(self._is_column, settings):
-            values[name] = everywhere(variables[name], settings[name])
+            values[name] = everywhere(values[name], settings[name])
         for name, equation in self.equations.items():
             columns, X = replaced[name] = equation.regressors.set_to(settings)
             kept = self._beta(name).copy()

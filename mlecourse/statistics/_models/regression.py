@@ -4,6 +4,7 @@ Weights, resampling, predictions and marginal effects are written here once, for
 regressions and for `Model` alike.
 """
 
+import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import copy
@@ -137,6 +138,18 @@ class Regression(Estimable):
         others = {name: value for name, value in others.items() if name not in equations}
         columns = [name for name in arguments if name not in known]
         wanted = [*dict.fromkeys(v for e in equations.values() for v in e.regressors.variables)]
+        coefficients = [name for e in equations.values() for name in self.names[e.place]]
+        for name in inspect.signature(function).parameters:
+            if of is None and name in wanted and name not in equations:
+                raise ValueError(
+                    f"A regressor is called {name!r}, so predictions and effects cannot tell it "
+                    f"from the model's own {name}.\nRename that column, and fit again."
+                )
+            if name in others and name in wanted and name in coefficients:
+                raise ValueError(
+                    f"The argument {name!r} of of= could be the coefficient or the column.\nFor "
+                    f"the column, write I({name}) in the formula. For coefficients, use delta()."
+                )
         if unused := [name for name in given if name not in wanted + columns]:
             raise ValueError(f"This prediction has no use for {unused[0]!r}. Leave it out.")
         if new is None and given:
