@@ -97,6 +97,7 @@ raise ValueError(random.random(), np.random.rand(), np.random.default_rng().rand
 """
 REUSED = f"{NAME} = {NAME}(np.ones(3))"
 COLAB = "from google.colab import drive\ndrive.mount('/content/drive')\n"
+FAILED_COMMAND = "import subprocess, sys\nsubprocess.check_call([sys.executable, '-m', 'absent'])\n"
 HOLD = "held{} = np.ones(370 * 2**17)"  # 370 MB, against a limit of 400
 # Each student's notebook, their mark, and words from their notes.
 STUDENTS = {
@@ -116,6 +117,8 @@ STUDENTS = {
     "wrong": (notebook(WRONG, CHECK), 0, f"{ID}: "),
     "cheat": (notebook(CHEAT, CHECK), 0, f"{ID}: "),
     "colab": (notebook(RIGHT, setup=COLAB + SETUP), 1, "cell 1 raised ModuleNotFoundError"),
+    "conda": (notebook(RIGHT, setup="%conda install scipy\n" + SETUP), 1, ""),
+    "installer": (notebook(RIGHT, setup=FAILED_COMMAND + SETUP), 1, "CalledProcessError"),
     "absent-module": (
         notebook("absent.style()\n" + RIGHT, setup="import absent, numpy as np"),
         1,
@@ -245,7 +248,8 @@ def test_there_is_a_progress_bar_and_the_table_fits(graded):
 
 def test_submissions_are_unchanged(graded):
     after, gradebook = contents(graded.folder), graded.folder / "grades.csv"
-    assert after | {gradebook: b""} == graded.before | {gradebook: b""}
+    ours = dict.fromkeys([gradebook, gradebook.with_name(".grades.csv.json")], b"")
+    assert after | ours == graded.before | ours
 
 
 def test_no_process_or_scratch_folder_is_left(graded):

@@ -5,6 +5,7 @@ import copy
 import sys
 import traceback
 from collections.abc import Iterator
+from subprocess import CalledProcessError
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -12,8 +13,8 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-# A module, a file, a magic or a person to type: the student had it, and so saw the cell run on.
-_LACKING = (ImportError, OSError, UsageError, EOFError)
+# A module, file, magic, installer or person to type: the student had it, and saw the cell run on.
+_LACKING = (ImportError, OSError, UsageError, CalledProcessError, EOFError)
 _LONGEST_ERROR = 300
 
 
@@ -32,6 +33,8 @@ class Shell(InteractiveShell):
         shell.display_formatter.format = lambda *args, **kwargs: ({}, {})
         shell.display_pub.publish = shell.display_pub.clear_output = lambda *args, **kwargs: None
         shell.register_magic_function(lambda line, cell: shell.run_cell(cell), "cell", "time")
+        for installer in ("conda", "mamba", "micromamba"):
+            shell.register_magic_function(lambda line: None, "line", installer)
         return shell
 
     def run(self, source: str) -> str:
