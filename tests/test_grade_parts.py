@@ -157,7 +157,7 @@ def test_an_exercise_counts_only_for_those_who_were_handed_it(tmp_path, monkeypa
     assert list(first.results) == [ID]
     assert list(listed.results) == [ID, other, *syllabus()[last]]
     assert list(unknown.results) == syllabus()[CHAPTER] + syllabus()[last]
-    assert "newer than this workbook" in first.notes[0]
+    assert "newer than this work" in first.notes[0]
 
 
 def test_nothing_to_mark_is_not_a_pass():
@@ -376,6 +376,7 @@ def test_work_is_matched_to_the_roster_and_the_rest_are_listed(tmp_path, entry, 
         '"Student, Test",9,,A\n',
         "Student;ID;Section\nStudent One;101;A\nStudent, Test;9;A\n",
         "Identifier,Full name,Email address,Grade\nParticipant 101,Student One,,\n",
+        "Student No.,Surname,Forename(s)\n101,One,Student\n",
         "id,name\n101,Student One\nid,name\n101,Student One\n",
     ],
 )
@@ -394,6 +395,7 @@ def test_a_roster_is_read_as_people_save_it(tmp_path, text):
         (b"id,name\n1,A\n,B\n", "Row 3 .* no id for 'B'"),
         (b"id,name\n1,A\n01,B\n", "Row 3 .* 'A' has already"),
         (b"id,name\n2.03E+11,A\n", "rounded"),
+        (b'id,name\n1,"A\n2,B\n', "Row 2 .* quotation mark"),
         (b"name,id\nOne, Student,1\n", "more cells than headings"),
     ],
 )
@@ -507,6 +509,123 @@ def test_marks_go_back_to_moodle_out_of_its_maximum(tmp_path):
     save(tmp_path, work | {"r.csv": worksheet})
     assert main(["grade", "s", "--sheet", "week2.toml", "--roster", "r.csv", "--csv", "m.csv"]) == 0
     assert (tmp_path / "m-moodle.csv").read_text().splitlines() == [
-        "Identifier,Full name,Grade,Maximum Grade,Last modified (grade)",
-        "Participant 55,Student One,100,100,-",
+        "Identifier,Full name,Grade,Maximum Grade,Last modified (grade),Homework",
+        "Participant 55,Student One,100,100,-,Week 2",
     ]
+
+
+def test_a_stranger_with_a_students_number_gets_neither_their_row_nor_their_page(tmp_path):
+    two, stranger = "Student Two_55_assignsubmission_file", "Visitor_102_assignsubmission_file"
+    save(tmp_path, {"r.csv": ROSTER, f"s/{two}/w.ipynb": notebook("PASS")})
+    save(tmp_path, {f"{folder}/{stranger}/w.ipynb": WORK for folder in ("s", "late")})
+    options = "--sheet week2.toml --roster r.csv --csv m.csv --feedback back"
+    for folder in ("s", "late"):
+        main(["grade", folder, *options.split()])
+    with zipfile.ZipFile("back/upload.zip") as upload:
+        assert b"Feedback for Student Two" in upload.read(f"{two}_feedback.html")
+    marks = [(row["student"], row["score"]) for row in read_csv(tmp_path / "m.csv")]
+    assert marks[:2] == [("Student Two", "1"), ("Visitor", "0")]
+
+
+def test_work_on_another_sheet_does_not_overwrite_marks_with_zeros(tmp_path, capsys):
+    other = notebook(sheet="Week 3", exercises=["exponential-loglik"])
+    save(tmp_path, {"s/a.ipynb": notebook("PASS", CHECK), "s/b.ipynb": other})
+    save(tmp_path, {"next/a.ipynb": other, "next/c.ipynb": notebook()})
+    options = ["--sheet", "week2.toml", "--csv", "m.csv"]
+    assert main(["grade", "s/*", *options]) == 1
+    assert main(["grade", "next/*", *options]) == 2
+    assert "a.ipynb is the problem sheet 'Week 3'" in capsys.readouterr().err
+    assert [row["score"] for row in read_csv(tmp_path / "m.csv")] == ["1", "0"]
+
+
+def test_one_notebook_from_a_new_seed_does_not_hide_that_the_rest_are_not(tmp_path):
+    save(tmp_path, {"week2.seed": "new"})
+    issue = Sheet.read("week2.toml").issue
+    for id, carried in (("101", 1), ("102", 1), ("103", issue), ("104", issue)):
+        save(tmp_path, {f"{id}.ipynb": notebook(CHECK, sheet="Week 2", student=id, issue=carried)})
+    with pytest.raises(ValueError, match="changed its seed"):
+        collect("10[123].ipynb", roster=ROSTER)
+    rows = collect("10[234].ipynb", roster=ROSTER).rows
+    assert ["another seed" in str(row.private) for row in rows[:3]] == [True, False, False]
+
+
+def test_a_question_added_to_a_sheet_counts_only_for_those_who_were_handed_it(tmp_path):
+    both = [ID, "exponential-loglik"]
+    work = {
+        "before.ipynb": notebook(sheet="Week 2", exercises=[ID]),
+        "after.ipynb": notebook(CHECK, sheet="Week 2", exercises=both),
+        "unknown.ipynb": WORK,
+        "other.ipynb": notebook(sheet="Week 1", exercises=[ID]),
+    }
+    save(tmp_path, work | {"week2.toml": f'title = "Week 2"\nexercises = {both}'})
+    assert [row.possible for row in collect(*work).rows] == [1, 2, 2, 2]
+
+
+@pytest.mark.parametrize("other_homework", [0, 1])
+@pytest.mark.parametrize(
+    ("edited", "total"),
+    [
+        (f'exercises = ["{ID}"]', 1),
+        (f'exercises = ["{ID}", "geometric-table"]\npoints.geometric-table = 6', 7),
+        (f'exercises = ["{ID}", "geometric-table"]', 2),
+    ],
+)
+def test_totals_follow_a_sheet_that_is_edited_and_graded_again(
+    tmp_path, edited, total, other_homework
+):
+    def run(title, text, *students):
+        save(tmp_path, {"sheet.toml": f'title = "{title}"\n{text}'})
+        main(["grade", *students, "--sheet", "sheet.toml", "--csv", "m.csv"])
+
+    save(tmp_path, {"a.ipynb": notebook("PASS"), "b.ipynb": notebook()})
+    run("Week 2", f'exercises = ["{ID}", "geometric-table"]\npoints.geometric-table = 3', "?.ipynb")
+    if other_homework:
+        run("Week 3", 'exercises = ["exponential-loglik"]', "?.ipynb")
+    for student in ("a.ipynb", "b.ipynb", "a.ipynb"):
+        run("Week 2", edited, student)
+    a, b = read_csv(tmp_path / "m.csv")
+    assert [a["score"], a["possible"], b["possible"]] == [str(total + other_homework)] * 3
+    assert (b["score"], bool(a["geometric-table"])) == ("0", "table" in edited)
+
+
+def test_moodles_marks_are_not_scaled_to_other_homework(tmp_path):
+    longer = 'title = "Week 3"\nexercises = ["exponential-loglik"]\npoints.exponential-loglik = 5'
+    save(tmp_path, {"week3.toml": longer})
+    for sheet, numbers in (("week2", (1, 2)), ("week3", (3,)), ("week2", (4,))):
+        names = [f"A_{number}_assignsubmission_file_w.ipynb" for number in numbers]
+        save(tmp_path, dict.fromkeys(names, notebook("PASS")))
+        main(["grade", *names, "--sheet", f"{sheet}.toml", "--csv", "m.csv"])
+    assert [row["Grade"] for row in read_csv(tmp_path / "m-moodle.csv")] == ["1", "1", "5", "1"]
+
+
+@pytest.mark.parametrize("ending", ["-new", "-new-2", "-Copy1"])
+def test_a_zip_of_a_chapter_and_its_companion_is_one_students(tmp_path, ending):
+    entries = {f"{CHAPTER}.ipynb": WORK, f"{CHAPTER}{ending}.ipynb": WORK}
+    assert who(grade([zipped(tmp_path / "a.zip", entries)])) == [("a", "")]
+
+
+@pytest.mark.parametrize("name", ["Zoë".encode(), "Zoë".encode("cp437") + b" "])
+def test_accents_survive_a_zip_that_does_not_declare_its_encoding(tmp_path, name):
+    path = zipped(tmp_path / "s.zip", {"NAME OThree_7_assignsubmission_file/w.ipynb": WORK})
+    path.write_bytes(path.read_bytes().replace(b"NAME", name))
+    assert who(collect(path, roster=ROSTER)) == [("Zoë O'Three", "103")]
+
+
+def test_a_chapter_handed_in_late_leaves_the_marks_for_one_that_was_on_time(tmp_path):
+    names = [f"a_101_1_{CHAPTER}.ipynb", "a_LATE_101_2_03-exponential.ipynb"]
+    save(tmp_path, dict.fromkeys(names, notebook("PASS")))
+    for name in names:
+        main(["grade", name, "--chapters", "2,3", "--csv", "m.csv", "--feedback", "back"])
+    (row,) = read_csv(tmp_path / "m.csv")
+    assert (
+        row["score"] == row["possible"] == read_csv(tmp_path / "m-canvas.csv")[1]["Chapters 2, 3"]
+    )
+    assert f"<strong>{row['score']}</strong>" in (tmp_path / "back/a-101.html").read_text("utf-8")
+
+
+def test_a_class_on_a_sheet_needs_it_named_even_if_one_notebook_has_lost_its_metadata(tmp_path):
+    save(tmp_path, {f"{name}.ipynb": notebook(sheet="Week 2") for name in "ab"})
+    save(tmp_path, {"c.ipynb": WORK, "d.ipynb": notebook(sheet="Week 3")})
+    with pytest.raises(ValueError, match="needs --sheet"):
+        grade(["[abc].ipynb"])
+    assert grade(["[acd].ipynb"]).title == grade(["*.ipynb"], ["2"]).title == "Chapter 2"

@@ -14,7 +14,7 @@ _IDS = (
     *("email", "emailaddress"),
 )
 _NAMES = ("name", "fullname", "studentname", "student")
-_FIRST_NAMES = ("firstname", "givenname", "forename", "first")
+_FIRST_NAMES = ("firstname", "givenname", "forename", "forenames", "first")
 _LAST_NAMES = ("lastname", "surname", "familyname", "last")
 # Rows of Canvas's export that are not people.
 _NOT_STUDENTS = {"", "points possible", "student, test", "test student"}
@@ -89,6 +89,8 @@ def read_roster(path: str | Path) -> list[Student]:
             continue
         if "".join(table.rows[place][len(table.headings) :]).strip():
             raise ValueError(f"{where} has more cells than headings. Quote a name with a comma.")
+        if any(re.search("[\r\n]", cells.get(h, "")) for h in (key or "", *_NAMES)):
+            raise ValueError(f"{where} runs on to the next line. Close its quotation mark.")
         if not written:
             raise ValueError(f"{where} has no id for {name!r}. Give one, or delete the row.")
         if re.fullmatch(r"\d[.,]\d+E\+?\d+", written, re.IGNORECASE):

@@ -99,6 +99,8 @@ class Collector:
             return True
         seen: set[str] = set()
         for entry in work:
+            if re.search(r"-(new(-\d+)?|Copy\d+)\.ipynb$", entry.name):
+                continue  # a chapter's new exercises, or Jupyter's duplicate
             held = {part for n in self._plain(entry, "").notebooks for part in self.parts_of(n)}
             if held & seen:
                 return True

@@ -87,12 +87,20 @@ def holds(archive: Path, wanted: Callable[[str], bool]) -> bool:
         return wanted is is_notebook
 
 
+def _open(archive: Path) -> zipfile.ZipFile:
+    """A Mac writes names in UTF-8, and does not say so."""
+    try:
+        return zipfile.ZipFile(archive, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(archive)
+
+
 def unpack(archive: Path, scratch: Path, megabytes: float) -> Path:
     """Unpack a zip file into a new folder within `scratch`, or say why it cannot be."""
     folder = Path(tempfile.mkdtemp(dir=scratch), archive.stem.strip(".") or "zip")
     folder.mkdir()
     try:
-        with zipfile.ZipFile(archive) as zipped:
+        with _open(archive) as zipped:
             members = []
             for member in zipped.infolist():
                 member.filename = member.filename.replace("\\", "/")

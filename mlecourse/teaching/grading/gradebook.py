@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import json
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from mlecourse.checking import Result
 from mlecourse.teaching.grading import report
 from mlecourse.teaching.grading.records import Graded, Row, number
 from mlecourse.teaching.roster import clean_id
@@ -50,13 +52,21 @@ class Gradebook:
         with_ids = ["id"] * any(row.id for row in graded.rows)
         exercises = [item.id for item in graded.items]
         file.add_columns(["student", *with_ids, "score", "possible", *exercises, "notes"])
+        # A cell shows only the points earned, and the sheet's may have changed since.
+        ledger = self.path.with_name(f".{self.path.name}.json")
+        points = json.loads(ledger.read_bytes()) if ledger.is_file() else {}
         for row in graded.rows:
             place = file.find("id", row.id, row.student)
             old = file.records[place] if place else {}
             # An earlier mark for this homework stands if nothing more comes in.
             if row.handed_in or not any(map(old.get, row.results)):
-                file.put(place, _record(row, old))
+                _keep_earlier_passes(row, old)
+                theirs = points.setdefault(row.id or row.student, {})
+                file.put(place, _record(row, old, [theirs.get(part, {}) for part in graded.parts]))
+                for part, items in graded.parts.items():
+                    theirs[part] = {item.id: item.points for item in items}
         messages = [file.save()]
+        ledger.write_text(json.dumps(points))
         for system, write in (("canvas", _for_canvas), ("moodle", _for_moodle)):
             if rows := _known_to(system, graded):
                 path = self.path.with_name(f"{self.path.stem}-{system}.csv")
@@ -64,12 +74,26 @@ class Gradebook:
         return messages
 
 
-def _record(row: Row, old: Record) -> Record:
-    """Give a student's cells. Marks for other homework in their old row stay in the totals."""
-    score, possible = row.score, row.possible
-    replaced = [exercise for exercise in row.results if old.get(exercise)]
-    other = _value(old.get("possible", "")) - sum(row.points[e] for e in replaced)
-    if other > 0.001 and _has_other_marks(old, row):
+def _keep_earlier_passes(row: Row, old: Record) -> None:
+    """Late work on one chapter must not cost another's marks, here or in what is written next."""
+    for id, result in row.results.items():
+        earned = number(_value(old.get(id, "")))
+        if result.headline == "Not handed in." and earned == number(row.points[id]):
+            row.results[id] = Result(id, "passed", "", headline="Passed in earlier work.")
+
+
+def _record(row: Row, old: Record, earlier: list[dict[str, float]]) -> Record:
+    """Give a student's cells. Marks for other homework in their old row stay in the totals.
+
+    `earlier` has the points in each part of this homework when the student was last graded.
+    """
+    score, possible, points = row.score, row.possible, dict(row.points)
+    for part in earlier:
+        if not part.keys().isdisjoint(row.results):  # or it is another sheet of the same title
+            points |= part
+    replaced = [exercise for exercise in points if old.get(exercise)]
+    other = _value(old.get("possible", "")) - sum(points[e] for e in replaced)
+    if other > 0.001 and _has_other_marks(old, replaced):
         possible += other
         score += _value(old["score"]) - sum(_value(old[e]) for e in replaced)
     return {
@@ -77,17 +101,18 @@ def _record(row: Row, old: Record) -> Record:
         **({"id": _as_text(row.id)} if row.id else {}),
         "score": number(score),
         "possible": number(possible),
+        **dict.fromkeys(replaced, ""),
         **{exercise: number(row.earned(exercise)) for exercise in row.results},
         "notes": _as_text(report.notes(row)),
     }
 
 
-def _has_other_marks(old: Record, row: Row) -> bool:
+def _has_other_marks(old: Record, replaced: list[str]) -> bool:
     """Tell other homework from a change in this homework's points."""
     headings = list(old)
     between = headings[headings.index("possible") + 1 :]
     columns = set(itertools.takewhile(lambda heading: heading != "notes", between))
-    return any(old[column][:1].isdigit() for column in columns - {"id", *row.results})
+    return any(old[column][:1].isdigit() for column in columns - {"id", *replaced})
 
 
 def _value(cell: str) -> float:
@@ -127,16 +152,18 @@ def _for_canvas(path: Path, rows: dict[str, Row], title: str) -> str:
 
 
 def _for_moodle(path: Path, rows: dict[str, Row], title: str) -> str:
-    file = _File(path, {"Identifier", "Grade"})
+    file, title = _File(path, {"Identifier", "Grade"}), _as_text(title).strip()
     headings = ["Identifier", "Full name", "Grade", "Maximum Grade", "Last modified (grade)"]
-    file.add_columns(headings)
+    file.add_columns([*headings, "Homework"])
     given = [row.listed.cells.get("maximumgrade", "") for row in rows.values() if row.listed]
-    if len(file.records) > len(rows):
-        given += [old.get("Maximum Grade", "") for old in file.records.values()]
+    earlier = [old for old in file.records.values() if old.get("Homework") == title]
+    if len(earlier) > len(rows):
+        given += [old.get("Maximum Grade", "") for old in earlier]
     most = next(filter(None, map(_value, given)), max(row.possible for row in rows.values()))
     for id, row in rows.items():
         cells = [f"Participant {id}", _as_text(row.student), _out_of(most, row), number(most), "-"]
-        file.put(file.find("Identifier", id, ""), dict(zip(headings, cells, strict=True)))
+        record = dict(zip(headings, cells, strict=True), Homework=title)
+        file.put(file.find("Identifier", id, ""), record)
     return f"{file.save()} Upload it as a grading worksheet, to a maximum grade of {number(most)}."
 
 

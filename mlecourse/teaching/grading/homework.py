@@ -1,6 +1,7 @@
 """What was set: chapters of the workbook, or a sheet. Both are parts, each a list of items."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
@@ -64,11 +65,15 @@ class Chapters:
 
     def parts(self, notebooks: Sequence[Notebook]) -> dict[str, list[Item]]:
         found = {chapter for notebook in notebooks for chapter in self.parts_of(notebook)}
-        if not found and (sheet := next((n for n in notebooks if "sheet" in n.stamp), None)):
-            raise ValueError(
-                f"{sheet.name} is the problem sheet {sheet.stamp['sheet']!r}, so it needs --sheet. "
-                "A student can see their marks by running the notebook."
-            )
+        # A sheet that has lost its metadata passes for a chapter, so go by the greater number.
+        others = sum(bool(self.parts_of(notebook)) for notebook in notebooks)
+        sheets = Counter(str(n.stamp["sheet"]) for n in notebooks if "sheet" in n.stamp)
+        for title, copies in sheets.most_common(1):
+            if copies > others and not (found and self._named):
+                raise ValueError(
+                    f"This work is the problem sheet {title!r}, so it needs --sheet. "
+                    "A student can see their marks by running the notebook."
+                )
         book = Book.installed()
         chapters = sorted(self._named or found)
         return {chapter: [from_book(e, book) for e in syllabus()[chapter]] for chapter in chapters}
@@ -113,13 +118,21 @@ class Problems:
 
     def parts_of(self, notebook: Notebook) -> set[str]:
         """Take any notebook for the sheet, unless it shows itself to be other homework."""
-        is_ours = notebook.stamp.get("sheet") == self.title or any(
+        is_other = notebook.stamp or not notebook.traces.isdisjoint(exercises.ids())
+        return {self.title} if self._is_ours(notebook) or not is_other else set()
+
+    def _is_ours(self, notebook: Notebook) -> bool:
+        return notebook.stamp.get("sheet") == self.title or any(
             holds(notebook, item.id) for item in self._sheet.items
         )
-        is_other = notebook.stamp or not notebook.traces.isdisjoint(exercises.ids())
-        return {self.title} if is_ours or not is_other else set()
 
     def parts(self, notebooks: Sequence[Notebook]) -> dict[str, list[Item]]:
+        other = next((notebook for notebook in notebooks if "sheet" in notebook.stamp), None)
+        if other and not any(map(self._is_ours, notebooks)):
+            raise ValueError(
+                f"None of this work is on {self.title!r}: {other.name} is the problem sheet "
+                f"{other.stamp['sheet']!r}. Check the submissions and --sheet."
+            )
         ours = [notebook for notebook in notebooks if notebook.stamp.get("sheet") == self.title]
         if ours and not self._sheet.versioned and all("student" in n.stamp for n in ours):
             raise ValueError(
@@ -127,7 +140,7 @@ class Problems:
                 f"Put {self._sheet.seed_file.name} back beside it."
             )
         issues = [n.stamp["issue"] for n in notebooks if self.parts_of(n) and "issue" in n.stamp]
-        if issues and self._sheet.issue not in issues:
+        if issues.count(self._sheet.issue) < len(issues) / 2:
             raise ValueError(
                 f"{self._sheet.path} has gained, lost or changed its seed since these notebooks "
                 f"were handed out. Put it, and {self._sheet.seed_file.name}, back as they were."
@@ -138,6 +151,10 @@ class Problems:
         return self.title
 
     def owed(self, part: str, items: list[Item], notebooks: Sequence[Notebook]) -> list[Item]:
+        """Leave out questions that the sheet gained after a student's copy was written."""
+        copies = [notebook for notebook in notebooks if self.parts_of(notebook)]
+        if all(n.stamp.get("sheet") == self.title and "exercises" in n.stamp for n in copies):
+            return [item for item in items if any(holds(n, item.id) for n in copies)] or items
         return items
 
     def versions(self, student: str) -> dict[str, int | None]:

@@ -73,7 +73,7 @@ def grade(
         scripts = _scripts(collector.collect(paths), matcher, roster)
         parts = homework.parts([notebook for script in scripts for notebook in script.notebooks])
         if sheet and sheet.versioned:
-            _compare_versions(scripts)
+            _compare_versions(scripts, sheet)
         for script in scripts:
             script.owed = {
                 p: homework.owed(p, items, script.notebooks) for p, items in parts.items()
@@ -117,6 +117,9 @@ def _scripts(
             row = Row(listed.name, listed.id, listed=listed)
         elif roster:
             row.private.append("not on the roster")
+            # Rows and pages are found by id, and this one may be a listed student's as well.
+            if upload and any(student.id == upload.id for student in roster):
+                row.id = f"{upload.system}-{upload.id}"
         script = scripts.setdefault(listed or submission, _Script(row))
         script.notebooks += submission.notebooks
         script.row.notes += submission.notes
@@ -129,7 +132,7 @@ def _scripts(
     return list(scripts.values())
 
 
-def _compare_versions(scripts: list[_Script]) -> None:
+def _compare_versions(scripts: list[_Script], sheet: Sheet) -> None:
     """Point out notebooks that were handed out to someone else. That never changes a mark."""
     ids = {script.row.id for script in scripts if script.row.listed}
     stamps = set()
@@ -140,6 +143,9 @@ def _compare_versions(scripts: list[_Script]) -> None:
             script.row.private.append("so it may have been marked on the wrong version")
         for other in sorted(theirs - {script.row.id}):
             script.row.private.append(f"the notebook was handed out to the student with id {other}")
+        ours = [n.stamp for n in script.notebooks if n.stamp.get("sheet") == sheet.title]
+        if any(stamp.get("issue", sheet.issue) != sheet.issue for stamp in ours):
+            script.row.private.append("the notebook is from another seed, so its version differs")
     if stamps and stamps.isdisjoint(ids):
         raise ValueError(
             f"The versions were handed out to ids such as {min(stamps)!r}, which are not this "
@@ -192,7 +198,7 @@ def _mark(
         row.notes.append(f"no exercise that was set was found in {', '.join(unknown)}")
     if newer:
         some = ", ".join(newer) if len(newer) <= 3 else f"{len(newer)} exercises"
-        row.notes.append(f"newer than this workbook, and so not counted: {some}")
+        row.notes.append(f"newer than this work, and so not counted: {some}")
 
 
 def _mark_part(script: _Script, part: str, ran: dict[Notebook, Outcome]) -> None:
