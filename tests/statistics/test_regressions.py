@@ -339,6 +339,30 @@ def test_dummies_of_one_category_are_never_on_together(model):
         assert_allclose(effects["estimate"], [0.35, 0.7])
 
 
+@pytest.mark.parametrize("terms", ["urban + b + c", "c + urban + b", "b + c + urban"])
+def test_a_flag_that_misses_one_dummy_does_not_split_its_category(terms):
+    group = np.repeat(list("abc"), 40)
+    y = np.concatenate([np.arange(40) < ones for ones in (8, 22, 36)])
+    data = pd.get_dummies(group).assign(y=y, urban=(np.arange(120) % 3 == 0) & (group != "c"))
+    fit = mle.Logit(f"y ~ {terms}", data).fit()
+    in_b, in_a = (fit.predict(data.assign(b=b, c=False)).mean() for b in (True, False))
+    assert_allclose(fit.marginal_effects().loc["b", "estimate"], in_b - in_a)
+
+
+def test_two_categories_stay_two_when_a_cell_is_empty():
+    data = MEN[(MEN["job"] != "farm") | (MEN["year"] != 1983)]
+    dummies = pd.get_dummies(data[["job", "year"]].astype("category"), drop_first=True)
+    by_hand = mle.Logit(data["union"], dummies).fit().marginal_effects(discrete=list(dummies))
+    by_formula = mle.Logit("union ~ job + C(year)", data).fit().marginal_effects()
+    assert_allclose(by_hand, by_formula)
+
+
+def test_a_linear_effect_has_its_coefficients_interval():
+    fit = mle.Linear("lwage ~ exper", MEN.head(8)).fit()
+    limits = fit.marginal_effects(0.9).loc["exper", ["low", "high"]]
+    assert_allclose(limits, fit.confint(0.9).loc["exper"])
+
+
 @pytest.mark.parametrize("model", PEERS)
 def test_a_column_of_ones_has_no_effect(model):
     fit = model(MEN["union"], MEN[["educ"]].assign(one=1), intercept=False).fit()
@@ -452,6 +476,9 @@ def wages(terms, data=MEN, **options):
         (lambda: wages("educ*union + (exper - 6)"), r"I\(exper - 6\)"),
         (lambda: wages("educ*union + pay - exper"), r"I\(pay - exper\)"),
         (lambda: wages("C(year) + educ:I(year^2)"), r"\*\*, not \^"),
+        (lambda: wages("I((educ > 11) + (educ > 12))"), r"1\*\("),
+        (lambda: wages("job + Intercept", MEN.assign(Intercept=MEN["educ"])), "Rename"),
+        (lambda: wages("level", MEN.assign(level=MEN["educ"])).predict(level=0.5), "in X"),
         (lambda: wages("educ").predict(of=lambda index, educ: index / educ), "or the column"),
         (lambda: counts("exposure").fitted, "Rename"),
         (lambda: counts("C(exposure)").marginal_effects(), "Rename"),

@@ -293,7 +293,7 @@ class Fit:
         An effect is a derivative. With a formula it counts every term that the variable is in,
         such as its square; a category is measured against its base, and True against False.
         Without one, each column is a variable. The result has `estimate`, the delta method's
-        `se`, and Wald limits `low` and `high`.
+        `se`, and limits `low` and `high`: Wald's, or the exact ones of a classical `Linear` fit.
 
         Parameters
         ----------
@@ -315,10 +315,8 @@ class Fit:
         """
         solution, tail = self._solution, tail_probability(level)
         with np.errstate(all="ignore"):
-            effects = self.model.effects(solution, np.ravel(discrete).tolist(), of)
-        low, high = intervals.wald_interval(solution, effects["estimate"], effects["se"], tail)
-        # An effect that was fixed is no estimate.
-        return effects.assign(low=low, high=high)[effects["se"] > 0]
+            effects = self.model.effects(solution, np.ravel(discrete).tolist(), tail, of)
+        return effects[effects["se"] > 0]  # an effect that was fixed is no estimate
 
     def _by_name(self, values: Array) -> pd.Series:
         return pd.Series(values, list(self.model.names), copy=True)

@@ -141,7 +141,7 @@ class Likelihood(ABC):
         raise ValueError(f"This model ({self.title}) has no predictions.")
 
     def effects(self, solution: "Solution", *args: Any, **kwargs: Any) -> pd.DataFrame:
-        """Return the `estimate` and `se` of each effect, for `Fit.marginal_effects`."""
+        """Return each effect, its `se` and its limits, for `Fit.marginal_effects`."""
         raise ValueError(f"This model ({self.title}) has no marginal effects.")
 
     def outcome(self) -> Array:

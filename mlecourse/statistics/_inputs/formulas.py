@@ -4,6 +4,7 @@ formulaic parses them and builds the columns. It is imported on first use, and i
 variables that have been checked, so that it drops no row and guesses at nothing.
 """
 
+import ast
 import builtins
 import keyword
 import re
@@ -80,6 +81,8 @@ class Formula(Regressors):
         self._is_plain = all(isinstance(variables.get(v), np.ndarray) for v in names[intercept:])
         if self._is_plain:
             columns = [Column(name, variables[name]) for name in names[intercept:]]
+        elif intercept and "Intercept" in names:  # formulaic's name for the constant
+            raise ValueError("A column called 'Intercept' clashes with the constant. Rename it.")
         else:
             matrix = self._evaluate(terms, variables, data.index)
             self._spec, columns = matrix.model_spec, read_regressors(matrix)[intercept:]
@@ -264,13 +267,25 @@ def _refuse_arithmetic(tokens: list[str]) -> None:
             )
 
 
+def _refuse_logic(code: str) -> None:
+    """Refuse arithmetic that NumPy would take for logic: ^ for exclusive or, and + for or."""
+    for node in ast.walk(ast.parse(re.sub("`.+?`", "x", code))):
+        match node:
+            case ast.BinOp(op=ast.BitXor()):
+                raise ValueError(f"In {code!r}, a power is written **, not ^.")
+            case ast.BinOp(ast.Compare(), ast.Add(), ast.Compare()):
+                raise ValueError(
+                    f"In {code!r}, + between two comparisons would mean 'or'. To count them, "
+                    "write 1*(a > b) + 1*(c > d); for 'or', write |."
+                )
+
+
 def _variables_in(factor: Any, data: pd.DataFrame) -> list[str]:
     from formulaic.transforms import TRANSFORMS
 
     if factor.eval_method.value != "python":
         return [factor.expr] * (factor.eval_method.value == "lookup")
-    if "^" in _NAMES.sub("", factor.expr):  # on whole numbers it would run, as exclusive or
-        raise ValueError(f"In {factor.expr!r}, a power is written **, not ^.")
+    _refuse_logic(factor.expr)
     found = ["".join(groups) for groups in _NAMES.findall(factor.expr)]
     # Those that the data lack are kept too, to be refused by name.
     others = {"", *TRANSFORMS, *dir(builtins), *keyword.kwlist}

@@ -184,6 +184,12 @@ class Linear(SingleIndex):
         half_width = self._margin(solution, tail) * np.hypot(root_h, interval == "prediction")
         return estimate - half_width, estimate + half_width
 
+    def _effect_quantile(self, solution: Solution, tail: float) -> float:
+        # An effect on the mean is linear in β, so it has an exact t interval too.
+        if solution.cov == "classical" and self._k not in solution.held:
+            return float(-stdtrit(self._df(solution), tail))
+        return super()._effect_quantile(solution, tail)
+
     def correction(self, solution: Solution) -> Correction:
         n, df = self.nobs, self._df(solution)
         if solution.cov == "classical" and self._k not in solution.held:

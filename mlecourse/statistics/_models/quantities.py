@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -222,21 +223,29 @@ def _dummy_changes(variables: Values, discrete: list[str], labels: pd.Index) -> 
     """Return the settings before and after each dummy is switched on, with its category off."""
     if unknown := [name for name in discrete if name not in variables]:
         raise ValueError(f"{listing(unknown)} is not among the regressors, {listing(variables)}.")
-    categories: list[list[str]] = []
-    for name in dict.fromkeys(discrete):
-        if isinstance(variables[name], pd.Categorical):
-            continue
+    names = [n for n in dict.fromkeys(discrete) if not isinstance(variables[n], pd.Categorical)]
+    for name in names:
         Column(name, variables[name], labels).require_binary()
-        apart = (
-            c for c in categories if not any((variables[name] * variables[d]).any() for d in c)
-        )
-        if (category := next(apart, None)) is None:
-            categories.append(category := [])
-        category.append(name)
+    D = np.array([variables[name] for name in names], float).reshape(len(names), len(labels))
     changes: Values = {}
-    for category in categories:
-        off = dict.fromkeys(category, 0)
+    for name, in_category in zip(names, _in_one_category(D), strict=True):
+        off = dict.fromkeys(compress(names, in_category), 0)
         # If every row has one of the dummies, there is no other base than the first.
-        base = off | {category[0]: int(np.all(sum(variables[name] for name in category)))}
-        changes |= {name: (base, off | {name: 1}) for name in category}
+        base = off | {next(iter(off)): int((in_category @ D).all())}
+        changes[name] = (base, off | {name: 1})
     return changes
+
+
+def _in_one_category(D: Array) -> Array:
+    """Say of each pair of dummies, the rows of D, whether they may be levels of one category."""
+    apart = (D @ D.T == 0) | np.eye(len(D), dtype=bool)
+    categories: list[list[int]] = []
+    for j in np.argsort(-D.sum(axis=1), kind="stable"):  # rare ones may be apart by chance
+        if (category := next((c for c in categories if apart[j, c].all()), None)) is None:
+            categories.append(category := [])
+        category.append(j)
+    # A dummy that would fit in several categories is never switched on with any of them.
+    fits = np.empty_like(apart)
+    for category in categories:
+        fits[category] = apart[category].all(axis=0)
+    return fits | fits.T

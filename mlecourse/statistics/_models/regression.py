@@ -19,6 +19,7 @@ from mlecourse.statistics._common import Array, Held, NoMaximumError
 from mlecourse.statistics._inference.solution import Solution
 from mlecourse.statistics._inputs.columns import Column, column_of, read_labels
 from mlecourse.statistics._inputs.declarations import as_argument, read_arguments
+from mlecourse.statistics._inputs.options import tail_probability
 from mlecourse.statistics._inputs.regressors import Regressors, read_new_rows
 from mlecourse.statistics._models.base import Estimable
 from mlecourse.statistics._models.quantities import Equation, Quantity, Values
@@ -80,6 +81,9 @@ class Regression(Estimable):
         given: Values,
     ) -> pd.DataFrame:
         quantity = self._quantity(solution, of, new, given)
+        has_level = any("level" in e.regressors.variables for e in quantity.equations.values())
+        if has_level and not interval and tail != tail_probability(0.95):
+            raise ValueError("level= is the interval's. Give the regressor 'level' its value in X.")
         estimate = quantity(quantity.values)
         if (bad := ~np.isfinite(estimate)).any():
             raise ValueError(
@@ -93,7 +97,9 @@ class Regression(Estimable):
             result["low"], result["high"] = band(solution, quantity, interval, tail)
         return pd.DataFrame(result, quantity.labels)
 
-    def effects(self, solution: Solution, discrete: list[str], of: Function | None) -> pd.DataFrame:
+    def effects(
+        self, solution: Solution, discrete: list[str], tail: float, of: Function | None
+    ) -> pd.DataFrame:
         solution.require_interior("The delta method")
         quantity = self._quantity(solution, of, None, {})
         variables: Values = {}
@@ -103,7 +109,14 @@ class Regression(Estimable):
         for name, values in quantity.values.items():
             if of and name not in quantity.X and np.ndim(values) and values.dtype.kind in "fi":
                 variables.setdefault(name, values)
-        return quantity.effects(variables, discrete, self.weights)
+        effects = quantity.effects(variables, discrete, self.weights)
+        quantile = solution.quantile(tail) if of else self._effect_quantile(solution, tail)
+        estimate, half_width = effects["estimate"], quantile * effects["se"]
+        return effects.assign(low=estimate - half_width, high=estimate + half_width)
+
+    def _effect_quantile(self, solution: Solution, tail: float) -> float:
+        """Return how many standard errors the interval for an effect on the mean reaches."""
+        return solution.quantile(tail)
 
     def _mean_function(self) -> Function:
         """Return the mean of y, as a function like those that the user gives as `of`."""
