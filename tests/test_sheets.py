@@ -4,6 +4,8 @@ import csv
 import json
 import math
 import re
+import shutil
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -109,6 +111,18 @@ def test_the_term_covers_every_chapter_and_its_guide_names_every_file():
     assert chapters - {None} == {stem for stem in BOOK.notebooks if BOOK.exercises(stem)}
     guide = (ROOT / "docs/instructors.md").read_text("utf-8")
     assert all(f"`{path.name}`" in guide for path in (ROOT / "term").glob("*.toml"))
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/instructors.md", "docs/grading.md"])
+def test_git_leaves_out_the_class_files_of_the_documented_commands(page):
+    commands = re.findall(r"(?m)^mlecourse \w+ (.+)", (ROOT / page).read_text("utf-8"))
+    words = re.sub(r"#.*|\S+\.toml|--\S+", "", "\n".join(commands)).split()
+    names = {word.removesuffix("/*") for word in words if word[0].isalpha()}
+    private = sorted(name if "." in name else f"{name}/page.html" for name in names)
+    shutil.copy(ROOT / ".gitignore", ".")
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    ignored = subprocess.check_output(["git", "check-ignore", *private], text=True)
+    assert ignored.split() == private
 
 
 def test_two_keys_are_enough_and_only_what_was_set_counts():
