@@ -98,6 +98,11 @@ raise ValueError(random.random(), np.random.rand(), np.random.default_rng().rand
 REUSED = f"{NAME} = {NAME}(np.ones(3))"
 COLAB = "from google.colab import drive\ndrive.mount('/content/drive')\n"
 FAILED_COMMAND = "import subprocess, sys\nsubprocess.check_call([sys.executable, '-m', 'absent'])\n"
+AT_HOME = {
+    "cell_type": "code",
+    "execution_count": 2,
+    "source": f"import os\nos.environ['USER']\n{RIGHT}",
+}
 HOLD = "held{} = np.ones(370 * 2**17)"  # 370 MB, against a limit of 400
 # Each student's notebook, their mark, and words from their notes.
 STUDENTS = {
@@ -129,6 +134,8 @@ STUDENTS = {
         1,
         "cell 1 raised ImportError",
     ),
+    "ran-elsewhere": (notebook(AT_HOME | {"outputs": []}), 1, "cell 2 raised KeyError"),
+    "crashed-elsewhere": (notebook(AT_HOME | {"outputs": [{"output_type": "error"}]}), 0, "KeyErr"),
     "absent-file": (notebook("open('/no/such.csv')\n" + RIGHT), 1, "raised FileNotFoundError"),
     "crash": (notebook("1 / 0", "def broken(:", "exit()", RIGHT), 1, "cell 2 raised ZeroDivision"),
     "crashed-answer": (

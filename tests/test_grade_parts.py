@@ -550,15 +550,21 @@ def test_one_notebook_from_a_new_seed_does_not_hide_that_the_rest_are_not(tmp_pa
 
 
 def test_a_question_added_to_a_sheet_counts_only_for_those_who_were_handed_it(tmp_path):
-    both = [ID, "exponential-loglik"]
+    def handed_out(ids):
+        save(tmp_path, {"week2.toml": f'title = "Week 2"\nexercises = {ids}'})
+        main(["assign", "week2.toml", folder := f"out{len(ids)}"])
+        return json.loads((tmp_path / folder / "week2.ipynb").read_bytes())["metadata"]["mlecourse"]
+
+    before, after = handed_out([ID]), handed_out([ID, "exponential-loglik"])
     work = {
-        "before.ipynb": notebook(sheet="Week 2", exercises=[ID]),
-        "after.ipynb": notebook(CHECK, sheet="Week 2", exercises=both),
+        "before.ipynb": notebook(**before),
+        "after.ipynb": notebook(CHECK, **after),
+        "shortened.ipynb": notebook(CHECK, **after | {"exercises": [ID]}),
         "unknown.ipynb": WORK,
         "other.ipynb": notebook(sheet="Week 1", exercises=[ID]),
     }
-    save(tmp_path, work | {"week2.toml": f'title = "Week 2"\nexercises = {both}'})
-    assert [row.possible for row in collect(*work).rows] == [1, 2, 2, 2]
+    save(tmp_path, work)
+    assert [row.possible for row in collect(*work).rows] == [1, 2, 2, 2, 2]
 
 
 @pytest.mark.parametrize("other_homework", [0, 1])

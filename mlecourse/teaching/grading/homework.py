@@ -153,7 +153,7 @@ class Problems:
     def owed(self, part: str, items: list[Item], notebooks: Sequence[Notebook]) -> list[Item]:
         """Leave out questions that the sheet gained after a student's copy was written."""
         copies = [notebook for notebook in notebooks if self.parts_of(notebook)]
-        if all(n.stamp.get("sheet") == self.title and "exercises" in n.stamp for n in copies):
+        if all(n.stamp.get("seal") == self._sheet.seal(n.stamp.get("exercises")) for n in copies):
             return [item for item in items if any(holds(n, item.id) for n in copies)] or items
         return items
 

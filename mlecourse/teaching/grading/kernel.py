@@ -131,7 +131,7 @@ class _Run:
 
     def cell(self, number: int) -> None:
         with self._step(number):
-            if problem := self._shell.run(self._job.code[number]):
+            if problem := self._shell.run(self._job.code[number], number in self._job.ran_through):
                 self._log.write("problem", number, problem)
 
     def _check(self, id: str, answer: Any, version: int | None = None) -> Result:

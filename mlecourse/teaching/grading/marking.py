@@ -165,7 +165,9 @@ def _jobs(scripts: list[_Script], to_run: set[Notebook], homework: Homework) -> 
             # The sheet's data went out beside the notebook, and need not be handed back.
             folder = PurePosixPath(notebook.name).parent
             files = notebook.files | {str(folder / n): path for n, path in homework.files.items()}
-            yield Job(notebook.name, notebook.code, files, versions, homework.own)
+            yield Job(
+                notebook.name, notebook.code, files, versions, homework.own, notebook.ran_through
+            )
 
 
 def _mark(

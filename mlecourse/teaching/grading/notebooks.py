@@ -35,6 +35,7 @@ class Notebook:
     stamp: dict[str, Any] = field(default_factory=dict)
     traces: set[str] = field(default_factory=set)
     files: Files = field(default_factory=dict)
+    ran_through: set[int] = field(default_factory=set)  # cells saved as run, with no error
     problem: str = ""
     is_books: bool = False  # a source of the book, whose solutions have been taken out
     is_unchanged: bool = False  # and in which nothing has been written
@@ -45,7 +46,7 @@ class Notebook:
 
 
 def read(path: Path, name: str) -> Notebook:
-    """Read a notebook, ignoring its outputs and the kernel that it asks for."""
+    """Read a notebook, ignoring what its outputs say and the kernel that it asks for."""
     notebook = Notebook(name)
     raw = b""
     try:
@@ -59,6 +60,7 @@ def read(path: Path, name: str) -> Notebook:
         ]
         evidence = "\n".join(f'"id": "{cell.id}"\n{cell.source}' for cell in cells)
         notebook.cells = [cell for cell in cells if cell.source.strip()]
+        notebook.ran_through = {n for n, c in enumerate(content["cells"], 1) if _ran_through(c)}
         _take_out_solutions(notebook, content["cells"])
         stamp = (content.get("metadata") or {}).get("mlecourse")
         notebook.stamp = stamp if isinstance(stamp, dict) else {}
@@ -73,6 +75,11 @@ def read(path: Path, name: str) -> Notebook:
 def _id(cell: dict[str, Any]) -> str:
     """Older notebook formats have no place for a cell's id but its metadata."""
     return str(cell.get("id") or (cell.get("metadata") or {}).get("id"))
+
+
+def _ran_through(cell: dict[str, Any]) -> bool:
+    kinds = [o.get("output_type") for o in cell.get("outputs") or [] if isinstance(o, dict)]
+    return bool(cell.get("execution_count")) and "error" not in kinds
 
 
 def _take_out_solutions(notebook: Notebook, cells: list[dict[str, Any]]) -> None:

@@ -36,6 +36,7 @@ class Job:
     files: dict[str, Path]
     versions: dict[str, int | None]
     own: Path | None = None
+    ran_through: set[int] = field(default_factory=set)  # cells that gave the student no error
 
 
 @dataclass

@@ -23,7 +23,7 @@ class Shell(InteractiveShell):
 
     _errors: list[BaseException]
     _last: BaseException | None
-    _lacking = False
+    _lacking = _ran_through = False
 
     @classmethod
     def start(cls) -> "Shell":
@@ -37,9 +37,12 @@ class Shell(InteractiveShell):
             shell.register_magic_function(lambda line: None, "line", installer)
         return shell
 
-    def run(self, source: str) -> str:
-        """Run a cell, and say what went wrong with it, if anything did."""
-        self._errors = []
+    def run(self, source: str, ran_through: bool = False) -> str:
+        """Run a cell, and say what went wrong with it, if anything did.
+
+        If it `ran_through` for the student, any error is put down to this machine.
+        """
+        self._errors, self._ran_through = [], ran_through
         self.run_cell(source, store_history=True)
         plt.close("all")
         problem = _describe(self._errors[0]) if self._errors else ""
@@ -55,7 +58,7 @@ class Shell(InteractiveShell):
         **kwargs: Any,
     ) -> bool:
         """Stop at an error, unless it comes of something that this machine lacks."""
-        excused = False
+        excused = self._ran_through
         for statement in _one_import_each(nodelist):
             self._last = None
             shown = interactivity if statement is nodelist[-1] else "none"

@@ -91,7 +91,8 @@ def _notebook(sheet: Sheet, student: Student | None, book: Book) -> bytes:
         cells += _cells(number, question)
     if checked := [item.id for item in sheet.items if item.chapter or item.step]:
         cells.append(workbook.progress(*checked))
-    about = {"sheet": sheet.title, "issue": sheet.issue, "exercises": [i.id for i in sheet.items]}
+    ids = [item.id for item in sheet.items]
+    about = {"sheet": sheet.title, "issue": sheet.issue, "exercises": ids, "seal": sheet.seal(ids)}
     about |= {"student": student.id} if student else {}
     return workbook.saved(workbook.notebook(cells, book, **about))
 

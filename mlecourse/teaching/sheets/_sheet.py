@@ -111,6 +111,10 @@ class Sheet:
         """A mark for notebooks to carry, which shows whether the seed has changed since."""
         return self.draw("issue") if self.versioned else 0
 
+    def seal(self, ids: object) -> int:
+        """A mark that shows a notebook's list of questions to be the one that was handed out."""
+        return self.draw("seal", self.title, ids)
+
     def with_seed(self, file: Path) -> "Sheet":
         """The sheet with the seed in that file. If neither has one, it is made and saved there."""
         if not file.exists():
