@@ -184,6 +184,36 @@ def test_a_bounded_search_finds_the_claim_rate():
     assert all(check("likelihood-exposure", code, seed) for seed in range(10))
 
 
+def test_a_rate_found_by_a_search_passes_with_the_guaranteed_life():
+    code = """def shifted_fit(x):
+    f = lambda rate: rate * sum(x - min(x)) - len(x) * np.log(rate)
+    return min(x), optimize.minimize_scalar(f, bounds=(1e-6, 100), method="bounded").x"""
+    assert all(check("exponential-shifted", code, seed) for seed in range(10))
+
+
+@pytest.mark.parametrize("start", ["np.zeros_like(y)", "y.copy()", "np.array([0] * len(y))"])
+@pytest.mark.parametrize("store", ["out[:] =", "out +="])
+def test_fractions_stored_in_an_array_of_integers_are_named(start, store):
+    code = f"""def inflated_logpdf(y, share, mean):
+    out = 0 * {start}
+    {store} np.log(1 - share) + stats.poisson.logpmf(y, mean)
+    out[y == 0] = np.log(share + (1 - share) * np.exp(-mean))
+    return out"""
+    result = check("wrong-zeros", code)
+    assert "array of integers" in result.mistake
+    assert "look at line 2" in result.evidence
+
+
+def test_real_roots_pass_when_they_come_as_complex_numbers():
+    code = """import cmath
+def score_interval(successes, n, level):
+    k, p = stats.norm.ppf((1 + level) / 2) ** 2 / n, successes / n
+    root = cmath.sqrt(k * p * (1 - p) + k**2 / 4)
+    return (p + k / 2 - root) / (1 + k), (p + k / 2 + root) / (1 + k)"""
+    assert check("tests-wilson", code).passed
+    assert not check("tests-wilson", code.replace("return", "return 1j +")).passed
+
+
 def test_a_probit_with_the_expected_information_passes_and_a_logit_does_not():
     college = mle.exercises.get("binary-college")
     assert college.check((0.153, 0.0272)).passed

@@ -43,6 +43,7 @@ ARRAYS = "A function for single numbers is given an array. Use NumPy's version o
 COLUMN = "Two arrays do not line up: one must be a column, to meet the other's rows."
 REACH = "A function is applied to too much of an expression, or to too little."
 TERM = "A term is wrong or missing. Check which quantity belongs in each place."
+INTEGERS = "An array of integers cannot hold the fractions that are put in it. Start from floats."
 TAILS = "A tail probability is wrong. How much belongs in each tail?"
 
 OPERATORS = {
@@ -144,6 +145,9 @@ def slips(program: Program) -> Named:
     """Slips of Python, which have nothing to do with statistics."""
     joins: Edit = ()
     for node in ast.walk(program.tree):
+        if isinstance(node, ast.Assign) and _is_updated(program, node.targets[0]):
+            floats = f"({program.code(node.value)}).astype(float, copy=False)"
+            yield INTEGERS, program.replace(node.value, floats)
         match node:
             case ast.BinOp(op=ast.BitXor()):
                 yield CARET, _operator(program, node.left, node.right, "**")
@@ -496,6 +500,12 @@ def _name(function: ast.AST) -> str:
 
 def _is_called(program: Program, node: ast.AST) -> bool:
     return getattr(program.parents[node], "func", None) is node
+
+
+def _is_updated(program: Program, variable: ast.AST) -> bool:
+    """Whether the code changes a variable in place, as in ``out[i] = 1`` or ``out += 1``."""
+    updates = rf"\b{re.escape(program.code(variable))}(\[.*\] *[-+*/]?| *[-+*/])=[^=]"
+    return bool(re.search(updates, program.text))
 
 
 def _is_exponent(program: Program, node: ast.AST) -> bool:

@@ -104,6 +104,8 @@ def _as_floats(value: Any) -> Floats | None:
         if isinstance(value, tuple | list) and any(map(_is_container, value)):
             value = [np.squeeze(part) for part in value]
         array = np.asarray(value)
+        if array.dtype.kind == "c" and not array.imag.any():
+            array = array.real
         # NumPy would turn text and None into floats, and drop an imaginary part.
         if array.dtype.kind == "O" and not any(v is None or isinstance(v, str) for v in array.flat):
             return array.astype(float)

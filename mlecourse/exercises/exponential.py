@@ -306,6 +306,8 @@ chapter.function(
             lambda x: (x.mean() - x.std(), 1 / x.std())
         ),
     },
+    rtol=1e-4,  # leaves room for a numerical search
+    atol=1e-4,
 )
 
 
