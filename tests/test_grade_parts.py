@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 from grading_class import CHAPTER, CHECK, FIRST_RELEASE, ID, SHEET, notebook, read_csv, save
@@ -158,6 +159,17 @@ def test_an_exercise_counts_only_for_those_who_were_handed_it(tmp_path, monkeypa
     assert list(listed.results) == [ID, other, *syllabus()[last]]
     assert list(unknown.results) == syllabus()[CHAPTER] + syllabus()[last]
     assert "newer than this work" in first.notes[0]
+
+
+def test_work_that_is_spread_over_two_copies_all_counts(tmp_path, monkeypatch):
+    def run_all(jobs, *options):
+        return [Outcome({(id := Path(job.name).stem): Result(id, "passed", "")}) for job in jobs]
+
+    monkeypatch.setattr(launcher, "run_all", run_all)
+    ids = syllabus()[CHAPTER]
+    copy = notebook(chapter=CHAPTER, exercises=ids)
+    save(tmp_path, {f"a/{id}.ipynb": copy for id in ids[:2]})
+    assert [row.score for row in grade(["a"]).rows] == [2]
 
 
 def test_nothing_to_mark_is_not_a_pass():

@@ -204,7 +204,7 @@ def _mark(
 
 
 def _mark_part(script: _Script, part: str, ran: dict[Notebook, Outcome]) -> None:
-    """Take the best copy, and from other notebooks the exercises that it does not hold."""
+    """Take the best copy, and from other notebooks the exercises that it does not answer."""
     row, items = script.row, script.owed[part]
     starters = {item.id: item.starter_in(script.versions.get(item.id)) for item in items}
     results = {
@@ -219,8 +219,8 @@ def _mark_part(script: _Script, part: str, ran: dict[Notebook, Outcome]) -> None
     ranked = sorted(ran, key=merit)[::-1]  # the later of equals comes first
     used = {ranked[0]: None}
     for item in items:
-        holders = (n for n in ranked if holds(n, item.id) or results[n][item.id].status != "blank")
-        notebook = next(holders, ranked[0])
+        answered = [n for n in ranked if results[n][item.id].status != "blank"]
+        notebook = (answered or [n for n in ranked if holds(n, item.id)] or ranked)[0]
         used[notebook] = None
         row.results[item.id] = results[notebook][item.id]
     if len(used) < len(ran):
