@@ -154,3 +154,11 @@ def test_a_fit_shares_no_memory_with_its_user():
 def test_names_stay_text_in_the_html_table():
     html = mle.Linear(pd.Series(Y, name="<b>y</b>"), {"<i>x</i>": X}).fit()._repr_html_()
     assert "<i>" not in html and "<b>" not in html and "&lt;i&gt;x" in html
+
+
+@pytest.mark.parametrize(
+    ("last", "total", "message"), [(np.inf, 3, "adds up to inf"), (0, np.nan, "three numbers")]
+)
+def test_verify_needs_a_finite_total(last, total, message):
+    with pytest.raises(ValueError, match=message):
+        mle.verify(pd.DataFrame({"x": [1, 2, last]}), rows=3, numbers={"x": (0, np.inf, total)})

@@ -124,7 +124,8 @@ def _require_aligned(data: pd.DataFrame) -> None:
 
 
 def _numbers(entries: pd.Series, name: str, facts: Any) -> Any:
-    if np.shape(facts) != (3,) or not all(isinstance(fact, Real) for fact in facts):
+    is_triple = np.shape(facts) == (3,) and all(isinstance(fact, Real) for fact in facts)
+    if not (is_triple and np.isfinite(facts[2])):
         raise ValueError(f"Give three numbers for {name!r}: (lowest, highest, total).")
     low, high, total = facts
     refuse_text(Column(name, entries.to_numpy(object), entries.index), partial(_advice, entries))
@@ -139,7 +140,8 @@ def _numbers(entries: pd.Series, name: str, facts: Any) -> Any:
     decimals = max(2, -int(Decimal(str(total)).as_tuple().exponent))
     # The total was rounded, and so was each entry if it was stored in 4 bytes, as Stata's are.
     storage = 1e-7 if entries.dtype == np.float32 else 1e-14
-    if not abs(found - total) <= 10.0**-decimals / 2 + storage * np.nansum(abs(column.values)):
+    slack = 10.0**-decimals / 2 + storage * np.nansum(abs(column.values))
+    if not abs(found - total) <= slack < np.inf:
         raise ValueError(
             f"{name!r} adds up to {found:.{decimals}f} over {entries.count()} entries, not {total}."
             "\nCheck decimal and thousands, then look for lost, rounded or altered entries."
