@@ -113,16 +113,18 @@ def _score_statistic(solution: Solution, theta: Array, R: Array) -> float:
     # Far from the peak the observed information can be next to singular, or negative. Where the
     # expected is unknown, the outer product of the scores estimates it at any point.
     by_scores = solution.cov == "opg" or not model.knows_expected_information
+    # A parameter that is pressed against a bound has a slope too, but it says nothing of the null.
+    free = [j for j in solution.free if R[:, j].any() or theta[j] not in model.bounds[j]]
     try:
         with np.errstate(all="ignore"):
-            expansion = model.expand(theta, solution.free, expected=True)
+            expansion = model.expand(theta, free, expected=True)
             scores, information = expansion.scores(), expansion.information
             score = model.add_up(scores.T)
             spread = solution.independent_scores(scores)
             if not (np.isfinite(information).all() and np.isfinite(spread).all()):
                 raise np.linalg.LinAlgError
             if solution.is_robust:
-                tested = np.linalg.solve(information, (R[:, solution.free] @ expansion.axes).T).T
+                tested = np.linalg.solve(information, (R[:, free] @ expansion.axes).T).T
                 return _squared_distance(tested @ score, tested @ spread.T)
             if by_scores:
                 return _squared_distance(score, spread.T)

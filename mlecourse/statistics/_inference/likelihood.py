@@ -116,8 +116,8 @@ class Likelihood(ABC):
         """Add up over the observations, given a value for each row along the last axis."""
         return values.sum(axis=-1) if self.weights is None else values @ self.weights
 
-    def profile(self, held: Held, near: Array) -> Array:
-        """Return the height of the maximum, for arrays of held values."""
+    def profile(self, held: Held, near: Array, peak: Array) -> Array:
+        """Return the height of the maximum on the hill of `peak`, for arrays of held values."""
         return self.maximise(held, near).loglik
 
     def correction(self, solution: "Solution") -> Correction:

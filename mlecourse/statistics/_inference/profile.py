@@ -34,7 +34,7 @@ def profile_loglik(solution: Solution, held: Held) -> Array:
 
 def _on_one_hill(peak: Solution, held: Held, top: Array) -> Array:
     with np.errstate(all="ignore"):
-        height = peak.model.profile(peak.held | held, _predicted_maximum(peak, held))
+        height = peak.model.profile(peak.held | held, _predicted_maximum(peak, held), peak.theta)
     if np.any(height > top + 1e-3 + 1e-9 * np.abs(top)):
         _refuse_lower_peak(peak, held, height - top)
     return height

@@ -118,7 +118,8 @@ class Solution:
         The first two methods are the exact one and the one that compares heights. Both take the
         model at its word, which a robust covariance does not.
         """
-        if method is None and self.is_robust and not self.on_boundary.any():
+        has_no_other = self.cov == "cluster"
+        if method is None and self.is_robust and (has_no_other or not self.on_boundary.any()):
             return "wald"
         if method is None:
             method = methods[0] if self.model.is_exact else methods[1]
@@ -154,11 +155,12 @@ class Solution:
     def require_interior(self, method: str) -> None:
         """Refuse a method that rests on the normal approximation if an estimate is on a bound."""
         if self.on_boundary.any():
-            better = "exact" if self.model.is_exact else "profile"
+            better = f'Use confint(method="{"exact" if self.model.is_exact else "profile"}").'
+            if self.cov == "cluster":
+                better = "Hold it there with fixed=, or fit without clusters."
             raise ValueError(
                 f"{method} is not valid here: the estimate of {listing(self.boundary_names())} is "
-                "on the boundary, where it would claim no uncertainty at all.\n"
-                f'Use confint(method="{better}").'
+                f"on the boundary, where it would claim no uncertainty at all.\n{better}"
             )
 
     def require_bounded(self) -> None:

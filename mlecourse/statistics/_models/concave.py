@@ -113,7 +113,7 @@ class Concave(SingleIndex):
             _overwrite(maximum, i, one)
         return maximum
 
-    def profile(self, held: Held, near: Array) -> Array:
+    def profile(self, held: Held, near: Array, peak: Array) -> Array:
         return self.maximise(held, near, flat_ok=True).loglik
 
     def _climb(self, design: Design, held: Held, near: Array | None) -> tuple[Maximum, Array]:

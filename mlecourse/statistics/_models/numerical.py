@@ -18,8 +18,11 @@ from mlecourse.statistics._numerics.chart import Chart
 from mlecourse.statistics._numerics.differences import Differences, differentiate
 from mlecourse.statistics._numerics.failure import describe_failure
 from mlecourse.statistics._numerics.peaks import survey
-from mlecourse.statistics._numerics.search import highest, one_climb, search
+from mlecourse.statistics._numerics.search import highest, one_climb, roughly, search
 from mlecourse.statistics._numerics.surface import Surface
+
+# Shares of the way along a ridge: short at first, and again where a scale may be nearing zero.
+_STRIDES = np.array([1, 3, 8, 20, 16, 10, 4, 2]) / 64
 
 
 class Numerical(Regression):
@@ -56,17 +59,51 @@ class Numerical(Regression):
         return np.reshape(heights, theta.shape[:-1])
 
     def _search(
-        self, held: Held, near: Array | None, method: Callable[..., Found] = search
+        self,
+        held: Held,
+        near: Array | None,
+        method: Callable[..., Found] = search,
+        origin: Array | None = None,
     ) -> tuple[Chart, Found]:
-        theta = (self.start if near is None else near).copy()
+        near = self.start if near is None else near
+        theta = near.copy()
         theta[list(held)] = list(held.values())
         for j, value in held.items():
             if value in self.bounds[j]:
                 edge = stand_in(self._over_theta(), theta, j, float(value), self.start[j])
                 theta = theta if edge is None else edge
-        chart = self._chart(theta, [j for j in range(len(theta)) if j not in held])
-        f = chart.surface(self._weighted)
-        return chart, method(f, chart.point(theta), chart.bounds)
+        free = [j for j in range(len(theta)) if j not in held]
+        theta = self._approach(near if origin is None else origin, theta, free)
+        return self._search_from(theta, free, method)
+
+    def _search_from(
+        self, theta: Array, free: list[int], method: Callable[..., Found]
+    ) -> tuple[Chart, Found]:
+        chart = self._chart(theta, free)
+        return chart, method(chart.surface(self._weighted), chart.point(theta), chart.bounds)
+
+    def _approach(self, origin: Array, goal: Array, free: list[int]) -> Array:
+        """Return `goal` as a start, unless moving the held values there leaves the ridge far below.
+
+        A climb from such depths can end on any hill, so then follow the ridge there by stages.
+        """
+        if not free or (goal == origin).all():
+            return goal
+        f, (low, high) = self._over_theta(), np.transpose(self.bounds)
+        if not f(goal) < f(origin) - 10 - self.nobs / 4:
+            return goal
+        last, slope = origin, goal - origin
+        for stride in _STRIDES:
+            ahead = last + stride * slope
+            ahead = np.where((low < ahead) & (ahead < high), ahead, last)
+            starts = np.tile(last + stride * (goal - origin), (2, 1))
+            starts[:, free] = last[free], ahead[free]
+            chart, found = self._search_from(max(starts, key=f), free, roughly)
+            reached = chart.theta(found.theta)
+            last, slope = reached, (reached - last) / stride
+        arrival = goal.copy()
+        arrival[free] = last[free]
+        return max(goal, arrival, key=f)
 
     def maximise(self, held: Held, near: Array | None = None) -> Maximum:
         self._density.require_same_data()
@@ -175,7 +212,7 @@ class Numerical(Regression):
             near = super()._refit(original + share * (weights - original), held, near)
         return near
 
-    def profile(self, held: Held, near: Array) -> Array:
+    def profile(self, held: Held, near: Array, peak: Array) -> Array:
         # Only the height matters, so the other parameters may be on a ridge or a plateau.
         self._density.require_same_data()
         grids = np.broadcast_arrays(*held.values())
@@ -183,7 +220,7 @@ class Numerical(Regression):
         heights = np.empty(grids[0].shape)
         for i in np.ndindex(heights.shape):
             values = {j: grid[i] for j, grid in zip(held, grids, strict=True)}
-            chart, found = self._search(values, starts[i], highest)
+            chart, found = self._search(values, starts[i], highest, peak)
             if not found.settled:
                 point = assignments((self.names[j], value) for j, value in values.items())
                 raise NoMaximumError(f"With {point}: {self._describe_failure(chart, found)}")

@@ -25,7 +25,7 @@ def climb(f: Surface, point: Array) -> Summit:
 
     Longer steps rise above the noise in a formula, and shorter ones suit a very skewed peak.
     """
-    for stretch, tolerance in [(1, 5e-4), (0.01, 5e-4), (100, 4e-3)]:
+    for stretch, tolerance in [(1, 5e-4), (0.001, 4e-3), (100, 4e-3)]:
         summit = _climb(f, point, stretch, tolerance)
         if summit.local is not None or not summit.levelled:
             break

@@ -54,6 +54,12 @@ def one_climb(loglik: Surface, start: Array, bounds: Bounds) -> Found:
     return search(loglik, start, bounds, climbs=1)
 
 
+def roughly(loglik: Surface, start: Array, bounds: Bounds) -> Found:
+    """Climb most of the way, and confirm nothing."""
+    change = Unbounded(bounds)
+    return change.found(approach(loglik.through(change.theta), change.point(start), within=0.01))
+
+
 def highest(loglik: Surface, start: Array, bounds: Bounds) -> Found:
     """Search, when only the height matters and so a peak that is plain to see needs no checks."""
     if loglik.bases:

@@ -1,0 +1,109 @@
+"""Intervals and tests of `Model` along curved ridges, and beside an estimate on its bound."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, special, stats
+
+import mlecourse as mle
+
+POSITIVE = (0, None)
+
+
+def box_cox(x):
+    def logpdf(power, mu, sigma):
+        return stats.norm.logpdf(special.boxcox(x, power), mu, sigma) + (power - 1) * np.log(x)
+
+    return mle.Model(logpdf, {"power": 1, "mu": 0, "sigma": 1}, {"sigma": POSITIVE})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_peak_on_a_curved_ridge_is_accepted(seed):
+    x = np.random.default_rng(seed).lognormal(10, 0.5, 200)
+    fit, power = box_cox(x).fit(), stats.boxcox(x)[1]
+    heights = [stats.boxcox_llf(power + step, x) for step in (-0.01, 0, 0.01)]
+    assert_allclose(fit.params["power"], power, atol=1e-4)
+    assert_allclose(fit.se["power"], 0.01 / np.sqrt(-np.diff(heights, 2)), rtol=5e-3)
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_a_profile_follows_a_curved_ridge(seed):
+    x = np.random.default_rng(seed).gamma(2, 5000, 40)
+    fit = box_cox(x).fit()
+
+    def fall(power, mu):
+        sigma = np.sqrt(np.mean((special.boxcox(x, power) - mu) ** 2))
+        return fit.loglik - fit.model.loglik(power=power, mu=mu, sigma=sigma)
+
+    for mu in fit.confint().loc["mu"]:
+        near = min(
+            np.linspace(-1, 1, 201), key=lambda power: abs(special.boxcox(x, power).mean() - mu)
+        )
+        least = optimize.minimize_scalar(fall, (near - 0.01, near + 0.01), args=(mu,)).fun
+        assert_allclose(2 * least, stats.chi2.ppf(0.95, 1), rtol=1e-4)
+        assert_allclose(fit.test({"mu": mu}).pvalue, 0.05, rtol=1e-4)
+
+
+def visits(seed):
+    rng = np.random.default_rng(seed)
+    x, year = rng.normal(size=300), rng.integers(1990, 2010, 300)
+    goes = rng.random(300) < special.expit(0.5 + 0.2 * (year - 2000))
+    y = goes * np.maximum(rng.poisson(np.exp(1 + 0.7 * x)), 1)
+    return pd.DataFrame({"x": x, "year": year, "y": y, "goes": goes})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_joint_test_does_not_depend_on_where_the_years_begin(seed):
+    def hurdle(y, a, b):
+        count = stats.poisson.logpmf(y, np.exp(b)) - np.log(1 - np.exp(-np.exp(b)))
+        return np.where(y == 0, np.log(1 - special.expit(a)), np.log(special.expit(a)) + count)
+
+    data, equations = visits(seed), {"a": "x + year", "b": "x + year"}
+    raw, centred = (
+        mle.Model(hurdle, data=data.assign(year=data["year"] - first), equations=equations).fit()
+        for first in (0, 2000)
+    )
+    for null in ("a.x, a.year", "a.x = 0, a.year = 0.4"):
+        for method in ("lr", "score"):
+            expected = centred.test(null, method).statistic
+            assert_allclose(raw.test(null, method).statistic, expected, rtol=1e-5)
+
+
+def test_the_coefficient_of_a_year_can_be_fixed():
+    def probit(goes, year, a, b):
+        return np.log(stats.norm.cdf(np.where(goes, 1, -1) * (a + b * year)))
+
+    data = visits(0)
+    fit = mle.Model(probit, {"a": 0, "b": 0}, data=data).fit(fixed={"b": -0.1})
+    assert_allclose(fit.loglik, mle.Probit("goes ~ year", data).fit(fixed={"year": -0.1}).loglik)
+
+
+@pytest.fixture
+def slope_on_its_bound():
+    x, z, noise = np.random.default_rng(1).normal(size=(3, 60))
+    return mle.Model(
+        lambda y, mu, sigma: stats.norm.logpdf(y, mu, sigma),
+        {"sigma": 1},
+        {"mu.x": POSITIVE, "sigma": POSITIVE},
+        data={"x": x, "z": z, "y": 1 - x + z + noise},
+        equations={"mu": "x + z"},
+    )
+
+
+@pytest.mark.parametrize("cov", ["hessian", "sandwich"])
+def test_a_score_test_ignores_the_slope_against_a_bound(slope_on_its_bound, cov):
+    with pytest.warns(mle.BoundaryWarning):
+        fit = slope_on_its_bound.fit(cov=cov)
+    expected = slope_on_its_bound.fit(fixed={"mu.x": 0}, cov=cov).test("mu.z = 1", "score")
+    assert_allclose(fit.test("mu.z = 1", "score").statistic, expected.statistic, rtol=1e-4)
+
+
+def test_clusters_and_a_bound_get_advice_that_works(slope_on_its_bound):
+    groups = np.arange(60) % 20
+    with pytest.warns(mle.BoundaryWarning):
+        fit = slope_on_its_bound.fit(groups=groups)
+    for method in (None, "wald", "bootstrap"):
+        with pytest.raises(ValueError, match="Hold it there with fixed="):
+            fit.confint(method=method)
+    assert len(slope_on_its_bound.fit(fixed={"mu.x": 0}, groups=groups).confint()) == 3
