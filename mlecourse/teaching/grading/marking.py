@@ -219,7 +219,7 @@ def _mark_part(script: _Script, part: str, ran: dict[Notebook, Outcome]) -> None
     ranked = sorted(ran, key=merit)[::-1]  # the later of equals comes first
     used = {ranked[0]: None}
     for item in items:
-        answered = [n for n in ranked if results[n][item.id].status != "blank"]
+        answered = [n for n in ranked if (r := results[n][item.id]).passed or r.answer]
         notebook = (answered or [n for n in ranked if holds(n, item.id)] or ranked)[0]
         used[notebook] = None
         row.results[item.id] = results[notebook][item.id]
