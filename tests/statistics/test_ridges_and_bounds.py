@@ -107,3 +107,12 @@ def test_clusters_and_a_bound_get_advice_that_works(slope_on_its_bound):
         with pytest.raises(ValueError, match="Hold it there with fixed="):
             fit.confint(method=method)
     assert len(slope_on_its_bound.fit(fixed={"mu.x": 0}, groups=groups).confint()) == 3
+
+
+def test_a_table_of_profile_intervals_has_the_p_values_that_go_with_them():
+    fit = box_cox(np.random.default_rng(0).gamma(2, 5000, 40)).fit()
+    assert "Intervals: profile" in repr(fit)
+    assert fit.params["mu"] < 1.96 * fit.se["mu"]
+    assert fit.confint().loc["mu", "low"] > 0
+    assert fit.pvalues["mu"] < 0.05
+    assert_allclose(fit.pvalues["power"], fit.test({"power": 0}).pvalue, rtol=1e-3)

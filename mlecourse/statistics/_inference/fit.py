@@ -69,6 +69,7 @@ class Fit:
     def pvalues(self) -> pd.Series:
         """The table's p-values, for a true value of zero: by t in `Linear`, and otherwise by z.
 
+        Where the table shows profile intervals, they are the likelihood-ratio test's.
         They are NaN for a parameter that is fixed, or that cannot be negative, such as `sigma2`.
         """
         return self._by_name(tests_of_zero(self._solution)[1])

@@ -11,7 +11,6 @@ from mlecourse.statistics._common import (
     Array,
     BoundaryWarning,
     Held,
-    NoMaximumError,
     blocks,
     listing,
 )
@@ -89,11 +88,12 @@ def tests_of_zero(solution: Solution) -> tuple[Array, Array, float]:
             test = model.exact_test(solution, np.eye(len(theta))[[j]], np.zeros(1))
             if test.title == "t":
                 statistic[j], df = test.statistic, test.df
-    if solution.is_contested and not solution.is_robust:
-        for j in np.flatnonzero(testable):  # the root of the LR statistic, which sees every peak
-            with suppress(NoMaximumError):
+    if solution.needs_profile:
+        for j in np.flatnonzero(testable):  # the root of the LR statistic, to match the intervals
+            with suppress(ValueError):  # then Wald's is all there is
                 fall = solution.loglik - profile_loglik(solution, {int(j): np.array(0.0)})
-                statistic[j] = np.sign(theta[j]) * np.sqrt(2 * np.clip(fall, 0, 1e300))
+                if np.isfinite(fall):
+                    statistic[j] = np.sign(theta[j]) * np.sqrt(2 * max(fall, 0))
     pvalues = chdtrc(1, statistic**2) if df == np.inf else fdtrc(1, df, statistic**2)
     return statistic, pvalues, df
 

@@ -47,6 +47,16 @@ class Solution:
         """Whether another peak is inside the 95% region, so that a parabola is no summary."""
         return any(self.loglik - rival.loglik < 1.92 for rival in self.rivals)
 
+    @property
+    def needs_profile(self) -> bool:
+        """Whether Wald's results cannot stand in for the default ones, even in a table."""
+        if self.is_robust:
+            return False
+        low, high = np.array(self.model.bounds).T
+        reach = self.quantile(0.025) * self.se
+        is_inside = ((low < self.theta - reach) & (self.theta + reach < high))[self.free].all()
+        return self.is_contested or not (is_inside or self.model.is_exact)
+
     @cached_property
     def correction(self) -> Correction:
         """The model's small-sample correction."""

@@ -93,11 +93,9 @@ def _quick_intervals(solution: Solution) -> tuple[str, Array, Array]:
     """Return the default intervals, but spare the many refits of a profile if Wald's will serve."""
     try:
         method = solution.choose_method(None, intervals.METHODS)
-        if method == "profile" and not solution.is_contested:
-            low, high = intervals.limits(solution, 0.025, "wald")
-            least, most = np.array(solution.model.bounds)[solution.free].T
-            if np.all((least < low) & (high < most)):
-                return "Wald (confint() gives profile intervals)", low, high
+        if method == "profile" and not (solution.needs_profile or solution.on_boundary.any()):
+            label = "Wald (confint() gives profile intervals)"
+            return label, *intervals.limits(solution, 0.025, "wald")
         with warnings.catch_warnings(action="ignore"):  # the table's own note tells of other peaks
             return method.replace("wald", "Wald"), *intervals.limits(solution, 0.025, method)
     except ValueError:
