@@ -62,6 +62,15 @@ def test_a_student_on_a_phone_is_told_the_line_and_the_mistake(new_tab, base):
         assert watch.faults == []
 
 
+def test_a_short_line_is_not_said_to_scroll(tab, server):
+    step = start(tab, server + PRACTICE, "line").locator("[data-step=estimator_slope]")
+    step.get_by_role("textbox").fill("β(Σx² - n xbar²) = Σxy + n xbar ybar\nβ = ybar\nβ = xbar")
+    formulas = step.locator(".practice-line .math > mjx-container")
+    expect(formulas).to_have_count(3)
+    chromium.settle(tab)
+    assert formulas.evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)")
+
+
 def test_it_works_by_keyboard_alone(tab, server):
     chromium.open_page(tab, server + CHAPTER)
     problem = tab.locator("#practice-exponential")
@@ -155,6 +164,49 @@ def test_a_mock_exam_is_marked_only_at_the_end(tab, server):
         expect(exam.get_by_role("button", name="Solution")).to_have_count(possible)
         expect(exam).not_to_contain_text("Type your answer first")
         tab.reload()
+
+
+@pytest.fixture
+def two_tabs(browser):
+    with browser.new_context(reduced_motion="reduce") as context:
+        context.on("dialog", lambda dialog: dialog.accept())
+        yield context.new_page(), context.new_page()
+
+
+def test_a_second_tab_keeps_up_with_the_exam(two_tabs, base):
+    exams = first, second = [tab.locator(".practice-exam") for tab in two_tabs]
+    for tab in two_tabs:
+        chromium.open_page(tab, base + PRACTICE)
+    first.get_by_role("button", name="Start a mock exam").click()
+    first.get_by_role("textbox").first.fill("2n")
+    expect(second.get_by_role("textbox").first).to_have_value("2n")
+    second.get_by_role("button", name="Hand it in").click()
+    for exam in exams:
+        expect(exam).to_contain_text("Your mark is 0")
+        expect(exam.get_by_role("textbox").first).to_have_value("2n")
+    second.get_by_role("button", name="Start a new exam").click()
+    expect(first.get_by_role("button", name="Hand it in")).to_be_visible()
+    expect(first.get_by_role("textbox").first).to_be_empty()
+
+
+def test_a_problem_shows_what_was_typed_in_another_tab(two_tabs, base):
+    in_chapter = start(two_tabs[0], base + CHAPTER, "exponential")
+    check(start(two_tabs[1], base + PRACTICE, "exponential"), "score", "n/θ - S")
+    expect(in_chapter.get_by_role("textbox", name="Score")).to_have_value("n/θ - S")
+    expect(in_chapter.locator("[data-step=score]")).to_contain_text("Correct.")
+
+
+def test_a_page_that_back_restores_shows_what_was_typed_since(tab, server):
+    """Playwright turns the back-forward cache off, so the test stands in for it."""
+    problem = start(tab, server + CHAPTER, "exponential")
+    tab.evaluate(
+        """record => {
+            localStorage["mlecourse/1/problem/exponential"] = JSON.stringify(record);
+            dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
+        }""",
+        {"answers": {"0": {"score": {"text": "n/θ"}}}},
+    )
+    expect(problem.get_by_role("textbox", name="Score")).to_have_value("n/θ")
 
 
 @pytest.mark.parametrize("is_touched", [False, True])

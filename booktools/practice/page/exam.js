@@ -14,7 +14,23 @@ class Exam {
     this.result = element.querySelector(".practice-verdict");
     this.button.disabled = false;
     this.button.onclick = () => this.attempt(() => this.next());
-    if (storage.read("exam").problems) this.attempt(() => this.draw());
+    this.catchUp();
+    whenChangedElsewhere("exam", () => this.catchUp());
+  }
+
+  // Whether the paper on show is the stored one, at the same stage.
+  isCurrent() {
+    const { problems, marked } = storage.read("exam");
+    if (!problems) return true;
+    return JSON.stringify(problems) === JSON.stringify(this.problems) && marked === this.marked;
+  }
+
+  catchUp() {
+    if (!this.isCurrent()) return this.attempt(() => this.draw());
+    for (const step of this.marked ? [] : (this.steps ?? [])) {
+      step.restore();
+      step.show(null);
+    }
   }
 
   async attempt(action) {
@@ -25,9 +41,9 @@ class Exam {
   }
 
   async next() {
-    const { problems, marked } = storage.read("exam");
-    if (problems && !marked) return this.steps ? this.handIn() : this.draw();
-    if (marked && !confirm("Start a new exam? This one's answers will be cleared.")) return;
+    if (!this.isCurrent()) return this.draw();
+    if (this.problems && !this.marked) return this.handIn();
+    if (this.marked && !confirm("Start a new exam? This one's answers will be cleared.")) return;
     await this.setPaper();
     await this.draw();
     this.paper.querySelector("textarea").focus({ preventScroll: true });
@@ -49,7 +65,7 @@ class Exam {
     const { problems, marked } = storage.read("exam");
     const keys = await Promise.all(problems.map(async (p) => (await versionsOf(p.name))[p.seed]));
     keys.forEach((key) => python.prepare(key));
-    this.steps = [];
+    Object.assign(this, { problems, marked, steps: [] });
     const questions = keys.map((key, i) => {
       const answers = new Answers("exam", key.id);
       const steps = key.steps.map((step) => new Step(key, step, answers, () => warnIfUnsaved(this.paper)));
@@ -82,7 +98,7 @@ class Exam {
       step.verdict.removeAttribute("role"); // thirty verdicts read aloud would bury the total
       if (!(await step.check())) throw new Error("The exam could not be marked. Try again.");
     }
-    storage.change("exam", (record) => (record.marked = true));
+    storage.change("exam", (record) => (record.marked = this.marked = true));
     this.showMarks();
   }
 

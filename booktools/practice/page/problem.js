@@ -23,6 +23,10 @@ class Problem {
       if (open) this.open((element.open = true));
     } else if (answers || this.seed) this.open();
     this.showProgress();
+    whenChangedElsewhere(this.record, () => {
+      this.steps?.forEach((step) => step.restore());
+      this.showProgress();
+    });
   }
 
   toggled() {

@@ -65,14 +65,17 @@ class Step {
       this.element.classList.add("is-current");
       python.prepare(key, step);
     };
+    this.restore();
+  }
 
-    const saved = answers.all()[step.name];
-    if (saved?.text) {
-      this.box.value = saved.text;
+  restore() {
+    const { text = "", verdict } = this.answers.all()[this.step.name] ?? {};
+    if (text !== this.box.value) {
+      this.box.value = text;
       this.fitBox();
       this.read();
     }
-    this.show(saved?.verdict);
+    this.show(verdict);
   }
 
   // A phone's keyboard has no Greek. All of these can be typed, so they are not tab stops.

@@ -28,6 +28,13 @@ const storage = {
   },
 };
 
+// Work may be done in another tab, or on a later page while this one waits behind Back. A page that
+// did not catch up would write its old text over the new.
+function whenChangedElsewhere(name, catchUp) {
+  addEventListener("storage", (event) => event.key === STORE + name && catchUp());
+  addEventListener("pageshow", (event) => event.persisted && catchUp());
+}
+
 // The answers to one version of a problem: for each step, its text and any verdict on that text.
 class Answers {
   constructor(name, version) {
