@@ -37,6 +37,14 @@ def marker(name):
         ("line", "estimator_variance", "σ^2 = (1/n) Σ(y - α̂ - β̂x)^2"),
         ("exponential", "curvature", "-n/θ² < 0"),
         ("exponential", "information", "n/θ² > 0"),
+        # true working beside the answer
+        ("exponential", "score", "n/θ - S = 0\nn/θ = S\nθ = n/S"),
+        ("line", "score_intercept", "Σ(y - α - βx)/σ² = 0\nΣ(y - α - βx) = 0"),
+        ("geometric", "score", "d/dθ ln(1-θ) = -1/(1-θ)\n∂/∂θ (S ln θ) = S/θ\nS/θ - n/(1-θ)"),
+        ("line", "score_variance", "d/dσ² (ln σ²) = 1/σ²\n-n/(2σ²) + SSR/(2σ⁴)"),
+        ("exponential", "estimator", "n/θ - S = (n - θS)/θ\nθ = n/S"),
+        ("geometric", "information", "-ℓ'' = S/θ² + n/(1-θ)²\nI = n/(θ(1-θ)²)"),
+        ("exponential", "interval", "θ = 0.218 ± 0.191"),
         # English around the algebra
         ("exponential", "loglik", "Take logs.\nLog-likelihood: n ln θ - θ sum from i=1 to n of x"),
         ("exponential", "score", "The score is n/θ - S   (by the chain rule)"),
@@ -83,6 +91,12 @@ def test_right_working_passes(name, step, text):
     [
         ("exponential", "loglik", "L = θ^n e^(-θS)\n\nℓ = ln θ - θS", 3, "the lost n"),
         ("exponential", "score", "n/θ + S\n= n/θ - S", 1, "the sign"),
+        ("exponential", "score", "n/θ = S", 1, "the condition for the score"),
+        ("exponential", "score", "n/θ + S = 0\nn/θ = S", 1, "the sign"),
+        ("exponential", "score", "d/dθ (n ln θ - θS) = n/θ + S\nn/θ - S", 1, "the sign"),
+        ("exponential", "score", "d/dθ (n ln θ) = n/θ", 1, "a dropped term"),
+        ("geometric", "information", "S/θ² + n/(1-θ)²", 1, "no expectation"),
+        ("pareto", "score", "n/θ + 2.197n - Σ ln x", 1, "a rounded constant"),
         ("exponential", "estimator", "n/θ + S = 0\nθ = n/S", 1, "the sign"),
         ("exponential", "estimator", "n/θ = S\nθ = θ\nθ = n/S", 2, "a line that holds everywhere"),
         ("exponential", "estimator", "n/θ = S\nθ = S/n", 2, "the reciprocal"),
@@ -195,7 +209,9 @@ def test_the_information_follows_a_slip_only_if_the_expectation_is_taken():
     assert not geometric.mark("information", "-n/(1-θ)^2 + S/θ^2", work).follows
 
 
-@pytest.mark.parametrize("form", ["{} to {}", "({}, {})", "[{}; {}]", "{} < θ < {}", "CI = {}, {}"])
+@pytest.mark.parametrize(
+    "form", ["{} to {}", "θ ∈ ({}, {})", "({}, {})", "[{}; {}]", "{} < θ < {}", "CI = {}, {}"]
+)
 def test_an_interval_is_read_in_its_usual_forms(form):
     exponential = marker("exponential")
     low, high = exponential.trials.right(exponential.steps["interval"])
@@ -246,7 +262,7 @@ def test_an_equivalent_rewriting_never_changes_the_verdict(name):
 PIECES = (
     "θ theta x y n S xbar α β σ σ^2 ℓ d E C Σ Π sum mean max ln exp e sqrt gamma binom \\frac ψ "
     "( ) ( ) [ ] { } | + - * / ^ ² ! = = , ; < ± to ' _ . 0 1 2 0.5 1e308 1e999 170 \n \t "
-    "T T= e_i : # ½ logit Γ' δ 1) choose x1+...+xn max( "
+    "d/dθ T T= e_i : # ½ logit Γ' δ 1) choose x1+...+xn max( "
     "\tlet\t \twhere\t \tso\t \tis\t \twhich\t \tgives\t"
 )
 any_text = st.text(max_size=40) | st.lists(st.sampled_from(PIECES.split(" ")), max_size=14).map(

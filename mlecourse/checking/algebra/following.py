@@ -22,14 +22,15 @@ def source_of(trials: Trials, step: Step, trees: list[Tree], own: dict[str, Tree
         return _by_formula(trials, step, trees, own)
     if rule == "expectation":
         return of if of in own and _is_expectation(trials, step, own[of], trees[0]) else None
-    holds = _is_derivative if rule == "derivative" else _is_root
+    holds = is_derivative if rule == "derivative" else _is_root
     points = trials.key["points"]
     if of in own and all(holds(trials, at, step["parameter"], own[of], trees[0]) for at in points):
         return of
     return None
 
 
-def _is_derivative(trials: Trials, point: Point, name: str, earlier: Tree, tree: Tree) -> bool:
+def is_derivative(trials: Trials, point: Point, name: str, earlier: Tree, tree: Tree) -> bool:
+    """Whether `tree` is the derivative of `earlier` by the parameter `name`, at a point."""
     values = trials.values(point, {})
     h = 1e-5 * abs(values[name]) or 1e-5
     up = flat(evaluate(earlier, trials.values(point, {name: values[name] + h})))

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from .constants import note_on_constant, wrong_constant
-from .following import source_of
+from .following import is_derivative, source_of
 from .slips import name_slip, slip_in_equation
 from .spellings import in_letters
-from .syntax import is_a_number, leaves, varies
+from .syntax import formula, is_a_number, leaves, varies
 from .tokens import UnreadableError
 from .trials import CALCULATOR, Trials, agree, flat, near
 from .values import Tree, evaluate
@@ -86,7 +86,13 @@ class Marker:
     def _judge(self, step: Step, statements: list[Statement], earlier: dict[str, str]) -> Verdict:
         if not statements:
             return Verdict("blank", "Type your answer first.")
-        final = self._final(step, statements[-1])
+        while len(statements) > 1 and self._is_the_condition(step, statements[-1]):
+            statements = statements[:-1]  # the score was given, and the next step begun
+        last = statements[-1]
+        final = self._final(step, last)
+        if self._is_the_condition(step, last) and not _is_set_to_zero(last, step):
+            message = "This is the first-order condition, which comes next. Give the score itself."
+            return Verdict("wrong", message, final.line, "the condition for the score")
         verdict = self._working(step, statements, final) or self._answer(step, final)
         is_candidate = verdict.status == "wrong" and not self._is_right(step, final.trees)
         if is_candidate and earlier:
@@ -102,6 +108,16 @@ class Marker:
                 )
                 verdict.follows = True
         return verdict
+
+    def _is_the_condition(self, step: Step, statement: Statement) -> bool:
+        """Whether the step is a score, and this a true equation on the way from it to its root."""
+        if not step["name"].startswith("score") or not all(side.trees for side in statement):
+            return False
+        trees = [side.trees[0] for side in statement]
+        if len(trees) != 2 or any(self._is_right(step, [tree]) for tree in trees):
+            return False
+        holds, everywhere = self._compare(*trees)
+        return holds and not everywhere
 
     def _final(self, step: Step, statement: Statement) -> Side:
         """The side of the last statement that is offered as the answer."""
@@ -158,6 +174,8 @@ class Marker:
         sides = [side for side in sides if side.trees and side is not final]
         if final is None and (self._is_identity(sides) or _is_a_moment(statement)):
             return None
+        if final is None and self._differentiates_a_part(statement):
+            return None
         for side in sides:
             if not self._is_right(step, side.trees) and (final or not self._leads_up(step, side)):
                 return self._wrong(step, side)
@@ -169,12 +187,33 @@ class Marker:
         is_of_data = len(sides) > 1 and not self._holds_parameter(sides[0].trees[0], [])
         return is_of_data and all(near(trace, traces[0]) for trace in traces)
 
+    def _differentiates_a_part(self, statement: Statement) -> bool:
+        """Whether this is true side working such as d/dθ (n ln θ) = n/θ."""
+        trials, tokens = self.trials, statement[0].tokens
+        words = [token[1].replace("∂", "d") for token in tokens]
+        if words[:3] != ["d", "/", "d"] or len(words) < 5:
+            return False
+        start = 5 if tokens[4][0] == "power" else 6 if words[4] == "^" else 4  # past θ, σ² or σ^2
+        name = words[3] if start == 4 else words[3] + "2"
+        if name not in trials.key["parameters"] or start >= len(tokens):
+            return False
+        try:
+            part = formula(tokens[start:], trials.vocabulary)
+        except UnreadableError:
+            return False
+        trees = [tree for side in statement for tree in side.trees]
+        points = trials.key["points"]
+        return all(is_derivative(trials, at, name, part, one) for at in points for one in trees)
+
     def _leads_up(self, step: Step, side: Side) -> bool:
         """Whether this restates an earlier step, or is the likelihood or one observation's part."""
         tree = side.trees[0]
         whole = [("sum", tree)] if varies(tree) else [tree]
         if step["kind"] == "loglik":
             whole.append(("sum", ("ln", tree)) if varies(tree) else ("ln", tree))
+        curvature = self.steps.get("curvature") if step["name"] == "information" else None
+        if curvature and self._is_right(curvature, [("neg", tree)]):
+            return True  # −ℓ″, before its expectation is taken
         before = [
             other for other in self._steps_before(step) if other["kind"] in ("loglik", "formula")
         ]
@@ -199,7 +238,7 @@ class Marker:
                 return self._wrong(step, left if self._is_parameter(step, right) else right)
             if not holds:
                 return self._wrong_equation(step, left, right)
-        if not says_something and (final or not self._is_identity(sides)):
+        if not says_something and (final or not self._is_side_working(step, sides)):
             message = "This holds whatever the parameter is, so it has lost the condition."
             return Verdict("wrong", message, sides[-1].line, "a line that holds everywhere")
         if final and not is_solved:
@@ -207,6 +246,11 @@ class Marker:
             message = f"This holds, but it is not solved yet. End with `{letter} = ...`."
             return Verdict("wrong", message, final.line, "not solved yet")
         return None
+
+    def _is_side_working(self, step: Step, sides: list[Side]) -> bool:
+        """Whether a line that holds everywhere is about the data, or only tidies the score."""
+        score = self.steps.get(step["follows"]["of"]) if "follows" in step else None
+        return self._is_identity(sides) or bool(score and self._is_right(score, sides[0].trees))
 
     def _wrong_equation(self, step: Step, left: Side, right: Side) -> Verdict:
         """A wrong "... = 0" may be a score with a familiar mistake in it."""

@@ -44,6 +44,9 @@ def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
         return "no logarithm", "This is the likelihood. Now take its logarithm."
     if kind == "estimator" and _is_right(trials, kind, ("ln", tree), right):
         return "no logarithm", "This is e to the power of the estimator. Take its logarithm."
+    has_decimal = any(leaf[0] == "number" and "." in leaf[1] for leaf in leaves(tree))
+    if has_decimal and near(given, right, 0.02):
+        return "a rounded constant", "Keep constants exact in a formula: `1/3`, and not `0.33`."
     has_values = not varies(tree) and all(math.isfinite(value) for value in given)
     in_one_term = _in_one_term(trials, kind, tree, given, right) if has_values else None
     if in_one_term and in_one_term[0] != "a wrong power":  # which a missing bracket also gives
@@ -68,9 +71,6 @@ def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
         return "true only at the estimate", (
             "This is right only where the parameter equals its estimate. Keep the parameter in."
         )
-    has_decimal = any(leaf[0] == "number" and "." in leaf[1] for leaf in leaves(tree))
-    if has_decimal and near(given, right, 0.02):
-        return "a rounded constant", "Keep constants exact in a formula: `1/3`, and not `0.33`."
     return (
         in_one_term
         or _as_a_whole(trials, kind, given, right)

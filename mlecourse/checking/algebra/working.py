@@ -176,6 +176,9 @@ def _sides(
         else:
             trees = [formula(part, vocabulary, end)]
         sides.append(Side(part, trees, line))
+    is_one_name = [token[0] for token in sides[0].tokens] in (["name"], ["hat"])
+    if is_one_name and len(sides[-1].trees) == 2:
+        sides[0].trees = []  # the θ of θ ∈ (a, b) only says what the interval is for
     sides[-1].sign = sign
     return sides
 
