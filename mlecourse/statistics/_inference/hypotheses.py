@@ -93,7 +93,7 @@ def tests_of_zero(solution: Solution) -> tuple[Array, Array, float]:
             with suppress(ValueError):  # then Wald's is all there is
                 fall = solution.loglik - profile_loglik(solution, {int(j): np.array(0.0)})
                 if np.isfinite(fall):
-                    statistic[j] = np.sign(theta[j]) * np.sqrt(2 * max(fall, 0))
+                    statistic[j] = np.sign(theta[j]) * np.sqrt(2 * np.maximum(fall, 0))
     pvalues = chdtrc(1, statistic**2) if df == np.inf else fdtrc(1, df, statistic**2)
     return statistic, pvalues, df
 
