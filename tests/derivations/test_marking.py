@@ -45,6 +45,12 @@ def marker(name):
         ("exponential", "estimator", "n/θ - S = (n - θS)/θ\nθ = n/S"),
         ("geometric", "information", "-ℓ'' = S/θ² + n/(1-θ)²\nI = n/(θ(1-θ)²)"),
         ("exponential", "interval", "θ = 0.218 ± 0.191"),
+        ("line", "estimator_variance", "σ² = SSR/n\nσ = sqrt(SSR/n)"),
+        ("exponential", "estimator", "θ = n/S\n1/θ = xbar"),
+        # a formula that runs over several lines
+        ("exponential", "loglik", "ℓ = n ln θ\n  - θS"),
+        ("geometric", "loglik", "n ln(1-θ) +\nS ln θ"),
+        ("exponential", "curvature", "n/θ - S\n-n/θ²"),
         # English around the algebra
         ("exponential", "loglik", "Take logs.\nLog-likelihood: n ln θ - θ sum from i=1 to n of x"),
         ("exponential", "score", "The score is n/θ - S   (by the chain rule)"),
@@ -91,6 +97,8 @@ def test_right_working_passes(name, step, text):
     [
         ("exponential", "loglik", "L = θ^n e^(-θS)\n\nℓ = ln θ - θS", 3, "the lost n"),
         ("exponential", "score", "n/θ + S\n= n/θ - S", 1, "the sign"),
+        ("exponential", "estimator", "θ = n/S\nθ xbar = 2", 2, None),
+        ("exponential", "estimator", "θ = S/n\n1/θ = xbar", 1, "the reciprocal"),
         ("exponential", "score", "n/θ = S", 1, "the condition for the score"),
         ("exponential", "score", "n/θ + S = 0\nn/θ = S", 1, "the sign"),
         ("exponential", "score", "d/dθ (n ln θ - θS) = n/θ + S\nn/θ - S", 1, "the sign"),

@@ -12,7 +12,7 @@ from .syntax import formula, is_a_number, leaves, varies
 from .tokens import UnreadableError
 from .trials import CALCULATOR, Trials, agree, flat, near
 from .values import Tree, evaluate
-from .working import Side, Statement, read_working, tex_of_working
+from .working import Side, Statement, joined, read_working, tex_of_working
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,6 +76,11 @@ class Marker:
         except UnreadableError as error:
             verdict = Verdict("unreadable", error.reason, error.line)
             verdict.position = error.position
+        # A line that starts with a minus may be a new formula, or the rest of the last one.
+        if verdict.status != "passed" and (whole := joined(text)) != text:
+            again = self.mark(step, whole, earlier)
+            if again.status == "passed":
+                return again
         if verdict.line and "\n" in text.strip():
             verdict.message = f"Line {verdict.line}: {verdict.message}"
         return verdict
@@ -88,6 +93,8 @@ class Marker:
             return Verdict("blank", "Type your answer first.")
         while len(statements) > 1 and self._is_the_condition(step, statements[-1]):
             statements = statements[:-1]  # the score was given, and the next step begun
+        if len(statements) > 1 and self._is_an_afterthought(step, *statements[-2:]):
+            statements = statements[:-1]
         last = statements[-1]
         final = self._final(step, last)
         if self._is_the_condition(step, last) and not _is_set_to_zero(last, step):
@@ -118,6 +125,17 @@ class Marker:
             return False
         holds, everywhere = self._compare(*trees)
         return holds and not everywhere
+
+    def _is_an_afterthought(self, step: Step, before: Statement, last: Statement) -> bool:
+        """Whether a true equation follows the solved one, as σ = √(SSR/n) may follow σ² = SSR/n."""
+        return (
+            step["kind"] == "estimator"
+            and len(last) > 1
+            and self._is_parameter(step, before[0])
+            and all(side.trees and not self._is_parameter(step, side) for side in last)
+            and self._holds_parameter(last[0].trees[0], [])
+            and self._equation(step, last, None) is None
+        )
 
     def _final(self, step: Step, statement: Statement) -> Side:
         """The side of the last statement that is offered as the answer."""

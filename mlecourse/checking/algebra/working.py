@@ -49,6 +49,18 @@ def read_working(text: str, vocabulary: Vocabulary, kind: str) -> list[Statement
     return statements
 
 
+def joined(text: str) -> str:
+    """The text with each formula that is broken at a plus or a minus put on one line."""
+    lines: list[str] = []
+    for line in text.split("\n"):
+        signs = ("+", "-", "−", "–")
+        if lines and (line.lstrip().startswith(signs) or lines[-1].rstrip().endswith(signs)):
+            lines[-1] += " " + line
+        else:
+            lines.append(line)
+    return "\n".join(lines)
+
+
 class _Working:
     """The statements of a step, as they are read line by line."""
 
