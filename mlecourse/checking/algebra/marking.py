@@ -265,15 +265,18 @@ class Marker:
             return Verdict("wrong", message, final.line, "not solved yet")
         return None
 
+    def _score_of(self, estimator: Step) -> Step | None:
+        return self.steps.get(estimator["follows"]["of"]) if "follows" in estimator else None
+
     def _is_side_working(self, step: Step, sides: list[Side]) -> bool:
         """Whether a line that holds everywhere is about the data, or only tidies the score."""
-        score = self.steps.get(step["follows"]["of"]) if "follows" in step else None
+        score = self._score_of(step)
         return self._is_identity(sides) or bool(score and self._is_right(score, sides[0].trees))
 
     def _wrong_equation(self, step: Step, left: Side, right: Side) -> Verdict:
         """A wrong "... = 0" may be a score with a familiar mistake in it."""
         message = "This equation does not hold at the estimate."
-        score = self.steps.get(step["follows"]["of"]) if "follows" in step else None
+        score = self._score_of(step)
         if right.trees == [("number", "0")]:
             slip = name_slip(self.trials, score, left) if score else None
         else:

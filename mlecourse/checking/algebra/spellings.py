@@ -11,10 +11,12 @@ GREEK = {
     "omega": "ω",
 }  # fmt: skip
 
+MINUSES = "- − – — ‐"
+
 # The first spelling in each line is the token's value.
 _COMMON = {
     "sign": [
-        "+", "- − – — ‐", r"* · ⋅ × ∗ \cdot \times", "/ ÷ ∕", "^ **", "!", ",",
+        "+", MINUSES, r"* · ⋅ × ∗ \cdot \times", "/ ÷ ∕", "^ **", "!", ",",
         r"| \mid \vert \lvert \rvert", r"< ≤ <= \le \leq \lt", r"> ≥ >= \ge \geq \gt",
         r"= == ≈ ≃ ≅ ~ ~= ∈ ∝ \approx \propto", r"± +- +/- \pm", "to and ..",
         r"; => ==> -> --> <=> ⇒ ⟹ → ⇔ ⟺ ∴ \implies \Rightarrow \iff \therefore",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .abbreviations import Abbreviations
 from .remarks import is_a_sentence, overwritten, without_remarks
+from .spellings import MINUSES
 from .syntax import formula
 from .tokens import LONGEST_LINE, Token, UnreadableError, Vocabulary
 from .typeset import tex, tex_of_tokens
@@ -51,9 +52,9 @@ def read_working(text: str, vocabulary: Vocabulary, kind: str) -> list[Statement
 
 def joined(text: str) -> str:
     """The text with each formula that is broken at a plus or a minus put on one line."""
+    signs = ("+", *MINUSES.split())
     lines: list[str] = []
     for line in text.split("\n"):
-        signs = ("+", "-", "−", "–")
         if lines and (line.lstrip().startswith(signs) or lines[-1].rstrip().endswith(signs)):
             lines[-1] += " " + line
         else:

@@ -50,12 +50,12 @@ class Solution:
     @property
     def needs_profile(self) -> bool:
         """Whether Wald's results cannot stand in for the default ones, even in a table."""
-        if self.is_robust:
+        if self.is_robust or self.model.is_exact:
             return False
         low, high = np.array(self.model.bounds).T
         reach = self.quantile(0.025) * self.se
         is_inside = ((low < self.theta - reach) & (self.theta + reach < high))[self.free].all()
-        return self.is_contested or not (is_inside or self.model.is_exact)
+        return self.is_contested or not is_inside
 
     @cached_property
     def correction(self) -> Correction:
@@ -103,8 +103,7 @@ class Solution:
 
     def quantile(self, tail: float) -> float:
         """Return how many standard errors a Wald interval reaches to each side."""
-        df = self.correction.df
-        return float(-ndtri(tail) if df == np.inf else -stdtrit(df, tail))
+        return t_quantile(tail, self.correction.df)
 
     def independent_scores(self, scores: Array) -> Array:
         """Return a matrix S, a row for each independent unit, whose SᵀS is the score's variance.
@@ -185,6 +184,11 @@ class Solution:
                 f"The log-likelihood is {self.loglik:.3g}, so large that rounding swamps any "
                 "change in it.\nCheck that the fixed values are in the units of the data."
             )
+
+
+def t_quantile(tail: float, df: float) -> float:
+    """Return the value that t exceeds with this probability. For infinite df, t is the normal."""
+    return float(-ndtri(tail) if df == np.inf else -stdtrit(df, tail))
 
 
 def inverse_root(information: Array) -> Array:

@@ -7,12 +7,12 @@ from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import chdtr, chdtrc, chdtri, gammaincinv, ndtri, stdtrit
+from scipy.special import chdtr, chdtrc, chdtri, gammaincinv
 
 from mlecourse.statistics._common import Array, Held, NoMaximumError
 from mlecourse.statistics._inference.hypotheses import equal_tails_test, wald_test
 from mlecourse.statistics._inference.likelihood import Correction, Expansion, Maximum, TestResult
-from mlecourse.statistics._inference.solution import Solution, row_lengths
+from mlecourse.statistics._inference.solution import Solution, row_lengths, t_quantile
 from mlecourse.statistics._inference.study import Study
 from mlecourse.statistics._inputs.columns import Column, read_column
 from mlecourse.statistics._inputs.options import read_count
@@ -132,7 +132,7 @@ class Linear(SingleIndex):
     def _margin(self, solution: Solution, tail: float) -> Array:
         """Return s times the t quantile."""
         s, df = self._pivot(solution)
-        return -s[..., None] * (ndtri(tail) if df == np.inf else stdtrit(df, tail))
+        return s[..., None] * t_quantile(tail, df)
 
     def exact_interval(self, solution: Solution, tail: float) -> tuple[Array, Array]:
         beta = solution.theta[..., self._coefficients(solution)]
@@ -186,8 +186,8 @@ class Linear(SingleIndex):
 
     def _effect_quantile(self, solution: Solution, tail: float) -> float:
         # An effect on the mean is linear in β, so it has an exact t interval too.
-        if solution.cov == "classical" and self._k not in solution.held:
-            return float(-stdtrit(self._df(solution), tail))
+        if solution.cov == "classical":
+            return t_quantile(tail, self._pivot(solution)[1])
         return super()._effect_quantile(solution, tail)
 
     def correction(self, solution: Solution) -> Correction:
