@@ -11,14 +11,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import null_space, orth
+import pandas as pd
 
 from mlecourse.common import Array, blocks, row_lengths
 from mlecourse.numerics.maximum import Expansion
 
-# A quantity has no clustered error if single clusters alone determine this share of its variance.
-# It is not zero, because an average effect depends a little on every coefficient.
-_MOST_UNCHECKED = 0.01
+_ROUNDING = 1e-3  # the most of a quantity's slopes that numerical derivatives can misdirect
 
 
 def describe_one_cluster(subject: str) -> str:
@@ -45,7 +43,11 @@ class _Jackknife(NamedTuple):
 
 
 class Clustering:
-    """The clusters' scores and shares of the information. `root` whitens the expansion's axes."""
+    """The clusters' scores and shares of the information. `root` whitens the expansion's axes.
+
+    The axes fall into two sets. A *lone* direction is one that a single cluster determines, as it
+    does its own dummy. The others are *shared*.
+    """
 
     def __init__(
         self, groups: Array, weights: Array | None, expansion: Expansion, root: Array
@@ -53,28 +55,46 @@ class Clustering:
         self._groups, self._weights = groups, weights
         self._expansion, self._root = expansion, root
         self._totals = cluster_totals(groups, weights, expansion.scores()) @ root
-        self._count = len(self._totals)
-        self._spread, self._directions = np.linalg.eigh(self._totals.T @ self._totals)
+        self._count = G = len(self._totals)
+        spread = np.linalg.eigvalsh(self._totals.T @ self._totals)
+        self._shared, self._lone = np.eye(len(root)), np.empty((len(root), 0))
+        self._lone_root = self._lone
+        # Along a lone direction, the first-order condition makes every cluster's total zero.
+        if spread[0] < 1e-6 * max(spread[-1], 1):
+            self._find_lone(design_effect=max(spread[-1], 1))
+        root = np.transpose(np.linalg.qr(self._totals, "r")) * np.sqrt(G / (G - 1))
+        self.sandwich_root = np.hstack([root, self._lone_root])
 
-    def sandwich_root(self) -> Array:
-        """Return a root of the clustered covariance, with the factor G/(G − 1)."""
-        spread = np.where(self._spread < 1e-14 * self._spread[-1], 0, self._spread)
-        return self._directions * np.sqrt(spread * self._count / (self._count - 1))
+    def _find_lone(self, design_effect: float) -> None:
+        """Find the directions in which the scores vary within one cluster at most."""
+        scores = np.nan_to_num(self._expansion.scores()) @ self._root
+        if self._weights is not None:
+            scores *= np.sqrt(self._weights)[:, None]
+        spread, directions = np.linalg.eigh(scores.T @ scores)
+        varies = spread > 1e-8 * max(spread[-1], 1e-4)
+        whiten = directions[:, varies] / np.sqrt(spread[varies])
+        scores, sizes = scores @ whiten, np.bincount(self._groups, self._weights)
+        own, owners = [np.empty((0, varies.sum()))], []
+        for g in np.flatnonzero(np.bincount(self._groups, np.vecdot(scores, scores)) > 0.99):
+            _, shares, axes = np.linalg.svd(scores[self._members[g]], full_matrices=False)
+            own.append(axes[shares > 1 - 1e-7])
+            owners += [g for _ in own[-1]]
+        lone = np.hstack([directions[:, ~varies], whiten @ np.vstack(own).T])
+        self._lone, self._shared = np.hsplit(np.linalg.qr(lone, "complete")[0], [lone.shape[1]])
+        # An average effect depends a little on lone directions. There the rows' own variance
+        # stands in, times the most that clustering does to any other, and more for large clusters.
+        if owners:
+            design_effect *= max(sizes[owners].mean() / sizes.mean(), 1)
+        by_rows = directions[:, varies] * np.sqrt(design_effect * spread[varies])
+        self._lone_root = self._lone @ (self._lone.T @ by_rows) if owners else self._lone_root
 
     def rests_on_one(self, slopes: Array) -> Array:
         """Say of each quantity whether it cannot be estimated once some one cluster is left out."""
-        return row_lengths(slopes @ self._lone) > _MOST_UNCHECKED**0.5 * row_lengths(slopes)
-
-    def any_rests_on_one(self, slopes: Array) -> bool:
-        """Say the same of any combination of the quantities."""
-        if not self._lone.size:
-            return False
-        combinations = np.linalg.qr(slopes.T)[0].T
-        return bool(np.linalg.norm(combinations @ self._lone, 2) > _MOST_UNCHECKED**0.5)
+        return row_lengths(slopes @ self._lone) > _ROUNDING * row_lengths(slopes)
 
     def jackknife(self, slopes: Array) -> Array:
         """Return F such that FFᵀ is the jackknife's covariance of the quantities."""
-        return slopes @ self._shared @ self._leave_one_out.root
+        return slopes @ np.hstack([self._shared @ self._leave_one_out.root, self._lone_root])
 
     def df_of_each(self, slopes: Array) -> Array:
         """Return the degrees of freedom of each quantity's t."""
@@ -105,27 +125,8 @@ class Clustering:
         return np.maximum(np.round((G - q) * (effective - 1) / (G - 1), 1), 0.1)
 
     @cached_property
-    def _lone(self) -> Array:
-        """The directions, as columns, in which the scores vary within one cluster at most."""
-        # Along such a direction, the first-order condition makes every cluster's total zero.
-        if self._spread[0] > 1e-6 * max(self._spread[-1], 1):
-            return np.empty((len(self._root), 0))
-        scores = self._expansion.scores() @ self._root
-        if self._weights is not None:
-            scores = np.nan_to_num(scores) * np.sqrt(self._weights)[:, None]
-        spread, directions = np.linalg.eigh(scores.T @ scores)
-        varies = spread > 1e-8 * max(spread[-1], 1e-4)
-        whiten = directions[:, varies] / np.sqrt(spread[varies])
-        scores, lone = scores @ whiten, [directions[:, ~varies]]
-        for g in np.flatnonzero(np.bincount(self._groups, np.vecdot(scores, scores)) > 0.99):
-            _, shares, own = np.linalg.svd(scores[self._groups == g], full_matrices=False)
-            lone.append(whiten @ own[shares > 1 - 1e-7].T)
-        return orth(np.hstack(lone)) if any(part.size for part in lone) else lone[0]
-
-    @cached_property
-    def _shared(self) -> Array:
-        """The directions at right angles to those."""
-        return null_space(self._lone.T) if self._lone.size else np.eye(len(self._root))
+    def _members(self) -> dict[int, Array]:
+        return pd.Series(self._groups).groupby(self._groups).indices
 
     @cached_property
     def _leave_one_out(self) -> _Jackknife:
@@ -145,7 +146,7 @@ class Clustering:
         right = self._counted(right)
         sizes = self._sizes(left, right) + self._sizes(scores, counted)
         largest = np.argsort(-sizes)[: max(100, 4 * axes.shape[1])]
-        members = [np.flatnonzero(groups == g) for g in largest]
+        members = [self._members[g] for g in largest]
         H, squares = _products(left, right, members), _products(scores, counted, members)
         if np.linalg.eigvalsh(H).min() < -0.1:
             # Far from concave, as on a curved ridge, second derivatives are no shares of anything.

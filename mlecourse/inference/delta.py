@@ -36,7 +36,7 @@ def delta_method(solution: Solution, function: Any, level: float) -> Estimate:
     tail = tail_probability(level)
     solution.require_interior("The delta method")
     value, slopes = _linearise(solution, _of_theta(function, solution.model.names))
-    if solution.rests_on_one_cluster(slopes).any():
+    if np.isnan(solution.mark_lone(slopes)).any():
         raise ValueError(describe_one_cluster("this function"))
     se = solution.errors(slopes).item()
     if not se > 0:

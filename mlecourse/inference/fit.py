@@ -82,7 +82,7 @@ class Fit:
     @property
     def cov(self) -> pd.DataFrame:
         """The estimated covariance matrix of the estimates."""
-        factor, names = self._solution.factor(self._solution.basis), list(self.model.names)
+        factor, names = self._solution.factor(self._solution.slopes), list(self.model.names)
         return pd.DataFrame(factor @ factor.T, names, names)
 
     @property

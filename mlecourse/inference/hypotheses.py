@@ -81,8 +81,9 @@ def run_test(solution: Solution, null: Any, method: str | None) -> TestResult:
 
 
 def _require_enough_clusters(solution: Solution, R: Array) -> None:
-    clustering, slopes = solution.clustering, R @ solution.basis
-    if clustering is not None and slopes.any() and clustering.any_rests_on_one(slopes):
+    slopes = R @ solution.basis
+    # At right angles to one another, the restrictions cannot hide what they rest on.
+    if slopes.any() and np.isnan(solution.mark_lone(np.linalg.qr(slopes.T)[0].T)).any():
         raise ValueError(describe_one_cluster("what this hypothesis tests"))
     if len(R) >= solution.cluster_count:
         raise ValueError(
@@ -144,7 +145,7 @@ def tests_of_zero(solution: Solution) -> tuple[Array, Array, str]:
     if model.is_exact and not solution.is_robust:
         scale, df = model.exact_errors(solution, np.eye(len(theta)))
     else:
-        scale, df = solution.pivot(solution.basis)
+        scale, df = solution.pivot(solution.slopes)
     statistic = theta / np.where(testable, scale, np.nan)
     if solution.needs_profile:
         for j in np.flatnonzero(testable):  # the root of the LR statistic, to match the intervals

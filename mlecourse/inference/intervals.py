@@ -27,7 +27,7 @@ def limits(
         return profile_interval(solution, tail)
     if method == "wald":
         estimate = solution.theta[..., solution.free]
-        margin = solution.margin(solution.basis[..., solution.free, :], tail)
+        margin = solution.margin(solution.slopes[..., solution.free, :], tail)
         margin = np.where(margin > 0, margin, np.nan)
         return estimate - margin, estimate + margin
     return _bootstrap_interval(solution, tail, reps, rng)

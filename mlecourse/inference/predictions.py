@@ -71,12 +71,18 @@ def marginal_effects(
             variables.setdefault(name, values)
     estimate, gradients = quantity.effects(variables, discrete, model.weights)
     slopes = gradients @ solution.basis
+    if solution.names_on_one_cluster():
+        # An effect is judged by the coefficients that it works through. The others only say
+        # where on the curve each row lies. A column that `of` names may work through any.
+        direct = quantity.of_indices().effects(variables, discrete, model.weights)[1]
+        is_column = estimate.index.isin(quantity.values)[:, None]
+        slopes = solution.mark_lone(slopes, np.where(is_column, gradients, direct) @ solution.basis)
     if of is None and solution.cov == "classical":  # an effect on the mean is linear in β
         scale, df = model.exact_errors(solution, gradients)
         margin = t_quantile(tail, df) * scale
     else:
         margin = solution.margin(slopes, tail)
-    if (lone := solution.rests_on_one_cluster(slopes)).any():
+    if (lone := np.isnan(margin)).any():
         subject = f"the effect of {listing(estimate.index[lone])}"
         warnings.warn(describe_one_cluster(subject), stacklevel=3)
     se, low, high = solution.errors(slopes), estimate - margin, estimate + margin
@@ -104,11 +110,11 @@ def _limits(
         raise ValueError('Only Linear has prediction intervals. Ask for interval="mean".')
     solution.require_interior("The delta method")
     if not is_mean:
-        margin = solution.margin(quantity.gradients() @ solution.basis, tail)
+        margin = solution.margin(solution.mark_lone(quantity.gradients() @ solution.basis), tail)
         return quantity(values) - margin, quantity(values) + margin
     # An interval for the index, carried through the mean, stays within the possible range.
     x = quantity.X["index"]
-    margin = solution.margin(x @ solution.basis[: x.shape[1]], tail)
+    margin = solution.margin(solution.mark_lone(x @ solution.basis[: x.shape[1]]), tail)
     low, high = (quantity(values | {"index": values["index"] + by}) for by in (-margin, margin))
     return low, high
 

@@ -51,6 +51,14 @@ class Quantity:
             )
         return np.broadcast_to(np.asarray(result, dtype=float), len(self.labels))
 
+    def of_indices(self) -> "Quantity":
+        """Return the sum of the equations' indices, in the same rows."""
+
+        def total(**values: Any) -> Any:
+            return sum(values[name] for name in self.equations)
+
+        return Quantity(total, self._solution, self.equations, self.X, self.values, self.labels)
+
     def gradients(self) -> Array:
         """Return the derivatives of m in the parameters, in each row."""
         gradients = np.zeros((len(self.labels), len(self._solution.theta)))

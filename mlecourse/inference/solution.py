@@ -110,20 +110,25 @@ class Solution:
             return None
         return Clustering(self.clusters, self.model.weights, self.expansion, self._root)
 
-    def rests_on_one_cluster(self, slopes: Array) -> Array:
-        """Say of each quantity whether it has no clustered error."""
+    def mark_lone(self, slopes: Array, judged_by: Array | None = None) -> Array:
+        """Return the slopes, with NaN for each quantity that rests on one cluster."""
         if self.clustering is None:
-            return np.zeros(slopes.shape[:-1], bool)
-        return self.clustering.rests_on_one(slopes)
+            return slopes
+        is_lone = self.clustering.rests_on_one(slopes if judged_by is None else judged_by)
+        return np.where(is_lone[:, None], np.nan, slopes)
+
+    @cached_property
+    def slopes(self) -> Array:
+        """The slopes of the parameters themselves."""
+        return self.mark_lone(self.basis)
 
     def factor(self, slopes: Array) -> Array:
-        """Return F such that FFᵀ is the quantities' covariance. A row with no error is NaN."""
+        """Return F such that FFᵀ is the quantities' covariance."""
         if not ((self.is_robust or self.cov == "opg") and self._root.any()):
             return slopes
         factor = slopes @ self._robust_root * self.correction.errors
         # A standard error this far below the Hessian's is zero but for rounding.
         factor[row_lengths(factor) <= 1e-6 * row_lengths(slopes)] = 0
-        factor[self.rests_on_one_cluster(slopes)] = np.nan
         return factor
 
     def errors(self, slopes: Array) -> Array:
@@ -133,7 +138,7 @@ class Solution:
     @cached_property
     def se(self) -> Array:
         """The standard errors of the parameters."""
-        return self.errors(self.basis)
+        return self.errors(self.slopes)
 
     def pivot(self, slopes: Array) -> tuple[Array, Any]:
         """Return what each quantity's error is divided by to make t, and the degrees of freedom.
@@ -207,7 +212,7 @@ class Solution:
         # Along the basis the information is the identity, so the sandwich is just the outer
         # product of the scores, and the "opg" covariance is its inverse.
         if self.clustering is not None:
-            return self.clustering.sandwich_root()
+            return self.clustering.sandwich_root
         scores, root = self.independent_scores(self.expansion.scores()), self._root
         spread, directions = np.linalg.eigh(root.T @ (scores.T @ scores) @ root)
         if spread[-1] < 1e-12 or (self.cov == "opg" and spread[0] < 1e-12):
@@ -225,9 +230,7 @@ class Solution:
 
     def names_on_one_cluster(self) -> list[str]:
         """Return the names of the estimates that have no clustered error."""
-        if self.clusters is None:
-            return []
-        return list(compress(self.model.names, self.rests_on_one_cluster(self.basis)))
+        return list(compress(self.model.names, np.isnan(self.slopes).any(axis=-1)))
 
     def require_interior(self, method: str) -> None:
         """Refuse a method that rests on the normal approximation if an estimate is on a bound."""

@@ -160,3 +160,42 @@ def test_a_refusal_recommends_a_method_that_works(method):
     with pytest.raises(ValueError, match='Use method="wald"'):
         fit.confint(method=method)
     assert fit.confint(method="wald").loc["x0"].notna().all()
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("lone", ["treated", "C(g)"])
+def test_an_effect_has_an_error_if_its_own_coefficients_have(model, lone):
+    rng, g = np.random.default_rng(0), np.minimum(np.arange(600) // 40, 11)
+    x = rng.normal(size=600)
+    data = pd.DataFrame({"y": 1 * (1.5 * x > rng.logistic(size=600)), "x": x, "g": g})
+    fit = model(f"y ~ x + {lone}", data.assign(treated=g == 11)).fit(groups="g")
+    effects = fit.marginal_effects(**mean_of(model))
+    assert effects.dropna().index.tolist() == ["x"]
+    assert effects.iloc[1:, 1:].isna().all(axis=None)
+
+
+def test_an_effect_allows_for_the_luck_of_a_large_treated_cluster():
+    rng, g = np.random.default_rng(0), np.maximum(np.arange(-280, 600) // 20, 0)
+    covered = []
+    for _ in range(100):
+        x, luck = rng.normal(size=len(g)), 0.6 * rng.normal(size=30)[g]
+        index = 0.8 * x + (g == 0)
+        fit = mle.Probit(index + luck + rng.normal(0, 0.8, len(g)) > 0, {"x": x, "d": g == 0})
+        low, high = fit.fit(groups=g).marginal_effects().loc["x", ["low", "high"]]
+        covered.append(low < 0.8 * stats.norm.pdf(index).mean() < high)
+    assert np.mean(covered) > 0.88  # three in four, if that luck is ignored
+
+
+def test_what_rests_on_one_cluster_has_no_error_however_small_that_part_looks():
+    g = np.maximum(np.arange(-20_000, 60) // 5, 0)
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(len(g), 2)), columns=["y", "x"]).assign(g=g, d=g == 0)
+    fit = mle.Linear("y ~ x + d", data).fit(groups="g")
+    assert fit.se.isna().tolist() == [False, False, True, False]
+    band = fit.predict({"x": 50, "d": [0, 1]}, "mean")
+    assert band["low"].isna().tolist() == [False, True]
+
+
+def test_an_effect_through_an_interaction_with_one_cluster_has_no_error():
+    effects = mle.Logit("y ~ x0*treated + x1", DATA).fit(groups="g").marginal_effects()
+    assert effects["se"].dropna().index.tolist() == ["x1"]
