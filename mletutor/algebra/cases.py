@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .statements import Statement
+from .clauses import Clause
 from .syntax import is_a_number
 from .trials import Trials, flat, near
 from .values import Tree, Values, evaluate
@@ -12,16 +12,16 @@ if TYPE_CHECKING:
     from .key import Step
 
 # A formula, and the inequalities under which it is the answer. The first case that holds counts.
-Case = tuple[Tree, list[Statement]]
+Case = tuple[Tree, list[Clause]]
 BLENDS = 40
 IMPOSSIBLE = ("neg", ("number", "inf"))  # the logarithm of a likelihood of zero
 
 
-def holds(conditions: list[Statement], values: Values) -> bool:
+def holds(conditions: list[Clause], values: Values) -> bool:
     """Whether every inequality holds, for every observation. < is not told from ≤."""
-    for statement in conditions:
-        for at in range(1, len(statement.sides)):
-            left, side = statement.sides[at - 1].trees[0], statement.sides[at]
+    for clause in conditions:
+        for at in range(1, len(clause.sides)):
+            left, side = clause.sides[at - 1].trees[0], clause.sides[at]
             if side.relation == "≠":
                 if 0 in flat(evaluate(("-", left, side.trees[0]), values)):
                     return False
@@ -52,7 +52,7 @@ def _edges(trials: Trials) -> tuple[list[Values], list[Values]]:
     return inside, outside
 
 
-def is_the_support(trials: Trials, conditions: list[Statement]) -> bool:
+def is_the_support(trials: Trials, conditions: list[Clause]) -> bool:
     """Whether these inequalities say just where the likelihood is not zero."""
     if not all(side.trees and side.relation != "=" for one in conditions for side in one.sides):
         return False

@@ -10,34 +10,41 @@ def _words(text: str) -> set[str]:
 # These say nothing, wherever they stand.
 FILLERS = _words(
     "the a an our we i it this that just simply approximately approx about roughly exactly now "
-    "also still of"
+    "also still to by from between"
 )
 # A formula after one of these is offered as a result, as it is at the start of a line.
 LINKS = _words(
     "so then thus hence therefore finally gives giving yields implies means get obtain have find "
-    "becomes leaves leaving answer ie or otherwise else simplifies reduces => ; ."
+    "becomes leaves leaving ie or otherwise else simplifies reduces which and , => ; ."
 )
 # These stand for an equals sign, so that the words before them say what the formula is.
 VERBS = _words("is are be equals equal given :")
-# A statement after one of these supports another, and is not the answer.
-REASONS = _words("since because as where with using let define recall note")
+# A formula after one of these supports another, and is not the answer.
+REASONS = _words("since because as where with using let define recall note not")
+# These start a sentence of its own, which leaves the formula before it alone.
+BREAKS = _words(
+    "which where so thus hence therefore since because as ie implies gives giving => ; . "
+    "rounded nearest ignoring dropping omitting up differentiating set setting"
+)
 # An inequality after one of these says when a formula holds.
-CONDITIONS = _words("if when whenever for provided providing assuming long")
-WITH_CONDITIONS = _words("all any every that as is only valid")
+CONDITIONS = _words("if when whenever for provided providing assuming where")
 OTHERWISE = _words("otherwise else elsewhere")
 # These could change the meaning of an answer that they follow, even from the next line.
 QUALIFIERS = OTHERWISE | _words("if provided unless except but or")
 ARITHMETIC = _words("plus minus times over divided squared cubed twice half")
-# These begin a clause that says something of its own, and leaves the formula before it alone.
-CLAUSES = _words(
-    "which where so thus hence therefore since because as ie implies gives giving => ; . "
-    "rounded ignoring dropping omitting up differentiating set setting"
-)
-PREPOSITIONS = _words("by for in to on at from with")  # before a symbol, they may be arithmetic
-PRECISION = _words("sf dp sig significant decimal decimals")
+BEFORE_A_LETTER = _words("all any every large for of")  # as in "for all θ"
+# A number before one of these belongs to a note: "3 s.f.", "1 df" or "95% confidence".
+NOTES = _words("sf dp sig significant decimal decimals df degree degrees confidence level")
+# These go with a name, such as "information", and leave it what it was.
+ADJECTIVES = _words("error function max ln expected asymptotic first statistic value")
 
-LISTED = FILLERS | LINKS | VERBS | REASONS | CONDITIONS | QUALIFIERS | CLAUSES | PREPOSITIONS
-LISTED |= _words("and between next yes always chain product quotient negative positive")
-# Every word between an answer and the next clause must be one of these.
-HARMLESS = LISTED - {"of"} | WITH_CONDITIONS
-HARMLESS |= _words(", large rule invariance const constant constants mle estimator estimate")
+OPENERS = LINKS | BREAKS | {"but"}  # of a clause
+LISTED = FILLERS | OPENERS | VERBS | REASONS | CONDITIONS | QUALIFIERS | _words("of in on at")
+# Every word between an answer and the end of its sentence must be one of these.
+HARMLESS = (LISTED | BEFORE_A_LETTER) - _words("of not if provided unless except")
+HARMLESS |= _words(
+    "only valid always chain product quotient rule invariance const constant constants max "
+    "maximises maximizes likelihood mle estimator estimate answer sample total whole per unit "
+    "units time events second seconds minute minutes hour hours day days week weeks month months "
+    "year years"
+)

@@ -1,22 +1,26 @@
-"""Say what a statement calls its formula: ℓ′(θ), dℓ/dθ and "the score is" all name the score."""
+"""Say what a clause calls its formula: ℓ′(θ), dℓ/dθ and "the score is" all name the score."""
 
 from __future__ import annotations
 
-from .english import FILLERS, LINKS, VERBS
+from .clauses import Clause
+from .english import ADJECTIVES, FILLERS, LINKS, OPENERS, VERBS
 from .tokens import Token
+from .trials import Trials
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .key import Step
 
-# A name that could mean anything, an expression such as 1/ℓ″, and what is plainly something else.
-UNKNOWN, EXPRESSION, OTHER = "unknown", "expression", "other"
+UNKNOWN = "unknown"  # a name that could mean anything
+QUALIFIED = "qualified"  # the step's own name with more words, as in "the unbiased estimator"
+EXPRESSION = "expression"  # such as 1/ℓ″
+OTHER = "other"  # plainly something else
 
-# Each as `spelling` gives it, with θ for the parameter.
+# Each as `_spelling` gives it, with θ for the parameter.
 _SYMBOLS = {
     "likelihood": "l",
     "loglik": "ℓ lnl ℓn",
-    "score": "ℓ' dℓdθ ddθℓ ℓθ sθ uθ l' dldθ",
+    "score": "ℓ' dℓ dℓdθ ddθℓ ℓθ sθ uθ l' dldθ",
     "curvature": "ℓ'' d2ℓdθ2 d2dθ2ℓ ℓθθ h s' u' dsdθ dudθ l'' d2ldθ2",
     "observed": "-ℓ'' -d2ℓdθ2 -h j",
     "information": "i in ni ni1 iθθ -eℓ'' e-ℓ'' -ed2ℓdθ2 e-d2ℓdθ2 -eh",
@@ -37,7 +41,7 @@ _WORDS = {
     "variance": "variance crlb bound",
     "estimate": "estimate estimator mle",
     "moments": "moment moments mme",
-    "se": "se error sd",
+    "se": "se standard std sd",
     "interval": "interval ci",
     "low": "low lower lo",
     "high": "high upper hi",
@@ -45,22 +49,12 @@ _WORDS = {
     "mse": "mse",
     "lr": "lr",
     "wald": "wald",
+    OTHER: "critical p-value",
 }
 _BY_SYMBOL = {form: name for name, forms in _SYMBOLS.items() for form in forms.split()}
 _BY_WORD = {word: name for name, words in _WORDS.items() for word in words.split()}
-# These go with a name, and leave it what it was.
-_ADJECTIVES = {
-    "standard",
-    "function",
-    "max",
-    "ln",
-    "expected",
-    "asymptotic",
-    "limit",
-    "end",
-    "first",
-}
-_PLAIN = FILLERS | LINKS | VERBS | {"and", ",", "which"}
+_OWNERS = ("likelihood", "loglik", "score", "estimate")  # as in "the variance of the estimator"
+_PLAIN = FILLERS | LINKS | VERBS | {"of", "for"}
 
 OF_THE_PARAMETER = ("loglik", "score", "curvature", "information")  # each has a symbol of its own
 
@@ -78,7 +72,7 @@ def names_of(step: Step) -> tuple[str, ...]:
     return (name if is_whole else name.partition("_")[0],)  # as in score_slope or bias_variance
 
 
-def spelling(tokens: list[Token], parameter: str) -> str:
+def _spelling(tokens: list[Token], parameter: str) -> str:
     """A label without its brackets, hats and arguments, such as "dℓdθ" for dℓ(θ; x)/dθ̂."""
     parts: list[str] = []
     at = 0
@@ -118,12 +112,78 @@ def _past_arguments(tokens: list[Token], start: int, parameter: str) -> int:
     return start
 
 
-def subject_of_symbols(tokens: list[Token], parameter: str) -> str:
+def subject_of(trials: Trials, step: Step, clause: Clause) -> str:
+    """What a clause calls its formula, or "" if it has no name."""
+    sides = clause.sides
+    after = clause.rest[0].words if clause.rest else []
+    if "observation" in clause.words + after and step["kind"] != "estimator":
+        return OTHER  # the information in one observation
+    if step["name"] == "variance" and len(sides) > 1 and not sides[0].trees:
+        sides[1].relation = sides[1].relation.replace(">", "=")  # Var(θ̂) ≥ ... gives the bound
+    if len(clause.chain()) > 1:
+        return _subject_of_head(trials, step, clause)
+    return _subject_of_phrase(step, clause, trials.parameter_of(step))
+
+
+def _subject_of_phrase(step: Step, clause: Clause, parameter: str) -> str:
+    """What "the score is", "ℓ′(θ) is" or "the MLE, which is" names."""
+    symbols = [token for token in clause.before if token[0] != "word" and token[1] != ","]
+    words = [token[1].lower() for token in clause.before if token not in symbols]
+    previous = clause.earlier[-1] if clause.earlier else None
+    named = _subject_of_words(words, step)
+    if symbols and not named:
+        return _subject_of_symbols(symbols, parameter)
+    if previous and not previous.sides and not named:
+        named = _subject_of_words(previous.words, step)
+    if named in names_of(step):
+        is_of_another = symbols and _spelling(symbols, parameter) != "θ"  # the MLE of 1/θ
+        is_cut_short = previous and not OPENERS & set(words[:1])  # a 90% interval
+        return QUALIFIED if is_of_another or is_cut_short else named
+    # "Simplifying:" and "no, it is" name nothing, and "the mean wait is" names something.
+    nouns = [words[at - 1] for at in range(1, len(words)) if words[at] in VERBS - {":"}]
+    has_noun = nouns and nouns[0] not in ("it", "this", "that", "which")
+    return "" if named == UNKNOWN and not has_noun else named
+
+
+def _subject_of_head(trials: Trials, step: Step, clause: Clause) -> str:
+    """What the first side of an equation names, with any words that belong to it."""
+    head, side, words = clause.head, clause.sides[0], clause.words
+    parameter = trials.parameter_of(step)
+    if all(token[0] == "word" for token in head):
+        named = _subject_of_words(words + [token[1].lower() for token in head], step)
+        if named != UNKNOWN:
+            return named
+    elif words[-1:] in (["of"], ["for"], ["to"], ["wrt"]) and len(head) <= 3:
+        named = _subject_of_words(words, step)  # the variance of θ̂
+        if named and (named != UNKNOWN or words[-1] == "of"):
+            return named
+    for label in step.get("called", []):
+        if _spelling(head, parameter) == _spelling(trials.vocabulary.read(label), parameter):
+            return step["name"]
+    if words[-1:] == ["negative"]:
+        return OTHER
+    if trials.is_parameter(step, side.trees):
+        return OTHER if step["name"] == "function" else "estimate"
+    if _is_s_for_score(trials, step, clause):
+        side.trees = []
+    is_formula = side.trees and side.tokens == head
+    return "" if is_formula else _subject_of_symbols(head, parameter)
+
+
+def _is_s_for_score(trials: Trials, step: Step, clause: Clause) -> bool:
+    """S is Σx in many problems, and yet S = n/θ − S and S(θ) = ... mean the score."""
+    start, last = [token[1] for token in clause.head[:2]], clause.sides[-1].trees
+    has_parameter = bool(last) and "parameter" in trials.inputs(last[0])
+    is_score = has_parameter if step["kind"] == "formula" else step["name"] == "score_test"
+    return is_score and start in (["S"], ["S", "("])
+
+
+def _subject_of_symbols(tokens: list[Token], parameter: str) -> str:
     """What a label is the name of."""
     values = [token[1] for token in tokens]
     if values[:2] in (["S", "("], ["s", "("], ["U", "("]) and values[-1] == ")":
         return "score" if parameter in values and values.count(")") == 1 else UNKNOWN
-    text = spelling(tokens, parameter).removeprefix("95%")
+    text = _spelling(tokens, parameter).removeprefix("95%")
     if text in _BY_SYMBOL:
         return _BY_SYMBOL[text]
     if text in _BY_WORD:
@@ -134,10 +194,10 @@ def subject_of_symbols(tokens: list[Token], parameter: str) -> str:
     return UNKNOWN if is_a_name else EXPRESSION
 
 
-def subject_of_words(words: list[str], step: Step) -> str:
+def _subject_of_words(words: list[str], step: Step) -> str:
     """What "so the standard error is" names: nothing ("") if its words only lead in."""
-    starts = [at + 1 for at, word in enumerate(words) if word in LINKS or word == ","]
-    words = words[starts[-1] if starts else 0 :]
+    if "answer" in words or "result" in words:
+        return names_of(step)[0]
     found = [_BY_WORD[word] for word in words if word in _BY_WORD]
     if step["kind"] != "interval":
         found = [name for name in found if name not in ("low", "high")]  # the lower bound
@@ -145,9 +205,12 @@ def subject_of_words(words: list[str], step: Step) -> str:
         return OTHER
     if found[:1] == ["likelihood"] and words[words.index("likelihood") - 1] in ("max", "ln"):
         found = ["loglik"] if "ln" in words else found[1:]
-    if found and found[0] in names_of(step):
-        return found[0]
     others = set(words) - _PLAIN - set(_BY_WORD)
     if not found:
         return UNKNOWN if others else ""
-    return UNKNOWN if others - _ADJECTIVES and found[0] not in ("low", "high") else found[0]
+    if found[0] in ("low", "high"):
+        return found[0]
+    is_plain = others <= ADJECTIVES and set(found[1:]) <= {found[0], *_OWNERS}
+    if is_plain:
+        return found[0]
+    return QUALIFIED if found[0] in names_of(step) else UNKNOWN

@@ -9,9 +9,9 @@ from .cases import is_cut_wrongly, is_right_by_cases, is_right_in_range
 from .constants import note_on_constant, wrong_constant
 from .following import is_an_attempt, source_of
 from .reading import Reading, read
+from .sides import Side
 from .slips import Slip, name_slip, slip_in_equation
 from .spellings import in_letters
-from .statements import Side
 from .trials import Trials, near
 from .truth import ZERO, Claim, claims_of
 from .values import Tree
@@ -78,7 +78,7 @@ class Marker:
         if answer:
             verdict = self._judge(asked, answer, earlier or {})
         verdict = self._shown(verdict, reading)
-        claims = [a for one in reading.statements for a in claims_of(self.trials, asked, one)]
+        claims = [a for one in reading.clauses for a in claims_of(self.trials, asked, one)]
         if answer:
             claims.append((answer.side, asked, verdict.status == "passed"))
         for line in verdict.lines:
@@ -222,5 +222,5 @@ class Marker:
                 "of a negative number."
             )
         if step["kind"] in ("number", "interval"):
-            return "", "This is not what the sample gives. Keep four figures as you work."
+            return "", "This is not what the sample gives."
         return "", "This does not equal the answer."

@@ -1,32 +1,25 @@
-"""Say of each statement whether it offers the thing that a step asks for."""
+"""Say of each clause whether it offers the thing that a step asks for, and how firmly."""
 
 from __future__ import annotations
 
 from . import english
-from .labels import (
-    EXPRESSION,
-    OF_THE_PARAMETER,
-    OTHER,
-    UNKNOWN,
-    names_of,
-    spelling,
-    subject_of_symbols,
-    subject_of_words,
-)
-from .statements import Side, Statement
+from .clauses import LETTERS, Clause
+from .labels import EXPRESSION, OF_THE_PARAMETER, QUALIFIED, UNKNOWN, names_of, subject_of
+from .sides import Side
 from .syntax import is_a_number, leaves
 from .trials import Trials, near
 from .truth import ZERO, claims_of
-from .values import TOTALS
+from .values import LEAVES, TOTALS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .key import Step
 
-# How a formula is offered: by the step's own name, by no name, by a name that could mean
-# anything, or at the end of what may be a side calculation.
-NAMED, BARE, POSSIBLE, CALCULATED = "named", "bare", "possible", "calculated"
-_VALUES = ("number", "name", "hat", "column", "fraction", *TOTALS)
+FIRM = "firm"  # after the step's own name, or alone on its line
+LOOSE = "loose"  # among words that may change what it is: "simplifying gives ..."
+POSSIBLE = "possible"  # after a name that could mean anything, or at the end of a calculation
+MENTIONED = "mentioned"  # inside a sentence. It is never the answer, but it may cast doubt on one
+
 # Names that are often used for a step, though they are another's: L for ℓ, or −ℓ″ for I.
 _NEAR_NAMES = {
     "loglik": "likelihood",
@@ -38,23 +31,22 @@ _NEAR_NAMES = {
 
 
 class Offer:
-    """A statement that may give the answer, and the `side` of it that would."""
+    """A clause that may give the answer, and the `side` of it that would."""
 
-    def __init__(self, statement: Statement, side: Side, how: str) -> None:
-        self.statement, self.side, self.how = statement, side, how
+    def __init__(self, clause: Clause, side: Side, how: str) -> None:
+        self.clause, self.side, self.how = clause, side, how
 
 
 class Offers:
-    """The offers that a step's statements make, in order, as `found`."""
+    """The offers that a step's clauses make, in order, as `found`."""
 
-    def __init__(self, trials: Trials, step: Step, statements: list[Statement]) -> None:
+    def __init__(self, trials: Trials, step: Step, clauses: list[Clause]) -> None:
         self.trials, self.step, self.kind = trials, step, step["kind"]
-        self.parameter = trials.parameter_of(step)
         self.found: list[Offer] = []
         self.ends: dict[str, Side] = {}  # of an interval, where they are given one at a time
-        for statement in statements:
-            statement.subject = self._subject(statement)
-            if offer := self._offer(statement):
+        for clause in [one for one in clauses if one.sides]:
+            clause.subject = subject_of(trials, step, clause)
+            if offer := self._offer(clause):
                 self.found.append(offer)
 
     def is_right(self, side: Side) -> bool:
@@ -65,99 +57,94 @@ class Offers:
         """Whether this could be the kind of thing asked for: a formula, a number, or two."""
         if not side.trees:
             return True
+        trials, tree = self.trials, side.trees[0]
         if self.kind in ("number", "interval"):
             count = 2 if self.kind == "interval" else 1
-            return len(side.trees) == count and not self.trials.inputs(("+", *side.trees))
-        if self.kind == "estimator" and self.trials.is_unsolved(self.step, side.trees[0]):
+            return len(side.trees) == count and not trials.inputs(("+", *side.trees))
+        if self.kind == "estimator" and trials.is_unsolved(self.step, tree):
             return False
-        is_constant = is_a_number(self.trials.answer(self.step))
-        if is_a_number(side.trees[0]) and not is_constant:
-            return bool(self.trials.own) and side.trees != [ZERO]
-        return True
+        answer = trials.answer(self.step)
+        if is_a_number(tree) and not is_a_number(answer):
+            return bool(trials.own) and tree != ZERO
+        return self.kind == "estimator" or "parameter" not in (
+            trials.inputs(answer) - trials.inputs(tree)
+        )
 
-    def _subject(self, statement: Statement) -> str:
-        """What a statement calls its formula, or "" if it has no name."""
-        sides, words, last = statement.sides, statement.words, statement.previous
-        if "observation" in words + statement.words_after and self.kind != "estimator":
-            return OTHER  # the information in one observation
-        if self.step["name"] == "variance" and len(sides) > 1 and not sides[0].trees:
-            sides[1].relation = sides[1].relation.replace(">", "=")  # Var(θ̂) ≥ ... gives the bound
-        if len(sides) > 1 and sides[1].relation == "=":
-            if any(token[0] != "word" for token in statement.head):
-                return self._subject_of_head(statement)
-            named = subject_of_words(words + [a[1].lower() for a in statement.head], self.step)
-            return self._subject_of_head(statement) if named == UNKNOWN else named
-        meant = [word for word in words if word not in english.FILLERS]
-        if last and len(last.sides) == 1 and english.VERBS & set(meant[:1]):
-            return self._subject_of_head(last) or UNKNOWN  # ℓ′(θ) is ...
-        named = subject_of_words(words, self.step)
-        return "" if named == UNKNOWN and not english.VERBS & set(words) else named
-
-    def _subject_of_head(self, statement: Statement) -> str:
-        head, side, words = statement.head, statement.sides[0], statement.words
-        if words[-1:] in (["of"], ["for"], ["to"], ["wrt"]) and len(head) <= 3:
-            named = subject_of_words(words, self.step)  # the variance of θ̂
-            if named and (named != UNKNOWN or words[-1] == "of"):
-                return named
-        for label in self.step.get("called", []):
-            called = self.trials.vocabulary.read(label)
-            if spelling(head, self.parameter) == spelling(called, self.parameter):
-                return self.step["name"]
-        if self._is_parameter(side):
-            return OTHER if self.step["name"] == "function" else "estimate"
-        if self._is_s_for_score(statement):
-            side.trees = []
-        is_formula = side.trees and side.tokens == head
-        return "" if is_formula else subject_of_symbols(head, self.parameter)
-
-    def _is_s_for_score(self, statement: Statement) -> bool:
-        """S is Σx in many problems, and yet S = n/θ − S and S(θ) = ... mean the score."""
-        start, last = [token[1] for token in statement.head[:2]], statement.sides[-1].trees
-        has_parameter = bool(last) and "parameter" in self.trials.inputs(last[0])
-        is_score = has_parameter if self.kind == "formula" else self.step["name"] == "score_test"
-        return is_score and start in (["S"], ["S", "("])
-
-    def _is_parameter(self, side: Side) -> bool:
-        """Whether this side is the parameter by itself, perhaps in other words, as σ² may be."""
-        if len(side.trees) != 1 or len(side.tokens) > 5:
-            return False
-        wanted = [values[self.parameter] for values in self.trials.away]
-        return near(self.trials.trace(side.trees[0], "formula"), wanted)
-
-    def _offer(self, statement: Statement) -> Offer | None:
-        chain, subject = statement.chain(), statement.subject
-        if not chain or statement.is_a_reason() or statement.is_a_condition():
-            return None
-        is_denied = statement.words[-1:] == ["not"]
-        if is_denied or (len(statement.sides) == 1 and not _stands_alone(statement)):
+    def _offer(self, clause: Clause) -> Offer | None:
+        chain, subject = clause.chain(), clause.subject
+        is_a_reason = len(clause.sides) > 1 and clause.last_word() in english.REASONS
+        if is_a_reason or clause.is_a_condition():
             return None
         is_reversed = len(chain) > 1 and not subject and self._is_parameter(chain[-1])
         if is_reversed and self.kind == "estimator":
-            return Offer(statement, chain[-2], NAMED)  # 1/x̄ = θ
+            return Offer(clause, chain[-2], FIRM)  # 1/x̄ = θ
         side = self._last_value(chain)
         if subject in ("low", "high") and self.kind == "interval":
-            return self._both_ends(statement, side)
-        is_remark = self.found and statement.words and len(chain) == 1
-        if is_remark and self._only_rounds(self.found[-1].side, side):
+            return self._both_ends(clause, side)
+        is_a_remark = len(chain) == 1 and clause.words and self.found
+        if is_a_remark and self._only_rounds(self.found[-1].side, side):
             return None
-        how = self._how(statement, side)
-        if how in (NAMED, BARE) and not self.has_the_form(side):
-            how = NAMED if how == NAMED and self._is_false(statement) else CALCULATED
-        return Offer(statement, side, how) if how else None
+        how = self._how_alone(clause) if len(clause.sides) == 1 else self._how(clause, side)
+        if how in (FIRM, LOOSE) and not self.has_the_form(side):
+            # ℓ″ = −n x̄² may be the value at the estimate, and θ = n/Σx a step towards a number.
+            how = FIRM if subject and self._is_false(clause) else POSSIBLE
+        return Offer(clause, side, how) if how else None
 
-    def _how(self, statement: Statement, side: Side) -> str:
-        subject, first = statement.subject, statement.sides[0]
+    def _how_named(self, clause: Clause, side: Side) -> str:
+        name, subject = names_of(self.step)[0], clause.subject
         if subject in names_of(self.step):
-            has_hat = any(token[0] == "hat" for token in statement.head)
-            if has_hat and subject in OF_THE_PARAMETER and not self.is_right(side):
-                return CALCULATED  # ℓ″(θ̂) is the value at the estimate
-            return NAMED if len(statement.sides) == 1 or side is not first else ""
+            if name in OF_THE_PARAMETER and self._is_at_the_estimate(clause, side):
+                return POSSIBLE
+            return LOOSE if clause.last_word() == "at" else FIRM
+        if subject == QUALIFIED:
+            return LOOSE
         if subject == EXPRESSION:  # only the further steps are known by how they are worked out
-            return "" if names_of(self.step)[0] in (*OF_THE_PARAMETER, "estimate") else POSSIBLE
-        if subject:
-            return POSSIBLE if subject in (UNKNOWN, _NEAR_NAMES.get(self.step["name"])) else ""
-        if len(statement.sides) == 1:
-            return POSSIBLE if _is_in_sentence(statement) else BARE
+            return "" if name in (*OF_THE_PARAMETER, "estimate") else POSSIBLE
+        return POSSIBLE if subject in (UNKNOWN, _NEAR_NAMES.get(self.step["name"])) else ""
+
+    def _is_at_the_estimate(self, clause: Clause, side: Side) -> bool:
+        """Whether this is ℓ″(θ̂), or its like, and not the formula for every θ."""
+        if not side.trees or self.is_right(side):
+            return False
+        if any(token[0] == "hat" for token in clause.head + side.tokens):
+            return True
+        trials, is_score = self.trials, names_of(self.step)[0] == "score"
+        there = [
+            trials.trace(one, "estimator") for one in (side.trees[0], trials.answer(self.step))
+        ]
+        return not is_score and near(there[0], there[1])  # any multiple of a score is 0 there
+
+    def _how_alone(self, clause: Clause) -> str:
+        """How a formula with no equals sign or inequality is offered."""
+        tokens, word = clause.sides[0].tokens, clause.last_word()
+        after = clause.rest[0].words if clause.rest else []
+        if not any(token[0] in (*LEAVES, *TOTALS, "fraction") for token in tokens):
+            return ""
+        is_letter = len(tokens) == 1 and tokens[0][0] in LETTERS
+        if is_letter and (after or (clause.words and word not in english.VERBS)):
+            return ""
+        if after and after[0] in english.VERBS and not {"mle", "estimator", "answer"} & {*after}:
+            return MENTIONED  # x̄ is positive
+        is_led_in = word in english.LINKS | english.VERBS | {"answer"} or not (
+            word or clause.earlier
+        )
+        if not is_led_in and len(clause.sides[0].trees) < 2:
+            return MENTIONED
+        if clause.subject:
+            return self._how_named(clause, clause.sides[0])
+        kinds = [one[0] for one in [*tokens, clause.unclear_ending()] if one and one[1] != "%"]
+        if kinds[:2] == ["number", "word"]:
+            return MENTIONED  # 1 degree of freedom
+        said = [word for one in [*clause.earlier, clause] for word in one.words]
+        is_alone = set(said) <= english.LISTED and not any(one.sides for one in clause.earlier)
+        return FIRM if is_alone else LOOSE
+
+    def _how(self, clause: Clause, side: Side) -> str:
+        """How the end of a chain is offered."""
+        first = clause.sides[0]
+        if clause.subject:
+            is_label = side is first and not {*clause.words} & english.VERBS  # as in ℓ″ < 0
+            return "" if is_label else self._how_named(clause, side)
         if not first.trees:
             return ""
         is_solving = self.kind == "estimator" and self.step["name"] != "function"
@@ -165,10 +152,10 @@ class Offers:
             return ""  # an equation on the way
         if side is first:  # it is set to zero, or its sign is given
             is_symbol = len(leaves(first.trees[0])) == 1
-            return POSSIBLE if statement.sides[1].trees == [ZERO] and not is_symbol else ""
-        if self.is_right(first) and self._is_false(statement):
-            return BARE
-        return CALCULATED if self.kind != "formula" or not self._is_equation(first, side) else ""
+            return POSSIBLE if clause.sides[1].trees == [ZERO] and not is_symbol else ""
+        if self.is_right(first) and self._is_false(clause):
+            return FIRM
+        return "" if self.kind == "formula" and self._is_equation(first, side) else POSSIBLE
 
     def _is_equation(self, left: Side, right: Side) -> bool:
         """Whether two sides are equal only at the estimate, as those of n/θ = S are."""
@@ -191,18 +178,21 @@ class Offers:
             chain = chain[:-1]
         return chain[-1]
 
-    def _both_ends(self, statement: Statement, side: Side) -> Offer:
+    def _both_ends(self, clause: Clause, side: Side) -> Offer:
         """Make an interval of "lower = ..." and "upper = ...", once both are given."""
-        self.ends[statement.subject] = side
+        self.ends[clause.subject] = side
         if len(self.ends) < 2:
-            return Offer(statement, side, CALCULATED)
+            return Offer(clause, side, POSSIBLE)
         both = Side("=", side.tokens, side.start)
         both.trees = self.ends["low"].trees + self.ends["high"].trees
         self.ends = {}
-        return Offer(statement, both, NAMED if len(both.trees) == 2 else CALCULATED)
+        return Offer(clause, both, FIRM if len(both.trees) == 2 else POSSIBLE)
 
-    def _is_false(self, statement: Statement) -> bool:
-        return any(claim[2] is False for claim in claims_of(self.trials, self.step, statement))
+    def _is_parameter(self, side: Side) -> bool:
+        return self.trials.is_parameter(self.step, side.trees)
+
+    def _is_false(self, clause: Clause) -> bool:
+        return any(claim[2] is False for claim in claims_of(self.trials, self.step, clause))
 
     def _only_rounds(self, side: Side, later: Side) -> bool:
         """Whether a right number is given again, to fewer places."""
@@ -211,31 +201,3 @@ class Offers:
             return False
         full, short = trees[0][1], trees[1][1]
         return full != short and round(float(full), len(short.partition(".")[2])) == float(short)
-
-
-def _is_in_sentence(statement: Statement) -> bool:
-    """Whether a formula with no name stands among words that are not understood."""
-    words = statement.words
-    if words[-1:] == [","] and set(words[:-1]) - english.LISTED:
-        return True
-    is_led_in = not words or english.LINKS & set(words)
-    return not is_led_in and bool(statement.unclear_ending([]) or not statement.sides[0].trees)
-
-
-def _stands_alone(statement: Statement) -> bool:
-    """Whether a formula with no equals sign is offered, and is not just part of a sentence."""
-    tokens, words, after = statement.head, list(statement.words), statement.words_after
-    if statement.sides[0].relation == "=":
-        return True
-    if not any(token[0] in _VALUES for token in statement.sides[0].tokens):
-        return False
-    is_symbol = len(tokens) == 1 and tokens[0][0] in ("name", "hat", "column")
-    if is_symbol and (after or (words and words[-1] not in english.VERBS)):
-        return False
-    if after and after[0] in english.VERBS:  # x̄ is the estimator
-        return bool({"mle", "estimator", "estimate", "answer"} & set(after)) and "not" not in after
-    while words and words[-1] in english.FILLERS - {"of"} | {"to", "by", "from", "between"}:
-        words.pop()
-    if not words:
-        return not statement.previous
-    return words[-1] in english.LINKS | english.VERBS | {",", "and"}

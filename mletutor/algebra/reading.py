@@ -1,10 +1,11 @@
-"""One step's text as it is read: its statements, its answer, and its lines for showing."""
+"""One step's text as it is read: its clauses, its answer, and its lines for showing."""
 
 from __future__ import annotations
 
 from .answers import Answer, find_answer
+from .clauses import Clause
+from .sides import Side
 from .spellings import with_backslashes
-from .statements import Side, Statement
 from .tokens import UnreadableError
 from .trials import Trials
 from .truth import claims_of
@@ -18,25 +19,26 @@ if TYPE_CHECKING:
     from .key import Step
 
 LONGEST_STEP = 4000  # characters
-_RELATIONS = {"": r",\quad ", "≠": r" \ne ", "∈": r" \in "}
+_RELATIONS = {"": r",\quad ", "≠": r" \ne ", "∈": r" \in ", "∝": r" \propto "}
 
 
 class Reading:
-    """A step's text, its statements, and its `answer` or else the `error` that hides it."""
+    """A step's text, its clauses, and its `answer` or else the `error` that hides it."""
 
     def __init__(self, trials: Trials, step: Step, text: str, join: bool) -> None:
         self.text = with_backslashes(text)
         self.index = "t" if any(a.endswith("lag") for a in trials.vocabulary.columns) else "i"
-        self.statements: list[Statement] = []
+        self.clauses: list[Clause] = []
         self.answer: Answer | None = None
         self.error: UnreadableError | None = None
         try:
             if len(self.text) > LONGEST_STEP:
                 raise UnreadableError(f"A step can hold {LONGEST_STEP} characters.", LONGEST_STEP)
             vocabulary = trials.vocabulary_of(step)
-            self.statements = read_working(self.text, vocabulary, step["kind"], join)
-            if self.statements:
-                self.answer = find_answer(trials, step, self.statements)
+            sentences = read_working(self.text, vocabulary, step["kind"], join)
+            self.clauses = [clause for sentence in sentences for clause in sentence]
+            if sentences:
+                self.answer = find_answer(trials, step, sentences)
         except UnreadableError as error:
             self.error = error
         self.is_right = bool(self.answer and trials.is_right(step, self.answer.side.trees))
@@ -48,10 +50,10 @@ class Reading:
     def lines(self) -> list[dict[str, Any]]:
         """Each line that is not empty, with the TeX of its algebra, and not yet checked."""
         shown: dict[int, str] = {}
-        for statement in self.statements:
-            is_answer = self.answer and statement is self.answer.statement
-            is_in_sentence = len(statement.sides) == 1 and statement.before and not is_answer
-            for side in [] if is_in_sentence else statement.sides:
+        for clause in self.clauses:
+            is_answer = self.answer and clause is self.answer.clause
+            is_in_sentence = len(clause.sides) == 1 and clause.before and not is_answer
+            for side in [] if is_in_sentence else clause.sides:
                 number = self.line_at(side.start)
                 joint = _RELATIONS.get(side.relation, f" {side.relation} ")
                 shown[number] = shown.get(number, "") + joint + self._tex(side)
@@ -71,10 +73,10 @@ class Reading:
 def read(trials: Trials, step: Step, text: str) -> Reading:
     """Read a step. A line that starts with a minus may be a new formula, or the rest of the last.
 
-    It is the rest if it is indented, or if that mends the answer and makes a true statement.
+    It is the rest if it is indented, or if that mends the answer and makes a true equation.
     """
     apart = Reading(trials, step, text, join=False)
-    may_run_on = any(statement.may_run_on for statement in apart.statements)
+    may_run_on = any(clause.may_run_on for clause in apart.clauses)
     if apart.is_right or not may_run_on or step["kind"] == "number":
         return apart
     joined = Reading(trials, step, text, join=True)
@@ -82,7 +84,7 @@ def read(trials: Trials, step: Step, text: str) -> Reading:
         return joined
     if not (joined.is_right and joined.answer and apart.answer):
         return apart
-    claims = claims_of(trials, step, joined.answer.statement)
+    claims = claims_of(trials, step, joined.answer.clause)
     is_true = all(holds for side, other, holds in claims if other is not side)
     is_mended = joined.answer.side.tokens[-1][3] >= apart.answer.side.start
     return joined if is_true and is_mended else apart

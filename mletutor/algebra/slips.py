@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
+from .sides import Side
 from .spellings import in_letters
-from .statements import Side
 from .syntax import formula, leaves, varies
 from .tokens import Token, UnreadableError
-from .trials import Trials, agree, near
+from .trials import CALCULATOR, Trials, agree, near
 from .values import LEAVES, Tree
 
 TYPE_CHECKING = False
@@ -38,7 +38,7 @@ def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
     if any(token[1] == "log10" for token in side.tokens):
         return "the base of the logarithm", "Use the natural logarithm, `ln`, and not base 10."
     if kind in ("number", "interval"):
-        return _rounded(given, right)
+        return _in_numbers(given, right)
     if kind == "loglik" and not varies(tree) and _is_right(trials, kind, ("ln", tree), right):
         return "no logarithm", "This is the likelihood. Now take its logarithm."
     has_decimal = any(leaf[0] == "number" and "." in leaf[1] for leaf in leaves(tree))
@@ -94,7 +94,7 @@ def slip_in_equation(trials: Trials, left: Tree, right: Tree) -> Slip | None:
     )
 
 
-def _rounded(given: list[float], right: list[float]) -> Slip | None:
+def _in_numbers(given: list[float], right: list[float]) -> Slip | None:
     if len(given) != len(right):
         return None
     if len(given) == 2 and agree(given[::-1], right, "interval"):
@@ -102,6 +102,9 @@ def _rounded(given: list[float], right: list[float]) -> Slip | None:
     for places in range(-3, 7):
         if any(given) and near(given, [round(value, places) for value in right]):
             return "rounded too far", "This is rounded too far. Give three significant figures."
+    if len(given) == 2 and given[0] < given[1] and near([sum(given)], [sum(right)], CALCULATOR):
+        width = "narrow" if given[1] - given[0] < right[1] - right[0] else "wide"
+        return "the width", f"This has the right centre, but it is too {width}."
     return None
 
 

@@ -22,14 +22,14 @@ _COMMON = {
         r"| \mid \vert \lvert \rvert", r"± +- +/- \pm", "%",
     ],
     "relation": [
-        r"= == := ≈ ≃ ≅ ~ ~= ∝ \approx \propto", r"< ≤ <= \le \leq \lt", r"> ≥ >= \ge \geq \gt",
+        r"= == := ≈ ≃ ≅ ~ ~= \approx", r"∝ \propto", r"< ≤ <= \le \leq \lt", r"> ≥ >= \ge \geq \gt",
         r"≠ != \ne \neq", r"∈ \in",
     ],
     "word": [
         r"=> ==> -> --> <=> ⇒ ⟹ → ⇔ ⟺ ∴ \implies \Rightarrow \iff \therefore \to", r"; \\", ":",
         "to ..", "log-likelihood",
     ],
-    "number": [r"inf ∞ infinity \infty"],
+    "number": ["0 zero", r"inf ∞ infinity \infty"],
     "open": ["(", "[", "{"],
     "close": [")", "]", "}"],
     "power": [

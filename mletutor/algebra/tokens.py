@@ -6,6 +6,7 @@ from .english import LISTED
 from .spellings import MINUSES, Meaning, in_letters, spellings
 
 Token = tuple[str, str, int, int]  # kind, value, start, end
+NO_TOKEN: Token = ("", "", -1, -1)
 
 LONGEST_LINE = 400
 FREE_CONSTANTS = ("const", "constant", "constants", "c")
@@ -102,14 +103,15 @@ class Vocabulary:
     def _list(self, text: str, at: int) -> tuple[Meaning, int] | None:
         """Read x1 + ... + xn as a sum, x1 ... xn as a product, and x1, ..., xn as the column."""
         column = text[at]
-        if column not in self.columns or not any(dots in text for dots in ("..", "…", "dots")):
+        meaning = self._meaning(column)
+        if not meaning or meaning[0] != "column" or not any(dots in text for dots in _DOTS):
             return None
         for kind, sign in (("sum", "+"), ("prod", "*"), ("prod", ""), ("column", ",")):
             for one, two, last in ("12n", "₁₂ₙ", ("_1", "_2", "_n"), ("_{1}", "_{2}", "_{n}")):
                 for first in ([column + one], [column + one, column + two]):
                     forms = [sign.join([*first, dots, column + last]) for dots in _DOTS]
                     if (end := _end_of_any(text, at, forms)) > at:
-                        return (kind, column), end
+                        return (kind, meaning[1]), end
         return None
 
     def _word(
@@ -237,4 +239,7 @@ def _end_of_limits(text: str, at: int) -> int:
         return at
     for forms in ([r"\limits"], _UPPER_LIMITS, _LOWER_LIMITS, _UPPER_LIMITS):
         at = _end_of_any(text, at, forms)
-    return at + 3 if text[at : at + 4] == " of " else at
+    for words in (" of the ", " of "):
+        if text.startswith(words, at):
+            return at + len(words) - 1
+    return at

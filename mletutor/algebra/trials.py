@@ -122,6 +122,13 @@ class Trials:
                 return True
         return False
 
+    def is_parameter(self, step: Step, trees: list[Tree]) -> bool:
+        """Whether this is the step's parameter by itself, perhaps in other words, as σ² may be."""
+        if len(trees) != 1 or len(leaves(trees[0])) > 2:
+            return False
+        name = self.parameter_of(step)
+        return near(self.trace(trees[0], "formula"), [values[name] for values in self.away])
+
     def is_for_one(self, step: Step, tree: Tree) -> bool:
         """Whether this is one observation's part of a formula, which is a usual first move."""
         is_formula = step["kind"] in ("loglik", "formula")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 
 from .cases import is_the_support
+from .clauses import Clause
 from .english import QUALIFIERS
 from .following import is_derivative, is_root
 from .labels import OF_THE_PARAMETER, names_of
+from .sides import Side
 from .slips import terms_of
-from .statements import Side, Statement
 from .syntax import formula, is_a_number, leaves, varies
 from .tokens import UnreadableError
 from .trials import CALCULATOR, Trials, flat, near
@@ -24,13 +25,15 @@ ZERO = ("number", "0")
 Claim = tuple[Side, "Side | Step", "bool | None"]
 
 
-def claims_of(trials: Trials, step: Step, statement: Statement) -> list[Claim]:
+def claims_of(trials: Trials, step: Step, clause: Clause) -> list[Claim]:
     """Each link of a chain. A label such as ℓ′ claims that the first formula is the score."""
     claims: list[Claim] = []
     last: Side | None = None
-    for side in statement.sides:
+    for side in clause.sides:
         if not side.trees:
             last = last if side.relation == "=" else None
+        elif side.relation == "∝":
+            claims.append((side, side, None))
         elif last and side.relation == "=":
             holds = _are_equal(trials, step, last.trees, side.trees)
             is_the_first = holds is False and step["kind"] != "estimator"
@@ -39,19 +42,16 @@ def claims_of(trials: Trials, step: Step, statement: Statement) -> list[Claim]:
             else:
                 claims.append((side, last, holds))
         elif last:
-            claims.append((side, last, _is_in_order(trials, statement, last, side)))
-        elif side.relation == "=" and (named := _step_named(trials, step, statement.subject)):
+            claims.append((side, last, _is_in_order(trials, clause, last, side)))
+        elif side.relation == "=" and (named := _step_named(trials, step, clause.subject)):
             claims.append((side, named, _is_that_step(trials, named, side.trees)))
         elif side.relation == "=":
-            claims.append((side, side, _is_that_derivative(trials, statement, side)))
+            claims.append((side, side, _is_that_derivative(trials, clause, side)))
         last = side if side.trees else last
     # Words that are not understood, a condition or the next line may be what makes it true.
-    is_qualified = statement.unclear_ending([]) or QUALIFIERS & {*statement.words_after[:2]}
-    if (
-        is_qualified
-        or statement.may_run_on
-        or {"of", "if", "or", "suppose"} & {*statement.words[-1:]}
-    ):
+    is_qualified = any(QUALIFIERS & set(other.words) for other in clause.rest[:2])
+    is_supposed = clause.last_word() in ("of", "if", "or", "suppose", "not", "negative")
+    if is_qualified or is_supposed or clause.may_run_on or clause.unclear_ending():
         return [(side, other, holds or None) for side, other, holds in claims]
     return claims
 
@@ -72,9 +72,9 @@ def _is_that_step(trials: Trials, step: Step, trees: list[Tree]) -> bool | None:
     return False if "parameter" in trials.inputs(trees[0]) else None
 
 
-def _is_that_derivative(trials: Trials, statement: Statement, side: Side) -> bool | None:
+def _is_that_derivative(trials: Trials, clause: Clause, side: Side) -> bool | None:
     """Check d/dθ (n ln θ) = n/θ, or dQ/dα = ... for a Q that the student has defined."""
-    tokens = statement.sides[0].tokens
+    tokens = clause.sides[0].tokens
     values = [token[1] for token in tokens]
     at = next((i for i in range(len(values)) if values[i : i + 2] == ["/", "d"]), 0)
     if not at or values[0] != "d" or at + 2 >= len(tokens):
@@ -93,9 +93,9 @@ def _is_that_derivative(trials: Trials, statement: Statement, side: Side) -> boo
     return None if side.trees == [ZERO] else False
 
 
-def _is_in_order(trials: Trials, statement: Statement, left: Side, right: Side) -> bool | None:
+def _is_in_order(trials: Trials, clause: Clause, left: Side, right: Side) -> bool | None:
     """Check a sign, as in −n/θ² < 0, or the support. Any other inequality may be a supposition."""
-    if trials.key.get("support") and is_the_support(trials, [statement]):
+    if trials.key.get("support") and is_the_support(trials, [clause]):
         return True
     tree = left.trees[0]
     if right.trees != [ZERO] or right.relation not in ("<", ">") or len(leaves(tree)) == 1:

@@ -2,48 +2,53 @@
 
 from __future__ import annotations
 
-from .statements import Side, Statement, parse_side, read_lines, statements_of
+from .clauses import Clause, Sentence, sentences_of
+from .lines import read_lines
+from .sides import Side, parse_side
 from .tokens import Token, Vocabulary
 
 _MARKS = "_{}*^\u0302ᵢₜ₀₁₂0123456789"
 _FREE_LABELS = ("s", "S", "U", "g", "J")  # the others, such as ℓ and E, keep their meaning
 
 
-def read_working(text: str, vocabulary: Vocabulary, kind: str, join: bool) -> list[Statement]:
-    """The statements of a step of this `kind`, with each side parsed if it can be."""
-    statements = statements_of(read_lines(text, vocabulary, kind, join), kind)
-    # Each statement's first side is a label too, which is read without the student's names.
-    heads = {one.sides[0].start: one.sides[0].tokens for one in statements if one.sides}
+def read_working(text: str, vocabulary: Vocabulary, kind: str, join: bool) -> list[Sentence]:
+    """The sentences of a step of this `kind`, with each side parsed if it can be."""
+    sentences = sentences_of(read_lines(text, vocabulary, kind, join), kind)
+    # Each clause's first side is a label too, which is read without the student's names.
+    heads = {one.sides[0].start: one.head for one in _with_algebra(sentences)}
     defining: dict[int, str] = {}
-    for statement in statements:
-        name = _name_defined(statement, text, vocabulary)
+    for clause in _with_algebra(sentences):
+        name = _name_defined(clause, text, vocabulary)
         # Only the first is a definition. After it, T = nθ is an equation.
         if name and name not in defining.values() and text.count(_stem(name)) > 1:
-            defining[statement.sides[0].start] = name
+            defining[clause.sides[0].start] = name
     if defining:
         words = {
             form: ("abbreviation", name) for name in defining.values() for form in _forms(name)
         }
-        statements = statements_of(read_lines(text, vocabulary.with_words(words), kind, join), kind)
+        sentences = sentences_of(read_lines(text, vocabulary.with_words(words), kind, join), kind)
     names: dict[str, list[Token]] = {}
     # "where p = ..." comes after the formula that needs it, so every definition is read first.
-    for statement in statements:
-        if statement.sides and (name := defining.get(statement.sides[0].start, "")):
-            _define(name, statement, vocabulary, names)
-    for statement in statements:
-        if statement.sides:
-            statement.head = heads.get(statement.sides[0].start, statement.sides[0].tokens)
-        for side in statement.sides:
+    for clause in _with_algebra(sentences):
+        if name := defining.get(clause.sides[0].start, ""):
+            _define(name, clause, vocabulary, names)
+    for clause in _with_algebra(sentences):
+        clause.head = heads.get(clause.sides[0].start, clause.head)
+        for side in clause.sides:
             if side.start not in defining:
                 parse_side(side, vocabulary, kind, names)
-    return statements
+    return sentences
+
+
+def _with_algebra(sentences: list[Sentence]) -> list[Clause]:
+    return [clause for sentence in sentences for clause in sentence if clause.sides]
 
 
 def _define(
-    name: str, statement: Statement, vocabulary: Vocabulary, names: dict[str, list[Token]]
+    name: str, clause: Clause, vocabulary: Vocabulary, names: dict[str, list[Token]]
 ) -> None:
-    """Let `name` stand for the statement's first formula."""
-    for side in statement.sides[1:]:
+    """Let `name` stand for the clause's first formula."""
+    for side in clause.sides[1:]:
         copy = Side(side.relation, side.tokens, side.start)
         parse_side(copy, vocabulary, "formula", names)
         if copy.trees and side.relation == "=":
@@ -61,9 +66,9 @@ def _forms(name: str) -> list[str]:
     return [name, bare, bare + "i", bare + "_i", bare + "ᵢ", bare + "_{i}"]
 
 
-def _name_defined(statement: Statement, text: str, vocabulary: Vocabulary) -> str:
-    """The short new name before a statement's equals sign, if it has one."""
-    sides = statement.sides
+def _name_defined(clause: Clause, text: str, vocabulary: Vocabulary) -> str:
+    """The short new name before a clause's equals sign, if it has one."""
+    sides = clause.sides
     if len(sides) < 2 or sides[1].relation != "=" or not sides[0].tokens:
         return ""
     tokens = sides[0].tokens

@@ -1,0 +1,117 @@
+"""Cut working into lines of tokens, without its numbering, and with its remarks marked."""
+
+from __future__ import annotations
+
+from . import english
+from .tokens import NO_TOKEN, Token, Vocabulary
+from .values import TOTALS
+
+NEED_AN_ARGUMENT = ("function", "total", "pair")
+
+
+def read_lines(text: str, vocabulary: Vocabulary, kind: str, join: bool) -> list[list[Token]]:
+    """The tokens of each line, which is joined to the last if it continues a formula.
+
+    A line that starts with a minus may be a new formula, so it is joined only on request.
+    """
+    lines: list[list[Token]] = []
+    offset = 0
+    for line in text.split("\n"):
+        read = vocabulary.read(_with_decimal_points(line.partition("#")[0], kind))
+        tokens = [(*token[:2], token[2] + offset, token[3] + offset) for token in read]
+        tokens = _with_remarks_marked(_without_numbering(tokens), kind)
+        offset += len(line) + 1
+        if not tokens:
+            continue
+        last = lines[-1][-1] if lines else NO_TOKEN
+        is_open = last[0] == "relation" or last[1] in ("+", "-", "*", "/", ":")
+        continues = tokens[0][1] in ("=", "+") or (join and is_a_term(tokens))
+        if lines and (is_open or continues):
+            lines[-1] += tokens
+        else:
+            lines.append(tokens)
+    return lines
+
+
+def is_a_term(tokens: list[Token]) -> bool:
+    """Whether a line could be the rest of the formula above it."""
+    return tokens[0][1] == "-" and all(token[0] != "relation" for token in tokens)
+
+
+def _with_decimal_points(line: str, kind: str) -> str:
+    """Read 0,25 as 0.25, where a comma can mean nothing else."""
+    is_plain = kind == "number" and "(" not in line
+    if is_plain or (kind == "interval" and any(sign in line for sign in (" to ", ";", "±"))):
+        for at in range(1, len(line) - 1):
+            if line[at] == "," and line[at - 1].isdigit() and line[at + 1].isdigit():
+                line = line[:at] + "." + line[at + 1 :]
+    return line
+
+
+def _without_numbering(tokens: list[Token]) -> list[Token]:
+    """Drop the "2)", "2." or "(b)" before a line, and the "(2)" set apart after an equation."""
+    values = [token[1] for token in tokens]
+    if len(tokens) > 4 and "=" in values and values[-3] + values[-1] == "()":
+        is_apart = tokens[-3][2] - tokens[-4][3] > 1 and tokens[-4][0] not in ("sign", "relation")
+        if is_apart and values[-2].isdigit():
+            tokens = tokens[:-3]
+    if len(tokens) > 2 and len(values[0]) == 1 and values[0].isalnum() and values[1] in (")", "."):
+        return tokens[2:]
+    is_part = len(tokens) > 3 and values[0] + values[2] == "()" and len(values[1]) == 1
+    return tokens[3:] if is_part and "=" in values and tokens[3][2] > tokens[2][3] else tokens
+
+
+def _with_remarks_marked(tokens: list[Token], kind: str) -> list[Token]:
+    """Make words of "3 s.f.", of the "log" of "log likelihood", and of a remark's brackets."""
+    found: list[Token] = []
+    for at, token in enumerate(tokens):
+        last = found[-1] if found else NO_TOKEN
+        following = tokens[at + 1] if at + 1 < len(tokens) else NO_TOKEN
+        has_no_argument = following[0] in ("word", "relation", "") or following[1] == ","
+        if token[1].lower() in english.NOTES and (size := _size_of_number(found)):
+            found[-size:] = [("word", "rounded", found[-size][2], last[3])]
+        elif token[0] in NEED_AN_ARGUMENT and has_no_argument and _begins_phrase(last):
+            token = ("word", *token[1:])
+        elif token[1] == "as" and last[1] == "long":
+            found, token = found[:-2], ("word", "if", token[2], token[3])
+        elif token[:2] == ("word", "in") and following[0] == "open":
+            token = ("relation", "∈", token[2], token[3])
+        found.append(token)
+    opened: list[int] = []
+    for at, token in enumerate(found):
+        if token[0] == "open":
+            opened.append(at)
+        elif token[0] == "close" and opened:
+            start = opened.pop()
+            if _is_a_remark(found, start, at, kind):
+                found[start] = ("word", ",", found[start][2], found[start][3])
+                found[at] = ("word", ",", token[2], token[3])
+    return found
+
+
+def _size_of_number(tokens: list[Token]) -> int:
+    """How many of the last tokens make a number, such as 3 or 95%."""
+    size = 2 if tokens and tokens[-1][1] == "%" else 1
+    return size if len(tokens) >= size and tokens[-size][0] == "number" else 0
+
+
+def _begins_phrase(last: Token) -> bool:
+    return last[0] in ("word", "") or last[1] in (",", "%")
+
+
+def _is_a_remark(tokens: list[Token], start: int, end: int, kind: str) -> bool:
+    """Whether these brackets stand apart from any formula, and hold words or a statement."""
+    before, inside = tokens[start - 1] if start else NO_TOKEN, tokens[start + 1 : end]
+    is_apart = before[3] < tokens[start][2] and before[0] not in ("sign", "relation", "open")
+    if not inside or not is_apart:
+        return False
+    following = tokens[end + 1] if end + 1 < len(tokens) else NO_TOKEN
+    is_last = following[0] in ("word", "") or following[1] == ","
+    if all(token[0] == "word" for token in inside):
+        is_within = not (is_last or following[0] == "relation" or _begins_phrase(before))
+        is_tex = tokens[start][1] == "{"  # as in \text{since}
+        return (is_tex or not is_within) and before[0] not in NEED_AN_ARGUMENT
+    is_spelt_out = inside[0][0] in TOTALS and inside[0][3] - inside[0][2] > len("mean of x")
+    relations = [token[1] for token in inside if token[0] == "relation"]
+    is_statement = "=" in relations or (bool(relations) and kind != "interval")
+    return is_last and (inside[0][0] == "word" or is_statement or is_spelt_out)
