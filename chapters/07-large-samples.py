@@ -1,7 +1,7 @@
 """Checkers for the chapter on large samples."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -313,6 +313,7 @@ def tail_designs(rng: np.random.Generator) -> Cases:
         yield {"rate": rate, "n": n, "t": round(means_out / rate), "reps": 10_000, "rng": rng}
 
 
+@cache
 def estimated_rates(rate: float, n: int) -> np.ndarray:
     """Return evenly spaced quantiles of the estimator, whose shares are its probabilities."""
     return n * rate / special.gammaincinv(n, (np.arange(4_000) + 0.5) / 4_000)

@@ -1,15 +1,18 @@
 """Notebooks for the tests of grading."""
 
+import atexit
 import csv
 import json
 import zipfile
+from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import mlecourse as mle
 from mletutor.checking import Result
 from mletutor.grading import grade, syllabus
 from mletutor.grading.running import launcher
-from mletutor.grading.running.jobs import Outcome
+from mletutor.grading.running.jobs import Limits, Outcome
 from mletutor.roster import read_roster
 from mletutor.sheets import Sheet
 from mletutor.workbook import Book
@@ -90,6 +93,18 @@ def stand_in(monkeypatch, folder):
     monkeypatch.chdir(folder)
     save(folder, {"week2.toml": SHEET})
     return seen
+
+
+@cache
+def worker():
+    connection = launcher.Connection(Limits())
+    atexit.register(connection.close)
+    return connection
+
+
+def shared_worker():
+    """Run notebooks in real kernels, but spare each test the seconds in which a worker starts."""
+    return mock.patch.object(launcher, "run_all", lambda jobs, *_: list(map(worker().run, jobs)))
 
 
 def zipped(path, entries):

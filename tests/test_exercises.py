@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 
 import mlecourse as mle
+from mletutor.checking import NumberExercise, Result, functions, sandbox
 from mletutor.checking.values import flatten
 
 CHAPTERS = Path(__file__).parents[1] / "chapters"
 STEMS = sorted(path.stem for path in CHAPTERS.glob("[0-9]*.ipynb"))
-SEEDS = range(3)
 
 
 @cache
@@ -32,7 +32,21 @@ def ids_in(stem):
 # Taken from the notebooks, so that a faulty checker file fails only its own chapter's tests.
 @pytest.fixture(params=[f"{stem}/{id}" for stem in STEMS for id in ids_in(stem)])
 def exercise(request):
-    return mle.exercises.get(request.param.partition("/")[2])
+    return checker(request.param.partition("/")[2])
+
+
+@cache
+def checker(id):
+    exercise = mle.exercises.get(id)
+    if not isinstance(exercise, NumberExercise):
+        return exercise
+    # Each check computes the solution and every mistake again, and some of them fit models.
+    return replace(
+        exercise,
+        solution=cache(exercise.solution),
+        alternatives=[cache(other) for other in exercise.alternatives],
+        mistakes={message: cache(mistake) for message, mistake in exercise.mistakes.items()},
+    )
 
 
 def answer_from(exercise, part):
@@ -52,41 +66,56 @@ def takes_a_function(exercise):
     return hasattr(exercise, "cases")
 
 
+def seeds(exercise):
+    """Only a function is tried on random cases."""
+    return range(3) if takes_a_function(exercise) else [0]
+
+
 def takes_steps(exercise):
     return hasattr(exercise, "steps")
 
 
 def test_the_solution_passes(exercise):
     answer = answer_from(exercise, "answer")
-    for seed in SEEDS:
+    for seed in seeds(exercise):
         result = exercise.check(answer, seed)
         assert result.passed, result.message
 
 
 def test_the_starter_runs_and_does_not_pass(exercise):
     answer = answer_from(exercise, "starter")
-    for seed in SEEDS:
+    for seed in seeds(exercise):
         assert not exercise.check(answer, seed).passed
 
 
-def test_a_constant_does_not_pass(exercise):
+class Undiagnosed:
+    def __init__(self, exercise, answer, trials):
+        self.result = lambda: Result(exercise.id, "wrong", "")
+
+
+def test_a_constant_does_not_pass(exercise, monkeypatch):
+    monkeypatch.setattr(sandbox, "AVAILABLE", False)  # edits have no say in a verdict
     if takes_steps(exercise):
+        problem, right = exercise.problem(), exercise.solution()
         for step in exercise.steps:
-            for constant in ("0", "1", "n", "...", 0.5):
-                assert not exercise.check(exercise.solution() | {step: constant}).passed, step
+            assert not exercise.check(right | {step: "..."}).passed, step
+            for constant in ("0", "1", "n", 0.5):
+                assert not problem.judge(step, constant, right).passed, step
         return
     if not takes_a_function(exercise):
         size = flatten(exercise.solution()).size
         for constant in (0, 1, -1, 0.5, 100, np.nan, np.inf):
             assert not exercise.check([constant] * size).passed, constant
         return
-    for seed in SEEDS:
+    for seed in seeds(exercise):
         # The hardest constants to refuse are the right answers to the check's own cases.
         cases = list(exercise.cases(np.random.default_rng(seed)))
         with np.errstate(all="ignore"):
             constants = [0, 1, *(exercise.solution(*case.values()) for case in cases)]
         for constant in constants:
             assert not exercise.check(lambda *_, c=constant: c, seed).passed, constant
+        # A diagnosis has no say in it either, and one seed shows that it copes with constants.
+        monkeypatch.setattr(functions, "Diagnosis", Undiagnosed)
 
 
 def test_each_mistake_fails_with_its_own_message(exercise):
@@ -100,12 +129,8 @@ def test_each_mistake_fails_with_its_own_message(exercise):
                 assert mistake["message"] in result.message
         return
     assert len(exercise.mistakes) >= 2
-    if not takes_a_function(exercise):
-        # Each check computes every mistake again, and some of them fit models.
-        cached = {message: cache(mistake) for message, mistake in exercise.mistakes.items()}
-        exercise = replace(exercise, solution=cache(exercise.solution), mistakes=cached)
     for message, mistake in exercise.mistakes.items():
-        for seed in SEEDS:
+        for seed in seeds(exercise):
             result = exercise.check(mistake if takes_a_function(exercise) else mistake(), seed)
             assert not result.passed, message
             assert message in result.message, f"seed {seed}"

@@ -30,6 +30,7 @@ from grading_class import (
     notebook,
     read_csv,
     save,
+    shared_worker,
     solved,
 )
 
@@ -324,7 +325,8 @@ def workbooks(tmp_path_factory):
     content = json.loads(source)
     next(c for c in content["cells"] if c["id"] == f"{ID}-starter")["source"] = RIGHT
     save(root / "class", {"in-the-source.ipynb": json.dumps(content)})
-    return {row.student: row for row in grade([root / "class" / "*"], jobs=1).rows}
+    with shared_worker():
+        return {row.student: row for row in grade([root / "class" / "*"], jobs=1).rows}
 
 
 OLD = sum(exercise in RELEASED for exercise in IDS)

@@ -4,7 +4,7 @@ import json
 import zipfile
 
 import pytest
-from grading_class import SECOND_RELEASE, exercises_only, read_csv, save
+from grading_class import SECOND_RELEASE, exercises_only, read_csv, save, shared_worker
 
 from mletutor.cli import main
 from mletutor.grading import grade
@@ -29,7 +29,8 @@ def regraded(tmp_path_factory):
     before = read_csv(root / "marks.csv")
     options = {"sheet": "week.toml", "csv": "marks.csv", "feedback": "returned"}
     options = [f"--{option}={root / name}" for option, name in options.items()]
-    assert main(["grade", str(root / "s"), "--jobs=1", *options]) == 1
+    with shared_worker():
+        assert main(["grade", str(root / "s"), "--jobs=1", *options]) == 1
     return root, before
 
 
@@ -64,6 +65,7 @@ def test_its_workbook_with_its_answers_has_full_marks(tmp_path):
                     if cell["id"].endswith("-starter"):
                         cell["source"] += ["\n", answers[cell["id"].removesuffix("-starter")]]
                 save(tmp_path, {name: json.dumps(content)})
-    (row,) = grade([tmp_path], jobs=1).rows
+    with shared_worker():
+        (row,) = grade([tmp_path], jobs=1).rows
     assert {id: result.message for id, result in row.results.items() if not result.passed} == {}
     assert row.score == row.possible == len(answers)

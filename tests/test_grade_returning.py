@@ -7,7 +7,7 @@ import zipfile
 
 import nbformat
 import pytest
-from grading_class import ID, NAME, RIGHT, WRONG, read_csv, save
+from grading_class import ID, NAME, RIGHT, WRONG, read_csv, save, shared_worker
 
 import mlecourse as mle
 from mletutor.cli import main
@@ -54,7 +54,8 @@ def folder(tmp_path_factory):
     save(root, {"late/104.ipynb": answered("104", WRONG)})
     outputs = ["--csv", str(root / "marks.csv"), "--feedback", str(root / "returned"), "--jobs=1"]
     work = [str(root / "submissions.zip"), str(root / "late" / "104.ipynb")]
-    assert main(["grade", *work, "--sheet", sheet, *outputs]) == 1
+    with shared_worker():
+        assert main(["grade", *work, "--sheet", sheet, *outputs]) == 1
     return root
 
 

@@ -2,6 +2,7 @@
 
 Otherwise a sheet that was set before an upgrade, or done with other libraries, would be mismarked.
 Add to the fixture when the bank or the data sets grow, and never change what is in it.
+The bank's part of it is tried in derivations/test_bank.py, which makes those versions anyway.
 """
 
 import json
@@ -11,7 +12,6 @@ import numpy as np
 import pytest
 
 import mlecourse as mle
-from mletutor.exercises.problems import bank
 
 VERSION = 2_718_281_828
 FIXTURE = Path(__file__).parent / "fixtures" / "versions.json"
@@ -27,14 +27,6 @@ def checksum(name):
 @pytest.mark.parametrize("name", mle.datasets.names())
 def test_a_version_of_a_data_set_is_as_it_was(name):
     assert checksum(name) == pytest.approx(PINNED["data"][name], rel=1e-12)
-
-
-@pytest.mark.parametrize("name", sorted({*bank(), *PINNED["problems"]}))
-def test_right_answers_to_a_version_of_a_problem_stay_right(name):
-    problem = mle.practice(name, VERSION)
-    answers = PINNED["problems"][name]
-    verdicts = {step: problem.judge(step, text).status for step, text in answers.items()}
-    assert verdicts == dict.fromkeys(problem.usual_steps, "passed")
 
 
 @pytest.mark.parametrize("id", PINNED["derivations"])

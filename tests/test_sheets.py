@@ -13,6 +13,7 @@ from pathlib import Path
 import nbclient
 import nbformat
 import pytest
+from grading_class import shared_worker
 
 import mlecourse as mle
 from mletutor.checking import NumberExercise
@@ -56,6 +57,7 @@ statements |= {{
 starters = {{"ours-month": 'days = mle.datasets.load("strikes")["duration"]'}}
 """
 ROSTER = "id,name\n101,Student 01\n102,Student 02\n103,Student 03\n"
+ONE_STUDENT = "id,name\n101,Student 01\n"
 WEEKS = sorted((ROOT / "term").glob("week*.toml"))
 OWN_ANSWERS = {
     "ours-median": "def median_wait(x):\n    return x.mean() * np.log(2)",
@@ -69,6 +71,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("class.csv").write_text(ROSTER)
     Path("ours.py").write_text(OURS, encoding="utf-8")
+    with shared_worker():
+        yield
 
 
 def assign(text, *options):
@@ -130,7 +134,7 @@ def feedback(student):
 
 @pytest.mark.parametrize("path", WEEKS, ids=lambda path: path.stem)
 def test_each_week_of_the_term_goes_from_assign_to_feedback(path):
-    Path("class.csv").write_text("id,name\n101,Student 01\n")
+    Path("class.csv").write_text(ONE_STUDENT)
     (notebook,) = assign(path.read_text("utf-8"), "--roster", "class.csv")
     nbformat.validate(notebook)
     (row,) = grade([solved(notebook)])
@@ -164,6 +168,7 @@ def test_two_keys_are_enough_and_only_what_was_set_counts():
 
 
 def test_a_students_version_checks_itself_in_a_kernel_with_nothing_beside_it(tmp_path):
+    Path("class.csv").write_text(ONE_STUDENT)
     notebook = solved(assign(EXAMPLE, "--roster", "class.csv")[0])
     (tmp_path / "empty").mkdir()
     nbclient.execute(notebook, cwd=tmp_path / "empty")
@@ -233,13 +238,14 @@ class TestVersions:
         exec(BOOK.text(item.chapter, "setup").replace("mle.plots.use_style()", "") + code, names)
         assert exercise.check(names[item.name]).passed
         book = mle.exercises.get(id)
-        assert not any(exercise.check(right()) for right in (book.solution, *book.alternatives))
+        for published in (book.solution, *book.alternatives):
+            assert not exercise.is_right(published(), exercise.solution())
 
     @pytest.mark.parametrize(
         "id", [id for id in mle.exercises.ids() if from_book(id, BOOK).problem]
     )
     def test_a_chapters_derivation_has_new_letters_and_a_sample(self, id):
-        Path("class.csv").write_text("id,name\n101,Student 01\n")
+        Path("class.csv").write_text(ONE_STUDENT)
         (notebook,) = assign(sheet_of(id, more="seed = 1"), "--roster", "class.csv")
         mine = mle.exercises.get(id, int(re.search(r"version=(\d+)", text_of(notebook))[1]))
         assert mine.problem().key["question"] in text_of(notebook)
@@ -323,6 +329,7 @@ class TestOwnDerivations:
         assert grade(notebooks[:1])[0]["score"] == "4"
 
     def test_one_exercise_keeps_the_instructors_words_in_a_version(self):
+        Path("class.csv").write_text(ONE_STUDENT)
         text = sheet_of("ours-share", more='own = "ours.py"\nseed = 1')
         notebook = assign(text, "--roster", "class.csv")[0]
         sheet = Sheet.read("sheet.toml")

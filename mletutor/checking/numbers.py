@@ -24,14 +24,17 @@ class NumberExercise(Exercise):
 
     def _judge(self, answer: Any, rng: np.random.Generator) -> Result:
         right = self.solution()
-        got = numbers_in(answer, right)
-        if got is not None and self._is_right(got, right):
+        if self.is_right(answer, right):
             return Result(self.id, "passed", f"`{self.name}` is {show(answer)}.")
         mistake = next(filter(None, self._names(answer, right)), None)
         advice = mistake or self._advice(flatten(answer, right), right)
         return Result(self.id, "wrong", f"{advice}\n  {self.name} = {show(answer)}", mistake)
 
-    def _is_right(self, got: Floats, right: Any) -> bool:
+    def is_right(self, answer: Any, right: Any) -> bool:
+        """The verdict alone, given what `solution` returns."""
+        got = numbers_in(answer, right)
+        if got is None:
+            return False
         if self._close(got, right).all():
             return True
         if not any(self._close(got, other()).all() for other in self.alternatives):

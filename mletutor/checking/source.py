@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -64,14 +65,20 @@ def _find(function: Any) -> Source | None:
         return None
     code = function.__code__
     for cell in _cells(code):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                trees = [node for node in ast.walk(ast.parse(cell)) if _defines(node, code)]
-        except (SyntaxError, ValueError):
-            continue
+        trees = [node for node in _functions_in(cell) if _defines(node, code)]
         if len(trees) == 1:
-            return Source(function, trees[0], cell)  # type: ignore[arg-type]
+            return Source(function, trees[0], cell)
     return None
+
+
+@lru_cache(maxsize=64)
+def _functions_in(cell: str) -> list[ast.FunctionDef | ast.Lambda]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(cell)
+    except (SyntaxError, ValueError):
+        return []
+    return [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda)]
 
 
 def _cells(code: CodeType) -> Iterator[str]:
@@ -84,11 +91,9 @@ def _cells(code: CodeType) -> Iterator[str]:
                 yield shell.transform_cell(cell.lstrip().partition("\n")[2])
 
 
-def _defines(node: ast.AST, code: CodeType) -> bool:
-    if isinstance(node, ast.FunctionDef):
-        return node.name == code.co_name and node.lineno == code.co_firstlineno
-    is_lambda = isinstance(node, ast.Lambda) and node.lineno == code.co_firstlineno
-    return is_lambda and code.co_name == "<lambda>"
+def _defines(node: ast.FunctionDef | ast.Lambda, code: CodeType) -> bool:
+    name = node.name if isinstance(node, ast.FunctionDef) else "<lambda>"
+    return (name, node.lineno) == (code.co_name, code.co_firstlineno)
 
 
 def running_shell() -> Any:

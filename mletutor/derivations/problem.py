@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -55,9 +56,12 @@ class Problem(Prose):
         self.name, self.title, self.seed = key["id"], key["title"], key["seed"]
         self.steps = [step["name"] for step in key["steps"]]
         self.usual_steps = [step for step in self.steps if step not in FURTHER_STEPS]
-        self._marker = Marker(key)
         self._answers: dict[str, str] = {}
         super().__init__(self._shown())
+
+    @cached_property
+    def _marker(self) -> Marker:
+        return Marker(self.key)
 
     def _shown(self) -> str:
         parts = [f"**`{step['name']}`** {step['prompt']}" for step in self.key["steps"]]
@@ -183,9 +187,9 @@ def version_of(recipe: Recipe, seed: int) -> Problem:
 
 def first_fit(recipe: Recipe, seeds: Iterable[int], steps: Sequence[str] | None = None) -> Problem:
     """The first version that is fit to set, or else the first of all, as with a given sample."""
-    tried = list(islice(seeds, MOST_DRAWS))
-    for seed in tried:
-        problem = version_of(recipe, seed)
-        if problem.is_fit(steps):
-            return problem
-    return version_of(recipe, tried[0])
+    tried = []
+    for seed in islice(seeds, MOST_DRAWS):
+        tried.append(version_of(recipe, seed))
+        if tried[-1].is_fit(steps):
+            return tried[-1]
+    return tried[0]

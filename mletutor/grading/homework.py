@@ -10,7 +10,7 @@ from mletutor import exercises
 from mletutor.grading.first_edition import FIRST_EDITION
 from mletutor.grading.notebooks import Notebook
 from mletutor.sheets import Item, Sheet, from_book
-from mletutor.workbook import Book
+from mletutor.sheets.items import installed_book
 
 
 @cache
@@ -75,7 +75,7 @@ class Chapters:
                     f"This work is the problem sheet {title!r}, so it needs --sheet. "
                     "A student can see their marks by running the notebook."
                 )
-        book = Book.installed()
+        book = installed_book()
         chapters = sorted(self._named or found)
         return {chapter: [from_book(e, book) for e in syllabus()[chapter]] for chapter in chapters}
 

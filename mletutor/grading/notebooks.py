@@ -11,7 +11,7 @@ from mletutor.grading.files import STUDENT_MB, Files
 from mletutor.roster import id_key
 from mletutor.sheets import written_answers
 from mletutor.sheets.addressee import ADDRESSEE
-from mletutor.workbook import Book
+from mletutor.sheets.items import installed_book
 
 # An exercise leaves these in a notebook: its check, its hint, its label and the ids of its cells.
 _TRACES = r"""(?:\b(?:check|hint)\(\s*(?:id\s*=\s*)?\\?["']|:label: |"id": ?")([\w.-]+)"""
@@ -127,7 +127,7 @@ def _books_code() -> tuple[set[str], set[str]]:
     """The sources of the book's solution cells, and those of its other cells."""
     solutions: set[str] = set()
     others: set[str] = set()
-    for notebook in Book.installed().notebooks.values():
+    for notebook in installed_book().notebooks.values():
         for cell in notebook["cells"]:
             is_solution = "solution" in cell["metadata"].get("tags", [])
             (solutions if is_solution else others).add("".join(cell["source"]))

@@ -16,6 +16,7 @@ from mletutor.sheets.items import (
     from_book,
     from_exercise,
     from_steps,
+    installed_book,
     words_for,
     written,
 )
@@ -32,7 +33,7 @@ def read_entries(keys: dict[str, Any], own_file: Path | None) -> tuple[Entry, ..
     for table in ("points", "steps"):
         for name in keys.get(table, {}).keys() - names:
             raise ValueError(f"It gives {table} for {name!r}, but does not set it.")
-    book, own = Book.installed(), Own.read(own_file) if own_file else Own()
+    book, own = installed_book(), Own.read(own_file) if own_file else Own()
     entries = []
     for name in names:
         entry = _entry(name, steps.get(name), own, book)
@@ -86,9 +87,8 @@ def _with_own_parts(entry: Entry, own: Own) -> Entry:
         if item.step:
             statement, solution = own.statements.get(item.id, ""), own.solutions.get(item.id, "")
             items[item.id] = replace(item, statement=statement, solution=solution)
-    first = entry.items[0]
-    steps = first.derivation(None)[0].steps if first.problem else []
-    parts = _own_parts(entry.name, entry.title, own)
+    first, parts = entry.items[0], _own_parts(entry.name, entry.title, own)
+    steps = first.derivation(None)[0].steps if first.problem and parts else []
     items |= {part.id: part for part in parts if part.part not in steps}
     return replace(entry, items=tuple(items.values()))
 

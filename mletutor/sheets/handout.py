@@ -7,6 +7,7 @@ from pathlib import Path
 from mletutor import workbook
 from mletutor.roster import Student
 from mletutor.sheets.addressee import addressed_to
+from mletutor.sheets.items import installed_book
 from mletutor.sheets.output import write_all
 from mletutor.sheets.questions import Part, Question, escaped, paragraphs, points, question
 from mletutor.sheets.sheet import Sheet, Versions
@@ -41,7 +42,7 @@ def assign(
         The address of the published book, for links and for installing the package.
     """
     workbook.check_folder(directory)
-    book = Book.installed(site, beside=False)
+    book = installed_book(site, beside=False)
     data = {name: file.read_bytes() for name, file in sheet.files.items()}
     if not roster:
         if sheet.versioned:

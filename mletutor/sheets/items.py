@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -99,6 +100,12 @@ class Entry:
         letters = iter(ascii_lowercase)
         has_parts = sum(item.points > 0 for item in self.items) > 1
         return [f"({next(letters)})" if has_parts and item.points else "" for item in self.items]
+
+
+@cache
+def installed_book(site: str | None = None, beside: bool = True) -> Book:
+    """The book, read once, as its exercises' checks are."""
+    return Book.installed(site, beside)
 
 
 def from_book(id: str, book: Book) -> Item:

@@ -11,7 +11,7 @@ from string import Template
 
 from mletutor.sheets.distributions import statistical_tables
 from mletutor.sheets.entries import step_by_step
-from mletutor.sheets.items import Entry
+from mletutor.sheets.items import Entry, installed_book
 from mletutor.sheets.output import write_all
 from mletutor.sheets.questions import Question, points, question
 from mletutor.sheets.schemes import RULES, is_number, marking
@@ -30,7 +30,7 @@ def exam(sheet: Sheet, directory: Path, versions: int = 1) -> list[Path]:
     The sheet needs a seed, and one is saved beside it if it has none.
     """
     check_folder(directory)
-    book = Book.installed(beside=False)
+    book = installed_book(beside=False)
     page = _Page(book)
     if versions > 1 and not any(item.problem for item in sheet.items):
         raise ValueError(

@@ -107,7 +107,7 @@ def _exercise(item: Item, version: int | None, book: Book) -> str:
         notes += [OWN_DATA] if mentions else [f"Give at least {figures}.", OWN_DATA]
     if item.chapter:
         file = f"{item.chapter}.ipynb"
-        source = f"From [chapter {book.titles()[file].replace('. ', ', ', 1)}]({file})."
+        source = f"From [chapter {book.title(file).replace('. ', ', ', 1)}]({file})."
         notes.append(source if item.problem else f"{source} {conventions(book, item.chapter)}")
     return paragraphs(text, *notes)
 

@@ -50,7 +50,8 @@ def _version_of_data(item: Item, draw: Draw, rejects_mistakes: bool) -> int:
         exercise = item.exercise(version)
         wrong = exercise.mistakes.values() if rejects_mistakes else [published]
         try:
-            if exercise.check(exercise.solution()) and not any(exercise.check(f()) for f in wrong):
+            right = exercise.solution()
+            if exercise.check(right) and not any(exercise.is_right(f(), right) for f in wrong):
                 return version
         except (ValueError, ArithmeticError, RuntimeError) as error:
             problem = f"its solution stopped with {type(error).__name__}: {error}"

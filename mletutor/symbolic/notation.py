@@ -21,6 +21,7 @@ from mletutor.symbolic.sums import (
     is_negative,
     n,
     product,
+    remembered,
 )
 
 
@@ -59,7 +60,12 @@ class _Typed(StrPrinter):
 def typed(formula: Expr | Terms) -> str:
     """A formula as a student could type it."""
     terms = formula if isinstance(formula, list) else [formula]
-    return _joined([_Typed().doprint(term).replace("**", "^") for term in terms])
+    return _joined([_typed_term(term) for term in terms])
+
+
+@remembered
+def _typed_term(term: Expr) -> str:
+    return _Typed().doprint(term).replace("**", "^")
 
 
 _NUMPY = {
@@ -339,6 +345,7 @@ def _is_long(base: Expr) -> bool:
     return isinstance(base, sp.log)
 
 
+@remembered
 def _place_in_sum(term: Expr) -> tuple[object, ...]:
     """Positive terms first, then the simplest: 1 − θ, θ + 1, 1 + x̄, y − α − βx."""
     unsigned = product(-1, term) if is_negative(term) else term
@@ -348,6 +355,7 @@ def _place_in_sum(term: Expr) -> tuple[object, ...]:
     return is_negative(term), rank, term.has(Column), size, str(rest)
 
 
+@remembered
 def _place_in_product(power: tuple[Expr, Expr]) -> tuple[object, ...]:
     base, exponent = power
     if base.is_Symbol:

@@ -4,7 +4,7 @@ SymPy merges terms and multiplies brackets out as it goes. These few operations 
 """
 
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ Values = dict[str, Any]  # a number or an array for each symbol's name
 
 n = sp.Symbol("n", positive=True)
 _LOW_POWER = 6
+# A problem's steps, its slips and its other versions meet the same few formulas again and again.
+remembered = lru_cache(maxsize=20_000, typed=True)
 
 
 class Column(sp.Symbol):
@@ -65,6 +67,7 @@ class Smaller(sp.Function):
     is_commutative = True
 
 
+@remembered
 def product(*factors: Expr) -> Expr:
     """Multiply, leaving a number outside a bracket."""
     parts = [part for factor in factors for part in sp.Mul.make_args(sp.S(factor))]
@@ -85,6 +88,7 @@ def negated(terms: Terms) -> Terms:
     return [product(-1, term) for term in terms]
 
 
+@remembered
 def separate(term: Expr, *symbols: Any) -> tuple[Expr, Expr]:
     """The factors of a term that hold none of `symbols`, and the factors that do."""
     factors = sp.Mul.make_args(term)
@@ -97,6 +101,7 @@ def holds_a_parameter(expr: Expr) -> bool:
     return any(not isinstance(symbol, Column) and symbol != n for symbol in expr.free_symbols)
 
 
+@remembered
 def total(term: Expr) -> Expr:
     """Add one observation's term over the sample, taking constants outside the sum."""
     constant, varying = separate(term, Column)
@@ -172,11 +177,13 @@ def _exponentials(expr: Expr) -> dict[Expr, dict[Expr, Expr]]:
     return units
 
 
+@remembered
 def factored(expr: Expr) -> Expr:
     """One fraction, in its lowest terms."""
     return masked(sp.factor, expr)
 
 
+@remembered
 def simplest(expr: Expr) -> Expr:
     """A formula as it stands, factored or multiplied out, whichever is shortest."""
     expanded = masked(lambda a: sp.expand(a, log=False, power_exp=False), expr)
@@ -193,6 +200,7 @@ def in_totals(expr: Expr) -> Expr:
     return expr.xreplace({found: Total(*found.args) / n for found in expr.atoms(Mean)})
 
 
+@remembered
 def chain_rule(factor: Expr, parameter: Expr) -> tuple[Expr, Expr]:
     """The outer and the inner derivative of one factor."""
     if factor.is_Pow and not factor.exp.has(parameter):
@@ -210,7 +218,7 @@ def chain_rule(factor: Expr, parameter: Expr) -> tuple[Expr, Expr]:
 Rule = Callable[[Expr, Expr], tuple[Expr, Expr]]
 
 
-def common_denominator(terms: Terms) -> Expr:
+def common_denominator(terms: Iterable[Expr]) -> Expr:
     """The least that clears every term's fraction."""
     powers: dict[Expr, Expr] = {}
     whole = 1
@@ -223,7 +231,8 @@ def common_denominator(terms: Terms) -> Expr:
     return product(whole, *[base**power for base, power in powers.items()])
 
 
-def _as_one_fraction(terms: Terms) -> Expr:
+@remembered
+def _as_one_fraction(*terms: Expr) -> Expr:
     bottom = common_denominator(terms)
     top = sp.Add(*[product(term, bottom) for term in terms])
     expanded = sp.expand(top, log=False, power_exp=False)
@@ -241,7 +250,7 @@ def derivative(terms: Terms, parameter: Expr, rule: Rule = chain_rule) -> Terms:
             for place, factor in enumerate(factors)
             if factor.has(parameter)
         ]
-        found += [_as_one_fraction(parts)] if len(parts) > 1 else parts
+        found += [_as_one_fraction(*parts)] if len(parts) > 1 else parts
     return [term for term in found if term != 0]
 
 
@@ -271,12 +280,17 @@ _STATISTICS: dict[Any, Callable[..., Any]] = {
 }
 
 
+@remembered
+def _as_float(constant: Expr) -> float:
+    return float(constant) if constant.is_extended_real else np.nan
+
+
 def value(expr: Expr, values: Values) -> Any:
     """Work a formula out. Observations lie along the last axis, which a statistic keeps."""
     if expr.is_Symbol:
         return values[expr.name]
     if expr.is_Atom:
-        return float(expr) if expr.is_extended_real else np.nan
+        return _as_float(expr)
     if isinstance(expr, sp.log) and isinstance(expr.args[0], sp.factorial | sp.gamma):
         inner = expr.args[0]  # whose own value soon overflows
         shift = 1 if isinstance(inner, sp.factorial) else 0

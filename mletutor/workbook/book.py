@@ -147,10 +147,10 @@ class Book:
 
     def titles(self) -> dict[str, str]:
         """The title of each file, numbered as in the book."""
-        return {
-            name: f"{_prefix(name)} {re.findall(r'(?m)^# (.+)', text)[0]}".strip()
-            for name, text in self.texts.items()
-        }
+        return {file: self.title(file) for file in self.texts}
+
+    def title(self, file: str) -> str:
+        return f"{_prefix(file)} {re.findall(r'(?m)^# (.+)', self.texts[file])[0]}".strip()
 
     def text(self, stem: str, id: str) -> str:
         """The source of a notebook's cell, or "" if it has no cell with that id."""

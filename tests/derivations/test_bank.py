@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +16,9 @@ from mletutor.algebra import evaluate, parse
 from mletutor.exercises.problems import bank
 from mletutor.symbolic.layout import PHONE, width
 
-SEEDS = range(max(2, int(os.environ.get("BANK_SEEDS", "2"))))
+PINNED = json.loads((Path(__file__).parents[1] / "fixtures/versions.json").read_bytes())["problems"]
+PINNED_SEED = 2_718_281_828
+SEEDS = [0, PINNED_SEED, *range(2, int(os.environ.get("BANK_SEEDS", "2")))]
 every_problem = pytest.mark.parametrize("name", bank())
 
 # Each model as SciPy knows it: p is the parameter, k the problem's constant, and d the data.
@@ -193,7 +196,7 @@ def having(*steps):
 
 @every_problem
 def test_the_further_steps_that_a_recipe_lists_follow_the_usual_ones(name):
-    problem = version(name, 1)
+    problem = version(name, PINNED_SEED)
     assert problem.steps == [*problem.usual_steps, *bank()[name].further]
 
 
@@ -314,7 +317,7 @@ def test_each_mistake_fails_under_its_own_name(name):
 
 @every_problem
 def test_it_reads_as_text_and_fits_a_phone(name):
-    problem = version(name, 1)
+    problem = version(name, PINNED_SEED)
     solution = problem.solution()
     assert all(f"**Step {count}." in solution.markdown for count in range(1, 6))
     assert not set(f"{problem}{solution}".partition("With the data in")[0]) & set("\\${}")
@@ -326,9 +329,17 @@ def test_it_reads_as_text_and_fits_a_phone(name):
 
 @every_problem
 def test_a_new_seed_changes_the_answers_and_not_the_steps(name):
-    first, second = version(name, 0), version(name, 1)
+    first, second = version(name, 0), version(name, PINNED_SEED)
     assert first.steps == second.steps
     assert second.judge("interval", steps_of(first)["interval"]["answer"]).status == "wrong"
+
+
+@pytest.mark.parametrize("name", sorted({*bank(), *PINNED}))
+def test_right_answers_to_a_version_of_a_problem_stay_right(name):
+    problem = version(name, PINNED_SEED)
+    answers = PINNED[name]
+    verdicts = {step: problem.judge(step, text).status for step, text in answers.items()}
+    assert verdicts == dict.fromkeys(problem.usual_steps, "passed")
 
 
 def test_a_small_sample_is_not_rounded_out_of_the_support():
@@ -345,11 +356,12 @@ def test_a_version_is_the_same_in_another_process_which_imports_sympy_late():
     program = (
         "import json, sys, mlecourse as mle; mle.practice, mle.derive, mle.exercises.ids();"
         "assert 'sympy' not in sys.modules;"
-        f"print(json.dumps([mle.practice(name, 1).key for name in {names}], allow_nan=False))"
+        f"keys = [mle.practice(name, {PINNED_SEED}).key for name in {names}];"
+        "print(json.dumps(keys, allow_nan=False))"
     )
     environment = os.environ | {"PYTHONHASHSEED": "7"}
     output = subprocess.check_output([sys.executable, "-c", program], env=environment)
-    assert json.loads(output) == [version(name, 1).key for name in names]
+    assert json.loads(output) == [version(name, PINNED_SEED).key for name in names]
 
 
 def test_a_problem_is_drawn_from_the_bank_or_from_a_topic():

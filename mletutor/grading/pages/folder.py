@@ -13,7 +13,8 @@ from mletutor.grading.pages.summary import summary
 from mletutor.grading.pages.written import written_answers_page
 from mletutor.grading.records import Graded, Row
 from mletutor.roster import id_key
-from mletutor.workbook import Book, unused
+from mletutor.sheets.items import installed_book
+from mletutor.workbook import unused
 
 SUMMARY = "class-summary.html"
 WRITTEN = "written-answers.html"
@@ -56,7 +57,7 @@ class Pages:
             raise self._other_homework()
         self.folder.mkdir(parents=True, exist_ok=True)
         record.setdefault("title", graded.title)
-        book = Book.installed()
+        book = installed_book()
         sections = {item.id: section(item, book) for item in items}
         for item in items:
             title = f"{graded.label(item.id)}. {item.title}"

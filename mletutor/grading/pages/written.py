@@ -6,8 +6,9 @@ from typing import Any
 from mletutor.grading.pages.markup import page, prose, text
 from mletutor.grading.records import Graded, number
 from mletutor.sheets import Item
+from mletutor.sheets.items import installed_book
 from mletutor.symbolic.plain import plain
-from mletutor.workbook import Book, rewrite
+from mletutor.workbook import rewrite
 
 
 def written_answers_page(graded: Graded, students: list[dict[str, Any]]) -> str:
@@ -46,7 +47,7 @@ def _question(item: Item, label: str, statement: str) -> list[str]:
 
 def _readable(markdown: str) -> str:
     """Spell formulas in letters and signs, since a page with students' text runs no script."""
-    book, pieces = Book.installed(), []
+    book, pieces = installed_book(), []
     for place, piece in enumerate(re.split(r"(?m)^```.*\n?", markdown)):
         if place % 2:
             pieces.append(f"<pre>{text(piece)}</pre>")

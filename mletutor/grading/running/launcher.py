@@ -29,14 +29,14 @@ def run_all(jobs: Iterable[Job], count: int, limits: Limits, at_once: int | None
     if not count:
         return []
     at_once = min(count, at_once or _capacity(limits))
-    idle: SimpleQueue[_Connection] = SimpleQueue()
+    idle: SimpleQueue[Connection] = SimpleQueue()
     with ExitStack() as stack:
         bar = stack.enter_context(tqdm(desc="Grading", total=count, unit="notebook", leave=False))
         threads = ThreadPoolExecutor(at_once)
         # Undone in reverse: on Ctrl-C the kernels die first, which frees the threads.
         stack.callback(threads.shutdown, cancel_futures=True)
         for _ in range(at_once):
-            connection = _Connection(limits)
+            connection = Connection(limits)
             stack.callback(connection.close)
             idle.put(connection)
 
@@ -57,7 +57,7 @@ def _capacity(limits: Limits) -> int:
     return max(1, min(cores or 1, room))
 
 
-class _Connection:
+class Connection:
     """The grader's handle on one worker."""
 
     def __init__(self, limits: Limits) -> None:
