@@ -22,10 +22,6 @@ class NoMaximumError(ValueError):
     """The likelihood has no unique maximum, or the search did not reach one."""
 
 
-class LinkedRowsError(ValueError):
-    """A term of a formula depends on the other rows, and so cannot be made for new ones."""
-
-
 class BoundaryWarning(UserWarning):
     """A value lies on the edge of the parameter space, where the usual approximations fail."""
 

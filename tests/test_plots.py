@@ -100,6 +100,14 @@ def test_loglik_holds_the_other_parameters_and_says_so():
     assert "held" in ax.get_ylabel()
 
 
+@pytest.mark.filterwarnings("ignore:There is no clustered error")
+def test_loglik_needs_no_standard_error_and_takes_a_term_in_either_order():
+    data = {"y": Y, "x": X, "lone": 1 * (X < 12)}
+    fit = mle.Linear("y ~ x + x:lone", data).fit(groups=X // 2)
+    height = plots.loglik(fit, "lone:x").lines[0].get_ydata()
+    assert_allclose(fit.loglik - height[[0, -1]], 6)
+
+
 def test_an_estimate_on_the_boundary_is_drawn_from_the_boundary():
     with pytest.warns(mle.BoundaryWarning):
         fit = mle.Bernoulli([0] * 10).fit()
@@ -217,7 +225,7 @@ def test_residuals_are_drawn_against_fitted_values():
     ("plot", "arguments", "message"),
     [
         (plots.loglik, (LINE,), "Name the parameter.*'const', 'x' and 'sigma2'"),
-        (plots.loglik, (LINE, "slope"), "cannot be 'slope'"),
+        (plots.loglik, (LINE, "slope"), "no parameter 'slope'"),
         (plots.loglik, (RATE.model,), r"model\.fit\(\)"),
         (plots.profile, (RATE, "rate", 95), "level=0.95"),
         (plots.contour, (LINE, "x", "x"), "two different"),

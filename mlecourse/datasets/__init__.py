@@ -1,6 +1,6 @@
 """The data sets of the book. CREDITS.md, beside them, says where each comes from."""
 
-from importlib.resources import as_file, files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,26 +8,6 @@ import pandas as pd
 from mlecourse.datasets.versions import CHANGES, current, in_version
 
 __all__ = ["in_version", "load", "names"]
-
-_FILES = {
-    "aircondit": "aircondit.csv",
-    "engel": "engel.csv",
-    "happiness": "happiness.csv",
-    "horse_kicks": "horse_kicks.csv",
-    "leukaemia": "leukaemia.csv",
-    "longley": "longley.csv",
-    "mroz": "mroz.csv",
-    "nyse": "nyse.csv",
-    "pensions": "pensions.csv",
-    "rand_hie": "rand_hie.csv.gz",
-    "rand_people": "rand_people.csv.gz",
-    "recidivism": "recidivism.csv",
-    "strikes": "strikes.csv",
-    "travel": "travel.csv",
-    "treasury_bills": "treasury_bills.csv",
-    "us_macro": "us_macro.csv",
-    "young_men": "young_men.csv",
-}
 
 
 def names() -> list[str]:
@@ -38,7 +18,7 @@ def names() -> list[str]:
     >>> mle.datasets.names()[:3]
     ['aircondit', 'engel', 'happiness']
     """
-    return list(_FILES)
+    return list(CHANGES)
 
 
 def load(name: str, version: int | None = None) -> pd.DataFrame:
@@ -57,9 +37,8 @@ def load(name: str, version: int | None = None) -> pd.DataFrame:
     >>> mle.datasets.load("engel").shape
     (235, 2)
     """
-    if name not in _FILES:
-        raise ValueError(f"There is no data set {name!r}. Choose from: {', '.join(_FILES)}.")
-    with as_file(files(__name__) / _FILES[name]) as path:
-        data = pd.read_csv(path)
+    if name not in CHANGES:
+        raise ValueError(f"There is no data set {name!r}. Choose from: {', '.join(CHANGES)}.")
+    data = pd.read_csv(next(Path(__file__).parent.glob(f"{name}.csv*")))  # some are compressed
     version = current.get() if version is None else version
     return data if version is None else CHANGES[name](data, np.random.RandomState(version))

@@ -63,6 +63,7 @@ def _more_kicks(data: pd.DataFrame, random: RandomState) -> pd.DataFrame:
     return data.assign(deaths=data["deaths"] + random.poisson(random.uniform(0, 3), len(data)))
 
 
+# Every data set of the book.
 CHANGES: dict[str, Change] = {
     "aircondit": _resampled(within="aircraft"),
     "engel": _disturbed("foodexp", by=0.15),

@@ -1,14 +1,14 @@
 """Several fits side by side, as in a paper."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mlecourse.inference import table
 from mlecourse.inference.fit import Fit
-from mlecourse.inputs.options import compact, read_count, spellings
+from mlecourse.inputs.options import read_count, spellings
 
 _STARS = (0.1, 0.05, 0.01)
 # Plain LaTeX has these only in mathematics, and parameters and categories are often named in them.
@@ -29,22 +29,26 @@ _LATEX = str.maketrans(
 )
 
 
+class _Entry(NamedTuple):
+    is_fixed: bool
+    estimate: float
+    se: float
+    pvalue: float
+
+
 class Comparison:
     """The table that `compare` returns. It prints as text, and shows as HTML in a notebook."""
 
     def __init__(self, fits: Mapping[str, Fit], digits: int, stars: bool) -> None:
         self._head = ["", *fits]
-        columns = _under_shared_names([_numbers(fit) for fit in fits.values()])
-        names = dict.fromkeys(name for column in columns for name in column)
-        # Coefficients first, and parameters such as a variance after them.
-        coefficients = {name for c in columns for name in c if _is_coefficient(*c[name])}
+        rows = _rows(list(fits.values()))
         self._body = []
-        for name in sorted(names, key=lambda name: name not in coefficients):
-            least = min((c[name][1] for c in columns if name in c and c[name][1] > 0), default=1)
+        # Coefficients first, and parameters such as a variance after them.
+        for name in sorted(rows, key=lambda name: not any(map(_is_coefficient, rows[name]))):
+            least = min((entry.se for entry in rows[name] if entry and entry.se > 0), default=1)
             places = max(digits, 1 - int(np.floor(np.log10(least))))
             style = f".{places}f" if places < 10 + digits else f".{digits}e"
-            cells = [_cells(c[name], style, stars) if name in c else ("", "") for c in columns]
-            estimates, errors = zip(*cells, strict=True)
+            estimates, errors = zip(*(_cells(e, style, stars) for e in rows[name]), strict=True)
             self._body += [[name, *estimates], ["", *errors]]
         facts = [_facts(fit) for fit in fits.values()]
         self._foot = [
@@ -86,14 +90,9 @@ class Comparison:
         notes = [
             rf"\multicolumn{{{columns}}}{{l}}{{{n.translate(_LATEX)}}} \\" for n in self._notes
         ]
-        lines = [
-            rf"\begin{{tabular}}{{l{'c' * (columns - 1)}}}",
-            rule,
-            line(self._head, False),
-            rule,
-        ]
-        lines += [*map(line, self._body), rule, *map(line, self._foot), rule, *notes]
-        return "\n".join([*lines, r"\end{tabular}", ""])
+        begin = rf"\begin{{tabular}}{{l{'c' * (columns - 1)}}}"
+        lines = [begin, rule, line(self._head, False), rule, *map(line, self._body), rule]
+        return "\n".join([*lines, *map(line, self._foot), rule, *notes, r"\end{tabular}", ""])
 
     def __repr__(self) -> str:
         rows = [self._head, *self._body, [""] * len(self._head), *self._foot]
@@ -147,39 +146,30 @@ def compare(
     return Comparison(dict(zip(headings, fits, strict=True)), digits, bool(stars))
 
 
-def _numbers(fit: Fit) -> dict[str, tuple[float, float, float, bool]]:
-    """Return each parameter's estimate, standard error and p-value, and whether it was fixed."""
-    rows = zip(fit.model.names, fit.params, fit.se, fit.pvalues, strict=True)
-    return {name: (estimate, se, p, name in fit.fixed) for name, estimate, se, p in rows}
+def _rows(fits: list[Fit]) -> dict[str, list[_Entry | None]]:
+    """Return each parameter's entry in each fit, under its first name, so that b:a joins a:b."""
+    rows: dict[str, list[_Entry | None]] = {}
+    first_names: dict[str, str] = {}
+    for i, fit in enumerate(fits):
+        for name, *numbers in zip(fit.model.names, fit.params, fit.se, fit.pvalues, strict=True):
+            first = first_names.setdefault(min(spellings(name)), name) if ":" in name else name
+            row = rows.setdefault(name if first in fit.model.names else first, [None] * len(fits))
+            row[i] = _Entry(name in fit.fixed, *numbers)
+    return rows
 
 
-def _under_shared_names(columns: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Give a term the name that it has in the first fit with it, so that b:a joins a:b."""
-    known: dict[str, str] = {}
-    renamed = []
-    for column in columns:
-        rows = {}
-        for name, numbers in column.items():
-            earlier = known.get(compact(name), name) if ":" in name else name
-            rows[name if earlier in column else earlier] = numbers
-        known = {spelling: name for name in rows for spelling in spellings(name)} | known
-        renamed.append(rows)
-    return renamed
-
-
-def _is_coefficient(estimate: float, se: float, pvalue: float, fixed: bool) -> bool:
+def _is_coefficient(entry: _Entry | None) -> bool:
     """Say whether a parameter has a p-value, or lacks one only for want of a clustered error."""
-    return bool(np.isnan(se) or not np.isnan(pvalue))
+    return entry is not None and (np.isnan(entry.se) or not np.isnan(entry.pvalue))
 
 
-def _cells(numbers: tuple[float, float, float, bool], style: str, stars: bool) -> tuple[str, str]:
-    estimate, se, pvalue, fixed = numbers
-    if np.isnan(se):
-        return f"{estimate:{style}}", "(none)"
-    if not se:
-        return f"{estimate:.6g}", "(fixed)" if fixed else "(none)"
-    marks = "".join("*" for level in _STARS if stars and pvalue < level)
-    return f"{estimate:{style}}{marks}", f"({se:{style}})"
+def _cells(entry: _Entry | None, style: str, stars: bool) -> tuple[str, str]:
+    if entry is None:
+        return "", ""
+    if entry.se == 0:
+        return f"{entry.estimate:.6g}", "(fixed)" if entry.is_fixed else "(none)"
+    marks = "".join("*" for level in _STARS if stars and entry.pvalue < level)
+    return f"{entry.estimate:{style}}{marks}", f"({entry.se:{style}})" if entry.se > 0 else "(none)"
 
 
 def _facts(fit: Fit) -> dict[str, str]:

@@ -11,7 +11,7 @@ import pandas as pd
 from mlecourse.common import EPSILON, Array, listing, row_lengths
 from mlecourse.inference.clustering import describe_one_cluster
 from mlecourse.inference.solution import Solution
-from mlecourse.inputs.options import tail_probability
+from mlecourse.inputs.options import position, tail_probability
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,46 +79,39 @@ def _linearise(solution: Solution, function: Callable[[Array], Array]) -> tuple[
 
 def _of_theta(function: Any, names: tuple[str, ...]) -> Callable[[Array], Array]:
     """Adapt a user's function, which takes parameters by name or all in one Series."""
-    if not callable(function):
-        raise ValueError(f"delta takes a function, such as lambda p: 1 / p[{names[0]!r}].")
+    advice = (
+        f"Name its arguments after the parameters ({listing(names)}), or take one argument p and "
+        f"use p[{names[0]!r}]."
+    )
     try:
         arguments = inspect.signature(function).parameters.values()
-    except ValueError:  # a built-in, such as math.log
-        raise ValueError(f"Wrap that function in a lambda of {listing(names)}.") from None
-    takes_all = any(argument.kind is argument.VAR_KEYWORD for argument in arguments)
+    except (TypeError, ValueError):  # no function, or a built-in such as math.log
+        raise ValueError(
+            f"delta takes a function of your own, such as a lambda. {advice}"
+        ) from None
+    takes_all = any(a.kind is a.VAR_KEYWORD for a in arguments)
     wanted = names if takes_all else [a.name for a in arguments if a.name in names]
-    unknown = [
-        a.name
-        for a in arguments
-        if a.name not in names and a.default is a.empty and a.kind is not a.VAR_KEYWORD
-    ]
-    takes_series = len(unknown) == 1 and not wanted
-    if unknown and not takes_series:
-        raise ValueError(f"There is no parameter {unknown[0]!r}. This model has {listing(names)}.")
+    required = [a.name for a in arguments if a.default is a.empty and a.kind is not a.VAR_KEYWORD]
+    takes_series = len(required) == 1 and not wanted
 
-    def call(theta: Array, with_series: bool) -> Any:
-        if not with_series:
-            return function(**{name: theta[names.index(name)] for name in wanted})
-        try:
+    def call(theta: Array) -> Any:
+        if takes_series:
             return function(pd.Series(theta, names))
-        except KeyError as error:
-            raise ValueError(
-                f"There is no parameter {error}. This model has {listing(names)}."
-            ) from None
+        try:
+            return function(**{name: theta[position(name, names)] for name in [*wanted, *required]})
+        except IndexError:
+            if len(arguments) > 1 or takes_all:
+                raise
+            # `lambda p: p["p"]` wants the Series, although a parameter is also called p.
+            return function(pd.Series(theta, names))
 
     def adapted(theta: Array) -> Array:
         try:
-            value = call(theta, takes_series)
-        except IndexError:
-            # `lambda p: p["p"]` wants the Series, although a parameter is also called p.
-            if len(arguments) > 1 or takes_all:
-                raise
-            value = call(theta, True)
-        if np.size(value) != 1 or np.asarray(value).dtype.kind not in "fiu":
-            raise ValueError(
-                "The function must return one number. Name its arguments after the parameters "
-                f"({listing(names)}), or take one argument p and use p[{names[0]!r}]."
-            )
-        return np.asarray(value, dtype=float).reshape(())
+            value = np.asarray(call(theta))
+        except KeyError as error:
+            raise ValueError(f"There is no parameter {error}. {advice}") from None
+        if value.size != 1 or value.dtype.kind not in "fiu":
+            raise ValueError(f"The function must return one number. {advice}")
+        return value.astype(float).reshape(())
 
     return adapted

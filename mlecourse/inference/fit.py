@@ -2,24 +2,20 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mlecourse.common import Array, BoundaryWarning, listing
-from mlecourse.inference import intervals, predictions, table
+from mlecourse.inference import effects, intervals, predictions, table
 from mlecourse.inference.clustering import describe_one_cluster
 from mlecourse.inference.delta import Estimate, delta_method
 from mlecourse.inference.hypotheses import TestResult, run_test, tests_of_zero
 from mlecourse.inference.profile import restricted_fit
 from mlecourse.inference.solution import Solution
-from mlecourse.inputs.options import (
-    over_grid,
-    read_choice,
-    read_parameters,
-    tail_probability,
-)
+from mlecourse.inputs.options import over_grid, read_choice, read_parameters, tail_probability
 
 
 class Fit:
@@ -53,7 +49,7 @@ class Fit:
             warnings.warn(_describe_boundary(solution), BoundaryWarning, stacklevel=3)
         elif solution.is_robust or solution.cov == "opg":
             _ = solution.se  # any refusal belongs here, not at first use
-            if lone := solution.names_on_one_cluster():
+            if lone := solution.lone_names:
                 warnings.warn(describe_one_cluster(listing(lone)), stacklevel=3)
 
     @property
@@ -94,7 +90,7 @@ class Fit:
         solution = self._solution
         solution.require_interior("A table of scores")
         scores = solution.expansion.scores() @ np.linalg.inv(solution.expansion.axes)
-        return pd.DataFrame(scores, self.model.labels, self._free_names())
+        return pd.DataFrame(scores, self.model.labels, solution.free_names)
 
     @property
     def peaks(self) -> pd.DataFrame:
@@ -132,9 +128,7 @@ class Fit:
     def fitted(self) -> pd.Series:
         """The fitted mean of each observation of a built-in regression."""
         if not hasattr(self.model, "y"):
-            raise AttributeError(
-                f"This fit ({self.model.title}) has no fitted values or residuals."
-            )
+            raise AttributeError(f"This fit ({self.model.title}) has no fitted values.")
         return self.predict().rename("fitted")
 
     @property
@@ -167,13 +161,8 @@ class Fit:
                 low   high
         rate  0.102  0.787
         """
-        solution, tail = self._solution, tail_probability(level)
-        method = solution.choose_method(method, intervals.METHODS)
-        if method in ("wald", "bootstrap"):
-            solution.require_interior("A Wald interval" if method == "wald" else "The bootstrap")
-        low, high = intervals.limits(solution, tail, method, reps, rng)
-        intervals.require_width(solution, low, method)
-        return pd.DataFrame(np.transpose([low, high]), self._free_names(), ["low", "high"])
+        low, high = intervals.confint(self._solution, tail_probability(level), method, reps, rng)
+        return pd.DataFrame(np.transpose([low, high]), self._solution.free_names, ["low", "high"])
 
     def test(
         self, null: Mapping[str, float] | str | Sequence[str], method: str | None = None
@@ -282,10 +271,8 @@ class Fit:
         if interval is not None:
             read_choice(interval, "interval", ("mean", "prediction"))
         given = {k: v for k, v in (columns | {"exposure": exposure}).items() if v is not None}
-        tail = tail_probability(level)
         with np.errstate(all="ignore"):
-            result = predictions.predict(self._solution, X, interval, tail, of, given)
-        return result if interval else result["estimate"]
+            return predictions.predict(self._solution, X, interval, level, of, given)
 
     def marginal_effects(
         self,
@@ -321,13 +308,10 @@ class Fit:
         """
         solution, tail = self._solution, tail_probability(level)
         with np.errstate(all="ignore"):
-            return predictions.marginal_effects(solution, np.ravel(discrete).tolist(), tail, of)
+            return effects.marginal_effects(solution, np.ravel(discrete).tolist(), tail, of)
 
     def _by_name(self, values: Array) -> pd.Series:
         return pd.Series(values, list(self.model.names), copy=True)
-
-    def _free_names(self) -> list[str]:
-        return [self.model.names[j] for j in self._solution.free]
 
     def _summary(self, name: str) -> float:
         if name not in self._solution.summaries:
@@ -342,7 +326,7 @@ class Fit:
 
 
 def _describe_boundary(solution: Solution) -> str:
-    names = listing(solution.boundary_names())
+    names = listing(compress(solution.free_names, solution.on_boundary))
     if np.isinf(solution.loglik):
         return (
             f"The fit is perfect: every residual is zero, so the estimate of {names} is on the "

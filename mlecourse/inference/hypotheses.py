@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, chdtri, fdtrc, gammaincinv
 
-from mlecourse.common import Array, BoundaryWarning, Held, blocks, listing, row_lengths
+from mlecourse.common import Array, BoundaryWarning, Held, listing, row_lengths
 from mlecourse.inference.clustering import describe_one_cluster
 from mlecourse.inference.profile import restricted_fit, tied_fit
 from mlecourse.inference.solution import Solution
@@ -142,7 +142,7 @@ def tests_of_zero(solution: Solution) -> tuple[Array, Array, str]:
     testable = (low < 0) & (high > 0) & (solution.se > 0) & ~solution.on_boundary.any()
     if not testable.any():
         return np.full(len(theta), np.nan), np.full(len(theta), np.nan), "z"
-    if model.is_exact and not solution.is_robust:
+    if solution.is_exact:
         scale, df = model.exact_errors(solution, np.eye(len(theta)))
     else:
         scale, df = solution.pivot(solution.slopes)
@@ -201,9 +201,6 @@ def _score_statistic(solution: Solution, theta: Array, R: Array) -> float:
 
 def _squared_distance(gap: Array, factor: Array) -> float:
     """Return gapᵀ V⁻¹ gap, where V = factor factorᵀ."""
-    if factor.shape[1] > 2 * len(factor):  # as few columns as rows can give the same V
-        parts = [np.linalg.qr(factor.T[rows], "r") for rows in blocks(factor.shape[1], 2000)]
-        factor = np.vstack(parts).T
     se = row_lengths(factor)
     if se.all() and np.abs(gap).max() > 1e150 * se.min():
         return np.inf

@@ -1,6 +1,7 @@
 """Confidence intervals for the free parameters, by each of the four methods."""
 
 import warnings
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,24 @@ from mlecourse.inputs.options import read_count, read_rng
 
 MOST_RESAMPLES = 1_000_000
 METHODS = ("exact", "profile", "wald", "bootstrap")
+
+
+def confint(
+    solution: Solution, tail: float, method: str | None, reps: int, rng: Any
+) -> tuple[Array, Array]:
+    """Return one sample's limits, or say why it has none by this method."""
+    method = solution.choose_method(method, METHODS)
+    if method in ("wald", "bootstrap"):
+        solution.require_interior(f'method="{method}"')
+    low, high = limits(solution, tail, method, reps, rng)
+    absent = compress(solution.free_names, np.isnan(low))
+    if flat := [name for name in absent if name not in solution.lone_names]:
+        raise ValueError(
+            f"The interval for {listing(flat)} would have no width, because the estimate shows no "
+            "variation in these data.\nHold it with fixed= to get the others or, if there are no "
+            "clusters, use an exact or a profile interval."
+        )
+    return low, high
 
 
 def limits(
@@ -44,7 +63,7 @@ def _bootstrap_interval(
             f"reps={reps} is too few to find the tails at this level. "
             f"Use at least {np.ceil(0.999 / tail) - 1:,.0f}, and preferably many more."
         )
-    if lone := solution.names_on_one_cluster():
+    if lone := solution.lone_names:
         raise ValueError(
             f"{describe_one_cluster(listing(lone))}\nA resample without that cluster cannot be "
             'fitted. Use method="wald", the default, for the other coefficients.'
@@ -63,7 +82,7 @@ def _bootstrap_interval(
         if failed > tail * reps:
             default = solution.choose_method(None, METHODS)
             raise ValueError(f'{report}, too many to leave out. Use method="{default}".')
-        warnings.warn(f"{report} and were left out.", stacklevel=4)
+        warnings.warn(f"{report} and were left out.", stacklevel=5)
     low, high = np.quantile(estimates[usable], [tail, 1 - tail], axis=0, method="weibull")
     wide = high - low > 1e-14 * np.abs(high)
     return np.where(wide, low, np.nan), np.where(wide, high, np.nan)
@@ -80,16 +99,3 @@ def _resample(solution: Solution, reps: int, rng: np.random.Generator) -> Array:
     if solution.clusters is None:
         return counts
     return counts[:, solution.clusters] * (1 if weights is None else weights)
-
-
-def require_width(solution: Solution, low: Array, method: str) -> None:
-    """Refuse intervals that came out as NaN for want of any width."""
-    absent = [solution.model.names[j] for j in np.compress(np.isnan(low), solution.free)]
-    if flat := sorted(set(absent) - set(solution.names_on_one_cluster()), key=absent.index):
-        advice = "Use an exact or a profile interval."
-        if solution.clusters is not None:
-            advice = "Hold it at its estimate with fixed=, to get the others."
-        raise ValueError(
-            f"The {method.replace('wald', 'Wald')} interval for {listing(flat)} would have no "
-            f"width, because the estimate shows no variation in these data.\n{advice}"
-        )

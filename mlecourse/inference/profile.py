@@ -1,7 +1,9 @@
 """The profile log-likelihood, and the interval over which it stays near its peak."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -30,7 +32,12 @@ def restricted_fit(solution: Solution, held: Held) -> Maximum:
         restricted: Maximum = solution.model.restricted(solution, held)
         excess = restricted.loglik - solution.loglik
     if np.any(excess > 1e-3 + 1e-9 * np.abs(solution.loglik)):
-        _refuse_lower_peak(solution, held, excess)
+        theta = restricted.theta.reshape(-1, len(solution.model.names))[np.nanargmax(excess)]
+        point = assignments((solution.model.names[j], theta[j]) for j in held)
+        raise NoMaximumError(
+            f"The fit is only a local maximum: the log-likelihood is higher at {point}.\n"
+            "Fit again, starting from there."
+        )
     return restricted
 
 
@@ -104,41 +111,45 @@ def _warn_of_gaps(name: str, overlapping: Array) -> None:
         warnings.warn(
             f"The likelihood has several peaks, and the interval for {name!r} is in "
             f"{len(pieces)} pieces: {spans}. The limits given span them all.",
-            stacklevel=5,
+            stacklevel=6,
         )
 
 
 def _end(solution: Solution, peak: Maximum, j: int, side: int, z: float) -> Array:
-    """Find where the root of the likelihood-ratio statistic reaches z, on one side of a peak.
-
-    That root is nearly linear in the distance from the estimate, so the secant method needs only
-    three or four restricted fits. A bracket, `inside` to `outside`, keeps it safe.
-    """
-    estimate, se = peak.theta[..., j], solution.se[..., j]
+    se = solution.se[..., j]
     if peak is not solution.maximum:  # part of the fall is used up
         z = float(np.sqrt(z**2 - 2 * (solution.loglik - peak.loglik)))
         se = row_lengths(peak.factor(solution.free)[j])
-    bound = solution.model.bounds[j][side > 0]
-    room = np.abs(bound - estimate)
+
+    def fall(value: Array) -> Array:
+        return peak.loglik - restricted_fit(solution, {j: value}).loglik
+
+    estimate = np.where(np.isfinite(solution.loglik), peak.theta[..., j], np.nan)
+    return crossing(fall, estimate, se, solution.model.bounds[j][side > 0], z)
+
+
+def crossing(fall: Callable[[Array], Array], estimate: Any, se: Any, bound: Any, z: Any) -> Array:
+    """Return where √(2 fall) reaches z on the way from the estimate to a bound, or that bound.
+
+    The root is nearly linear in the distance from the estimate, so the secant method needs only
+    three or four values. A bracket, `inside` to `outside`, keeps it safe.
+    """
+    room, side = np.abs(bound - estimate), np.sign(bound - estimate)
     farthest = np.where(se > 0, _FARTHEST * se, 1e150)
     inside, outside, crossed = np.zeros_like(room), room, np.zeros(room.shape, bool)
     previous, previous_root = inside, inside
     distance = np.minimum(np.where(se > 0, z * se, 1.0), 0.9 * room)
-    done = ~(room > 0) | ~np.isfinite(solution.loglik)
-    end = np.where(room == 0, estimate, np.nan)
+    done, end = ~(room > 0), np.where(room == 0, estimate, np.nan)
 
     for attempt in range(300):
         if done.all():
             return end
         value = np.where(done, estimate, estimate + side * distance)
-        loglik = restricted_fit(solution, {j: value}).loglik
         with np.errstate(all="ignore"):
-            root = np.sqrt(2 * np.maximum(peak.loglik - loglik, 0))
+            root = np.sqrt(2 * np.maximum(fall(value), 0))
             beyond = root > z
-            inside, outside = (
-                np.where(beyond, inside, distance),
-                np.where(beyond, distance, outside),
-            )
+            inside = np.where(beyond, inside, distance)
+            outside = np.where(beyond, distance, outside)
             crossed = crossed | beyond
             secant = distance + (z - root) * (distance - previous) / (root - previous_root)
             in_bracket = (inside <= secant) & (secant <= outside)
@@ -150,8 +161,8 @@ def _end(solution: Solution, peak: Maximum, j: int, side: int, z: float) -> Arra
             level = remote & (np.abs(root - previous_root) < 1e-3 * (z - root))
             never_falls = ~crossed & (pinched | level | (distance > farthest))
             result = np.where(never_falls, bound, np.where(found, estimate + side * secant, value))
-            stop = ~done & (found | pinched | never_falls | np.isnan(loglik))
-            end, done = np.where(stop & ~np.isnan(loglik), result, end), done | stop
+            stop = ~done & (found | pinched | never_falls | np.isnan(root))
+            end, done = np.where(stop & ~np.isnan(root), result, end), done | stop
 
             onward = np.minimum(100 * distance, inside + 0.9 * (outside - inside))
             narrower = np.where(inside > 0, np.sqrt(inside * outside), outside / 100)
@@ -159,16 +170,4 @@ def _end(solution: Solution, peak: Maximum, j: int, side: int, z: float) -> Arra
             trusted &= (secant > 0) & (crossed | (secant < onward))
             previous, previous_root = distance, root
             distance = np.where(trusted, secant, np.where(crossed, narrower, onward))
-    raise NoMaximumError(f"The profile interval for {solution.model.names[j]!r} was not found.")
-
-
-def _refuse_lower_peak(solution: Solution, held: Held, excess: Array) -> None:
-    best = np.nanargmax(excess)
-    point = assignments(
-        (solution.model.names[j], np.broadcast_to(value, excess.shape).flat[best])
-        for j, value in held.items()
-    )
-    raise NoMaximumError(
-        f"The fit is only a local maximum: the log-likelihood is higher at {point}.\n"
-        "Fit again, starting from there."
-    )
+    raise NoMaximumError("The search for an end of the profile interval did not settle.")

@@ -40,7 +40,9 @@ class Solution:
     ) -> None:
         self.model, self.held, self.cov, self.clusters = model, held, cov, clusters
         self.free = [j for j in range(len(model.names)) if j not in held]
+        self.free_names = [model.names[j] for j in self.free]
         self.is_robust = cov in ("sandwich", "HC3", "cluster")
+        self.is_exact = model.is_exact and not self.is_robust  # by default
         self.cluster_count = 0 if clusters is None else int(clusters.max()) + 1
         with np.errstate(all="ignore"):
             self.maximum: Maximum = model.maximise(held, local)
@@ -121,6 +123,13 @@ class Solution:
     def slopes(self) -> Array:
         """The slopes of the parameters themselves."""
         return self.mark_lone(self.basis)
+
+    @cached_property
+    def lone_names(self) -> list[str]:
+        """The names of the estimates that rest on one cluster."""
+        if self.clusters is None:
+            return []
+        return list(compress(self.model.names, np.isnan(self.slopes).any(axis=1)))
 
     def factor(self, slopes: Array) -> Array:
         """Return F such that FFᵀ is the quantities' covariance."""
@@ -224,22 +233,15 @@ class Solution:
         spread = np.where(spread < 1e-14 * spread[-1], 0, spread)
         return directions * spread ** (-0.5 if self.cov == "opg" else 0.5)
 
-    def boundary_names(self) -> list[str]:
-        """Return the names of the estimates on a bound."""
-        return [self.model.names[j] for j in np.compress(self.on_boundary, self.free)]
-
-    def names_on_one_cluster(self) -> list[str]:
-        """Return the names of the estimates that have no clustered error."""
-        return list(compress(self.model.names, np.isnan(self.slopes).any(axis=-1)))
-
     def require_interior(self, method: str) -> None:
         """Refuse a method that rests on the normal approximation if an estimate is on a bound."""
         if self.on_boundary.any():
             better = f'Use confint(method="{"exact" if self.model.is_exact else "profile"}").'
             if self.cov == "cluster":
                 better = "Hold it there with fixed=, or fit without clusters."
+            names = listing(compress(self.free_names, self.on_boundary))
             raise ValueError(
-                f"{method} is not valid here: the estimate of {listing(self.boundary_names())} is "
+                f"{method} is not valid here: the estimate of {names} is "
                 f"on the boundary, where it would claim no uncertainty at all.\n{better}"
             )
 

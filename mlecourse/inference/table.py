@@ -92,7 +92,7 @@ def _notes(solution: Solution, method: str) -> list[str]:
     notes = [f"Standard errors: {errors}. Intervals: {method}."]
     if solution.clusters is not None:
         notes.append("t and the intervals use the jackknife, leaving out each cluster in turn.")
-    if lone := solution.names_on_one_cluster():
+    if lone := solution.lone_names:
         subject = listing(lone) if len(lone) < 4 else f"{len(lone)} coefficients"
         notes += describe_one_cluster(subject).splitlines()
     return notes + solution.maximum.note.splitlines()

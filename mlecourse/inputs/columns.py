@@ -38,12 +38,8 @@ class Column:
     @property
     def rounding(self) -> float:
         """The relative error that storage left in the values. Stata's floats keep 7 digits."""
-        short = (
-            self.stored_as is not None
-            and self.stored_as.kind == "f"
-            and self.stored_as.itemsize < 8
-        )
-        return float(np.finfo(self.stored_as).eps) if short and (self.values % 1).any() else 0.0
+        is_short = self.stored_as in (np.float16, np.float32) and (self.values % 1).any()
+        return float(np.finfo(self.stored_as).eps) if is_short else 0.0
 
     def row(self, position: Any) -> str:
         """Name a row as the user knows it."""
@@ -101,7 +97,17 @@ def read_column(data: Any, name: str, largest: float = _LARGEST_OUTCOME) -> Colu
             f"{name!r} must be one column of numbers, but {found}.\n"
             'Pass a list, an array or one column of a DataFrame, such as data["wage"].'
         )
-    return _checked(Column(name, values, labels, values.dtype), largest)
+    if len(values) == 0:
+        raise ValueError(f"{name!r} is empty: it has no rows. Did a filter remove them all?")
+    dtype = values.dtype
+    if dtype.kind not in _NUMERIC_KINDS:
+        refuse_text(Column(name, values, labels), partial(text.advice, name))
+        values = np.where(pd.isna(values), np.nan, values.astype(object))
+    column = Column(name, np.asarray(values, dtype=float), labels, dtype)
+    # One pass clears nearly every column: a NaN or an infinity would spoil the sum of squares.
+    if not largest**-2 < np.vdot(column.values, column.values) < largest**2:
+        _require_ordinary_numbers(column, largest)
+    return column
 
 
 def read_regressors(X: Any) -> list[Column]:
@@ -109,48 +115,46 @@ def read_regressors(X: Any) -> list[Column]:
     if isinstance(X, pd.Series):
         return [read_column(X, "x1", LARGEST_REGRESSOR)]
     if not isinstance(X, pd.DataFrame | Mapping):
-        X = _numbered_columns(X)
-    return [
-        read_column(data.rename(key) if renamed else data, str(key), LARGEST_REGRESSOR)
-        for key, data in X.items()
-        for renamed in [isinstance(data, pd.Series) and data.name != key]
-    ]
+        if (table := _as_array(X, "X")).ndim not in (1, 2):
+            raise ValueError(
+                "X must be a DataFrame, a dict of columns, a Series, or an array with one row for "
+                f"each observation, but is a {type(X).__name__} with {table.ndim} dimensions."
+            )
+        X = {f"x{j}": values for j, values in enumerate(np.atleast_2d(table.T), start=1)}
+    columns = []
+    for key, data in X.items():
+        if isinstance(data, pd.Series) and data.name != key:
+            data = data.rename(key)
+        columns.append(read_column(data, str(key), LARGEST_REGRESSOR))
+    return columns
 
 
 def read_labels(data: Any, name: str) -> Array:
     """Return a column of categories, which may be text or numbers but must have no gaps."""
     series = pd.Series(data)
     column, gaps = Column(name, series.to_numpy(), series.index), series.isna().to_numpy()
-    labels = series.dropna().unique() if series.dtype.kind == "O" else []
-    texts = [label for label in labels if isinstance(label, str)]
-    if 0 < len(texts) < len(labels):
-        _refuse_numbers_held_twice(name, texts, set(labels) - set(texts))
-    spellings: dict[str, str] = {}
-    for label in texts:
-        if label.strip() in ("", "."):
+    seen: dict[str, Any] = {}
+    for label in series.dropna().unique().tolist() if series.dtype.kind == "O" else []:
+        if (meaning := _meaning(label)) in ("", "."):
             gaps = gaps | series.isin([label]).to_numpy()
-        # Codes such as "a1" and "A1" may well differ, but words do not.
-        word = label.strip()
-        word = word.casefold() if len(word) > 2 and word.replace(" ", "").isalpha() else word
-        if word and spellings.setdefault(word, label) != label:
+        elif seen.setdefault(meaning, label) != label:
             raise ValueError(
-                f"{name!r} holds both {spellings[word]!r} and {label!r}, which would be two "
-                f"categories.\nTo make them one, use data[{name!r}].str.strip().str.lower()."
+                f"{name!r} holds both {seen[meaning]!r} and {label!r}, which would be two "
+                f"categories.\nTo make them one, use pd.to_numeric(data[{name!r}]) for numbers, or "
+                f"data[{name!r}].str.strip().str.lower() for words. If they do differ, use "
+                f"data[{name!r}].factorize()[0]."
             )
     refuse_gaps(column, gaps)
     return column.values
 
 
-def _refuse_numbers_held_twice(name: str, texts: list[str], others: set[Any]) -> None:
-    """Refuse 7 beside "7" or "007", as after joining a file of numbers to one of text."""
-    printed = {str(other): other for other in others}
-    for label, number in zip(texts, pd.to_numeric(texts, errors="coerce").tolist(), strict=True):
-        if number in others or label.strip() in printed:
-            raise ValueError(
-                f"{name!r} holds {label!r} both as text and as a value, which would be two "
-                f"categories.\nGive the column one type, as with pd.to_numeric(data[{name!r}]) or "
-                f"data[{name!r}].astype(str)."
-            )
+def _meaning(label: Any) -> str:
+    """Spell a label in one way: 7, "007" and "7.0" alike, and "Farm " as "farm"."""
+    word = str(label).strip()
+    if whole_number := re.fullmatch(r"(-?)0*(\d+)(?:\.0*)?", word):
+        return "".join(whole_number.groups())
+    # Codes such as "a1" and "A1" may well differ, but words do not.
+    return word.casefold() if len(word) > 2 and word.replace(" ", "").isalpha() else word
 
 
 def read_frame(data: Any) -> pd.DataFrame:
@@ -231,16 +235,6 @@ def _in_order_of(first: Column, column: Column, may_reorder: bool) -> Column:
     )
 
 
-def _numbered_columns(X: Any) -> dict[str, Array]:
-    table = _as_array(X, "X")
-    if table.ndim not in (1, 2):
-        raise ValueError(
-            "X must be a DataFrame, a dict of columns, a Series, or an array with one row for "
-            f"each observation, but is a {type(X).__name__} with {table.ndim} dimensions."
-        )
-    return {f"x{j}": values for j, values in enumerate(np.atleast_2d(table.T), start=1)}
-
-
 def _as_array(data: Any, name: str) -> Array:
     if isinstance(data, pd.Series):
         if isinstance(data.dtype, pd.CategoricalDtype):
@@ -263,19 +257,6 @@ def _as_array(data: Any, name: str) -> Array:
     return np.asarray(data, dtype=object) if values.dtype.kind in "US" else values
 
 
-def _checked(column: Column, largest: float) -> Column:
-    if len(column.values) == 0:
-        raise ValueError(f"{column.name!r} is empty: it has no rows. Did a filter remove them all?")
-    if column.values.dtype.kind not in _NUMERIC_KINDS:
-        refuse_text(column, partial(text.advice, column.name))
-        column.values = np.where(pd.isna(column.values), np.nan, column.values.astype(object))
-    column.values = np.asarray(column.values, dtype=float)
-    # One pass clears nearly every column: a NaN or an infinity would spoil the sum of squares.
-    if not largest**-2 < np.vdot(column.values, column.values) < largest**2:
-        _require_ordinary_numbers(column, largest)
-    return column
-
-
 def refuse_text(column: Column, advice: Callable[[Any], str]) -> None:
     """Raise if an entry is neither a number nor missing, with the advice for that entry."""
     values = column.values
@@ -283,8 +264,8 @@ def refuse_text(column: Column, advice: Callable[[Any], str]) -> None:
     if not (bad := ~(pd.isna(values) | is_number) | (values.dtype.kind == "m")).any():
         return
     # One stray entry keeps its whole column as text, so blame the least like a number.
-    for innocent in (text.is_written_number, lambda v: re.fullmatch(r"\s*-?[\d.,]*\d\s*", str(v))):
-        if (culprits := bad & [not innocent(value) for value in values]).any():
+    for innocent in (text.WRITTEN_NUMBER, r"\s*-?[\d.,]*\d\s*"):
+        if (culprits := bad & [not re.fullmatch(innocent, str(v)) for v in values]).any():
             bad = culprits
     value = values[bad.argmax()]
     shown = f"{str(value)!r} as text" if isinstance(value, str) else str(value)

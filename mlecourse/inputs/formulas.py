@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlecourse.common import Array, LinkedRowsError, listing
+from mlecourse.common import Array, listing
 from mlecourse.inputs import text
 from mlecourse.inputs.columns import (
     LARGEST_REGRESSOR,
@@ -188,7 +188,7 @@ class Formula(Regressors):
             columns = [j for term in spec.formula for j in self._spec.term_indices[term]]
             same = np.isclose(again.to_numpy(float), self.X[rows][:, columns], 1e-9, 1e-12)
             if (moved := ~same.all(axis=0)).any():
-                raise LinkedRowsError(
+                raise ValueError(
                     f"{again.columns[moved.argmax()]!r} depends on the other rows, so it has no "
                     "predictions or effects.\nUse center(x) or scale(x), which remember the "
                     "sample, or make it a column of the data."

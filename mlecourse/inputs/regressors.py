@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlecourse.common import Array, listing
-from mlecourse.inputs.columns import Column, align, read_regressors
+from mlecourse.inputs.columns import Column, read_regressors
 
 
 class Regressors:
@@ -87,25 +87,15 @@ def read_new_rows(X: Any, wanted: list[str], extra: Mapping[str, Any]) -> pd.Dat
     if len(given) < len(X.keys()):
         raise ValueError("X has two columns with the same name. Rename or drop one.")
     chosen = {name: given[name] for name in wanted} | dict(extra)
-    # A single value stands for a whole column: {"educ": range(8, 18), "exper": 10}.
-    columns = {name: _as_series(v) for name, v in chosen.items() if not np.isscalar(v)}
-    positions = align(
-        [
-            Column(name, np.arange(len(series)), getattr(chosen[name], "axes", [None])[0])
-            for name, series in columns.items()
-        ]
-    )
-    labels = next((column.labels for column in positions if column.labels is not None), None)
-    if labels is None and isinstance(X, pd.DataFrame):
-        labels = X.index
-    elif labels is None:
-        labels = pd.RangeIndex(len(positions[0].values) if positions else 1)
-    ordered = {column.name: columns[column.name].array[column.values] for column in positions}
-    return pd.DataFrame(chosen | ordered, labels)
-
-
-def _as_series(values: Any) -> pd.Series:
-    return pd.Series(np.ravel(values) if np.shape(values)[1:] == (1,) else values)
+    chosen = {name: np.ravel(v) if np.shape(v)[1:] == (1,) else v for name, v in chosen.items()}
+    labels = [v.index for v in (X, *chosen.values()) if isinstance(v, pd.DataFrame | pd.Series)]
+    if not labels and all(map(pd.api.types.is_scalar, chosen.values())):
+        labels = [pd.RangeIndex(1)]
+    try:
+        # A single value stands for a whole column: {"educ": range(8, 18), "exper": 10}.
+        return pd.DataFrame(chosen, labels[0] if labels else None)
+    except ValueError as error:
+        raise ValueError(f"The columns {listing(chosen)} cannot be paired up: {error}.") from None
 
 
 def _by_position(X: Any, wanted: list[str]) -> dict[str, Any]:

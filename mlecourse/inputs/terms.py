@@ -5,6 +5,7 @@ import builtins
 import inspect
 import keyword
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,10 @@ class Terms:
 
         self._reserved = {*TRANSFORMS, *dir(builtins), *keyword.kwlist}
         self._aliases: dict[str, str] = {}
-        self.parsed = _parse(formula, _NAMES.sub(lambda name: self._alias(name, data), formula))
+        aliased = _NAMES.sub(lambda name: self._alias(name, data), formula)
         self._columns = {alias: name for name, alias in self._aliases.items()}
+        self._labels: dict[str, str] = {}
+        self.parsed = _parse(formula, aliased, self.as_written)
         factors = [factor for term in self.parsed for factor in term.factors]
         self._labels = {factor.expr: self._label(factor) for factor in factors}
         found = {factor: self._names_in(factor, data) for factor in factors}
@@ -76,7 +79,7 @@ class Terms:
         ]
 
 
-def _parse(formula: str, aliased: str) -> Any:
+def _parse(formula: str, aliased: str, as_written: Callable[[Any], str]) -> Any:
     import formulaic
     from formulaic.parser.algos import tokenize
 
@@ -84,7 +87,7 @@ def _parse(formula: str, aliased: str) -> Any:
         _refuse_arithmetic([token.token for token in tokenize(formula)])
         terms = formulaic.Formula(aliased)
     except (formulaic.errors.FormulaicError, SyntaxError) as error:
-        cause = re.split(r"\.?\n|\. |\.$", str(error))[0]
+        cause = re.split(r"\.?\n|\. |\.$", as_written(error))[0]
         raise ValueError(
             f"The formula {formula.strip()!r} cannot be read: {cause}.\n"
             "Join terms with +, put arithmetic in I(...), and a name with spaces in `backticks`."
@@ -143,7 +146,7 @@ def _is_given_an_output(call: ast.Call) -> bool:
     if any(argument.arg == "out" for argument in call.keywords):
         return True
     if isinstance(function, np.ufunc):
-        return len(call.args) > function.nin
+        return len(call.args) > function.nin or any(isinstance(a, ast.Starred) for a in call.args)
     if inspect.isfunction(function := getattr(function, "__wrapped__", None)):
         return "out" in inspect.getfullargspec(function).args[: len(call.args)]
     return False

@@ -14,6 +14,7 @@ from mlecourse.common import Array, Held
 from mlecourse.inference.fit import Fit
 from mlecourse.inference.solution import Correction, Solution
 from mlecourse.inputs.clusters import read_clusters
+from mlecourse.inputs.columns import Column
 from mlecourse.inputs.options import Bounds, over_grid, read_choice, read_parameters
 from mlecourse.numerics.design import Equation
 from mlecourse.numerics.maximum import Expansion, Maximum
@@ -30,6 +31,7 @@ class Likelihood:
     weights: Array | None = None  # how many observations each row stands for
     labels: pd.Index | None = None  # of the rows
     data: Any = None  # a DataFrame, if the model was given one
+    exposure: Column | None = None  # what a Poisson regression's mean is multiplied by
     equations: Mapping[str, Equation] | None = None  # a regression's indices xᵀβ, by name
     covariances: tuple[str, ...] = ("hessian", "opg", "sandwich", "cluster")  # the default first
     is_exact = False  # whether it has `exact_interval` and `exact_test`

@@ -129,7 +129,7 @@ class Linear(Regression):
     def _s2(self, solution: Solution) -> Array:
         return self._ssr(solution.theta[..., :-1]) / self._df(solution)
 
-    def error_scale(self, solution: Solution) -> tuple[Array, float]:
+    def _error_scale(self, solution: Solution) -> tuple[Array, float]:
         """Return s and n − k, for t; or, if σ² is known, σ and infinity, for the normal."""
         if self._k in solution.held:
             return np.sqrt(solution.theta[..., -1]), np.inf
@@ -141,14 +141,21 @@ class Linear(Regression):
 
     def exact_errors(self, solution: Solution, C: Array) -> tuple[Array, float]:
         """Return s √(cᵀSc) for each combination cᵀβ, a row of C, and t's degrees of freedom."""
-        s, df = self.error_scale(solution)
+        s, df = self._error_scale(solution)
         root_S = self._root_S(solution)
         return s[..., None] * row_lengths(C[:, self._coefficients(solution)] @ root_S), df
 
+    def exact_margin(self, solution: Solution, C: Array, tail: float, new: bool = False) -> Array:
+        """Return half the width of the interval for each cᵀβ, or for a `new` observation there."""
+        se, df = self.exact_errors(solution, C)
+        if new:  # which has its own error too
+            se = np.hypot(se, self._error_scale(solution)[0])
+        return t_quantile(tail, df) * se
+
     def exact_interval(self, solution: Solution, tail: float) -> tuple[Array, Array]:
         free = self._coefficients(solution)
-        se, df = self.exact_errors(solution, np.eye(self._k)[free])
-        beta, half_width = solution.theta[..., free], t_quantile(tail, df) * se
+        beta = solution.theta[..., free]
+        half_width = self.exact_margin(solution, np.eye(self._k)[free], tail)
         low, high = beta - half_width, beta + half_width
         if self._k in solution.held:
             return low, high
@@ -162,7 +169,7 @@ class Linear(Regression):
 
     def exact_test(self, solution: Solution, R: Array, r: Array) -> TestResult:
         beta, free = solution.theta[:-1], self._coefficients(solution)
-        s, df = self.error_scale(solution)
+        s, df = self._error_scale(solution)
         variance = R[:, -1] != 0
         if (variance & R[:, :-1].any(axis=1)).any():
             raise ValueError('No exact test ties sigma2 to a coefficient. Use method="lr".')

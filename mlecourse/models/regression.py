@@ -25,7 +25,6 @@ class Regression(Likelihood):
     kind: str  # the beginning of the title
     other_parameters: Mapping[str, tuple[float, float]] = {}  # with their bounds
     mean: Callable[..., Array]  # of y, given the index
-    exposure: Column | None = None  # what that mean is multiplied by
 
     def __init__(
         self,

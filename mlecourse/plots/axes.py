@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
 from mlecourse.common import listing
-from mlecourse.inputs.options import read_choice
+from mlecourse.inputs.options import position
 from mlecourse.plots.style import STYLE
 
 P = ParamSpec("P")
@@ -78,4 +78,4 @@ def choose(name: str | None, names: Iterable[str]) -> str:
         raise ValueError("Every parameter is fixed, so there is nothing to plot.")
     if name is None and len(names) > 1:
         raise ValueError(f"Name the parameter to plot. The choices are {listing(names)}.")
-    return read_choice(names[0] if name is None else name, "The parameter", names)
+    return names[0] if name is None else names[position(name, names)]

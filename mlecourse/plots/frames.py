@@ -2,18 +2,16 @@
 
 import io
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
 
 import matplotlib as mpl
-from matplotlib.artist import Artist
-from matplotlib.axis import Axis
+from matplotlib.artist import Artist, setp
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator
 
 LAYER = "moving-layer"
 GAP = "\0"  # Cannot occur in XML, so it safely marks where a layer was cut out.
@@ -24,25 +22,12 @@ SVG_SETTINGS: dict[Any, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class Film:
-    """SVG text in pieces: each frame has one piece for each gap between the still pieces."""
-
-    still: list[str]
-    frames: list[list[str]]
-    readouts: list[str]
-
-    def picture(self, index: int) -> str:
-        """Return the whole SVG document for one frame."""
-        return "".join(a + b for a, b in zip(self.still, [*self.frames[index], ""], strict=True))
-
-
 class Layer(Artist):
     """The moving artists of one axes at one depth, drawn as an SVG group for each frame."""
 
-    def __init__(self, zorder: float, count: int) -> None:
+    def __init__(self, zorder: float, frames: list[list[Artist]]) -> None:
         super().__init__()
-        self.frames: list[list[Artist]] = [[] for _ in range(count)]
+        self.frames = frames
         self.set_zorder(zorder)
         self.set_in_layout(False)
 
@@ -58,8 +43,11 @@ class Layer(Artist):
         renderer.close_group("layer")
 
 
-def record(fig: Figure, draw: Callable[[Any], str], values: Sequence[Any], start: int) -> Film:
-    """Call `draw` for each value, and render what it adds. The layout suits frame `start`."""
+def record(fig: Figure, draw: Callable[[Any], str], values: Sequence[Any], start: int) -> Any:
+    """Call `draw` for each value. Return the still pieces of SVG, the frames and the read-outs.
+
+    Each frame has a piece for each gap between the still pieces. The layout suits frame `start`.
+    """
     parents: list[Any] = [fig, *fig.axes]
     seen = {artist for parent in parents for artist in parent.get_children()}
     still = [a for ax in fig.axes for a in (*ax.lines, *ax.patches, *ax.collections, *ax.texts)]
@@ -67,7 +55,7 @@ def record(fig: Figure, draw: Callable[[Any], str], values: Sequence[Any], start
     for artist in still:
         artist.stale = False  # matplotlib sets this again if the artist is altered.
 
-    layers: dict[tuple[Any, float], Layer] = {}
+    layers: dict[Any, list[list[Artist]]] = defaultdict(lambda: [[] for _ in values])
     readouts, settings = [], set()
     for index, value in enumerate(values):
         for ax in fig.axes:
@@ -78,10 +66,7 @@ def record(fig: Figure, draw: Callable[[Any], str], values: Sequence[Any], start
         for parent, artist in added:
             if artist.get_visible():
                 seen.add(artist)
-                key = (parent, artist.get_zorder())
-                if key not in layers:
-                    layers[key] = Layer(artist.get_zorder(), len(values))
-                layers[key].frames[index].append(artist)
+                layers[parent, artist.get_zorder()][index].append(artist)
                 artist.set_visible(False)
                 artist.set_label("_moving")  # Keeps it out of the next frame's legend.
         for ax, bars in containers.items():
@@ -103,10 +88,15 @@ def record(fig: Figure, draw: Callable[[Any], str], values: Sequence[Any], start
             "axes, for example with ax.plot, and not make a new figure."
         )
 
-    _lay_out(fig, [artist for layer in layers.values() for artist in layer.frames[start]])
-    for (parent, _), layer in layers.items():
-        parent.add_artist(layer)
-    return Film(*_cut(_render(fig)), readouts)
+    if engine := fig.get_layout_engine():  # place the axes, leaving room for one frame's artists
+        shown = [artist for frames in layers.values() for artist in frames[start]]
+        setp(shown, visible=True)
+        engine.execute(fig)
+        setp(shown, visible=False)
+        fig.set_layout_engine("none")
+    for (parent, zorder), frames in layers.items():
+        parent.add_artist(Layer(zorder, frames))
+    return *_cut(_render(fig)), readouts
 
 
 def _readout(draw: Callable[[Any], str], value: Any) -> str:
@@ -127,29 +117,13 @@ def _still_settings(fig: Figure) -> tuple[Any, ...]:
             ax.get_autoscalex_on() or ax.get_xlim(),
             ax.get_autoscaley_on() or ax.get_ylim(),
             *(ax.get_title(side) for side in ("left", "center", "right")),
-            *(tuple(_fixed_ticks(axis)) for axis in (ax.xaxis, ax.yaxis)),
+            *(tuple(getattr(a.get_major_locator(), "locs", ())) for a in (ax.xaxis, ax.yaxis)),
             ax.get_xlabel(),
             ax.get_ylabel(),
             fig.get_suptitle(),
         )
         for ax in fig.axes
     )
-
-
-def _fixed_ticks(axis: Axis) -> Sequence[float]:
-    locator = axis.get_major_locator()
-    return locator() if isinstance(locator, FixedLocator) else ()
-
-
-def _lay_out(fig: Figure, moving: list[Artist]) -> None:
-    """Place the axes, leaving room for one frame's artists."""
-    if engine := fig.get_layout_engine():
-        for artist in moving:
-            artist.set_visible(True)
-        engine.execute(fig)
-        for artist in moving:
-            artist.set_visible(False)
-        fig.set_layout_engine("none")
 
 
 def _render(fig: Figure) -> ElementTree.Element:

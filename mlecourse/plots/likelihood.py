@@ -2,24 +2,20 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from functools import cache, partial
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy.optimize import brentq
 from scipy.special import chdtri
 
 from mlecourse.common import Array, BoundaryWarning
 from mlecourse.inference.fit import Fit
+from mlecourse.inference.profile import crossing
 from mlecourse.inputs.columns import read_column
 from mlecourse.inputs.options import tail_probability
 from mlecourse.plots.axes import axes, choose, legend_above, percent, plain, styled
 from mlecourse.plots.style import BLACK, BLUE, GREY, LIGHT_BLUE, ORANGE
-
-# How many standard errors out a curve is followed, if it does not fall.
-FARTHEST = 1000
 
 
 @styled
@@ -51,7 +47,7 @@ def loglik(
         return fit.model.loglik(**estimates | {name: value})
 
     if values is None:
-        values = _grid(estimates[name], [end for end, _ in _ends(fit, name, height, fall=6)], 100)
+        values = _grid(fit, name, _ends(fit, name, height, fall=6), 100)
     grid = np.sort(read_column(values, "values").values)
     ax = _curve(fit, name, grid, height(grid), ax)
     held = "\n(others held at their estimates)" if len(_free(fit)) > 1 else ""
@@ -92,14 +88,10 @@ def profile(
     name, fall = _free_parameter(fit, name), _fall(level, df=1)
     low, high = fit.confint(level, "profile").loc[name]
     if values is None:
-        estimate, ends = fit.params[name], []
-        lower = _ends(fit, name, partial(_profile_at, fit, {}, name), 2 * fall)
-        for limit, (end, found) in zip((low, high), lower, strict=True):
-            # A profile may level off just under the cut-off, and must still be seen to cross it.
-            # The limit may also lie beyond another peak.
-            reaches = found and abs(end - estimate) >= abs(limit - estimate)
-            ends.append(end if reaches or np.isinf(limit) else estimate + 1.5 * (limit - estimate))
-        values = _grid(estimate, np.clip(ends, *fit.model.bounds[fit.model.names.index(name)]), 40)
+        # Half as far again as each limit, but only halfway from there to a bound.
+        limits, (least, most) = _finite(fit, name, [low, high]), _bounds(fit, name)
+        beyond = np.clip(limits - fit.params[name], least - limits, most - limits) / 2
+        values = _grid(fit, name, limits + beyond, 40)
     grid = np.sort(read_column(values, "values").values)
     heights = fit.profile(name, grid).to_numpy()
     ax = _curve(fit, name, grid, heights, ax)
@@ -186,8 +178,8 @@ def _fall(level: float, df: int) -> float:
     return float(chdtri(df, 2 * tail_probability(level))) / 2
 
 
-def _profile_at(fit: Fit, held: dict[str, float], name: str, value: float) -> float:
-    return float(fit.profile(held | {name: value}))
+def _bounds(fit: Fit, name: str) -> tuple[float, float]:
+    return fit.model.bounds[fit.model.names.index(name)]
 
 
 def _curve(fit: Fit, name: str, grid: Array, heights: Array, ax: Axes | None) -> Axes:
@@ -200,40 +192,24 @@ def _curve(fit: Fit, name: str, grid: Array, heights: Array, ax: Axes | None) ->
     return ax
 
 
-def _grid(centre: float, ends: Any, steps: int) -> Array:
+def _finite(fit: Fit, name: str, ends: Any) -> Array:
+    """Follow a curve that never falls for ten standard errors, or ten units if it has none."""
+    reach = 10 * fit.se[name] if fit.se[name] > 0 else 10
+    return np.nan_to_num(ends, neginf=fit.params[name] - reach, posinf=fit.params[name] + reach)
+
+
+def _grid(fit: Fit, name: str, ends: Any, steps: int) -> Array:
     """Give each side as many points, so that the steep side of a lopsided curve is smooth too."""
-    return np.union1d(*(np.linspace(centre, end, steps + 1) for end in ends))
+    return np.unique(np.linspace(fit.params[name], _finite(fit, name, ends), steps + 1))
 
 
-def _ends(
-    fit: Fit, name: str, height: Callable[[float], float], fall: float
-) -> list[tuple[float, bool]]:
-    """Return where a curve is `fall` below the fit's maximum, or meets a bound, on each side.
-
-    With each end comes whether it was found. If not, it is merely far away.
-    """
-    estimate, peak = fit.params[name], fit.loglik
-    scale = fit.se[name] or 1 / fit.nobs  # An estimate on the boundary has no standard error.
-
-    def end(side: int, bound: float) -> tuple[float, bool]:
-        @cache
-        def excess(distance: float) -> float:
-            # On the scale of its square root the fall is nearly straight, so the search is short.
-            fallen = peak - height(estimate + side * distance) if distance else 0
-            return np.sqrt(np.clip(fallen, 0, 100 * fall)) - np.sqrt(fall)
-
-        room = abs(bound - estimate)
-        inside, outside = 0.0, min(1.2 * scale * np.sqrt(2 * fall), 0.9 * room)
-        while excess(outside) < 0:
-            if outside >= 0.9999 * room:
-                return estimate + side * outside, True
-            if outside > FARTHEST * max(scale, not fit.se[name]):
-                return estimate + side * 10 * scale, False
-            inside, outside = outside, min(2 * outside, outside + 0.9 * (room - outside))
-        return estimate + side * brentq(excess, inside, outside, xtol=1e-300, rtol=1e-3), True
-
-    low, high = fit.model.bounds[fit.model.names.index(name)]
-    return [end(-1, low), end(1, high)]
+def _ends(fit: Fit, name: str, height: Callable[[Any], Any], fall: float) -> list[float]:
+    """Return where a curve is `fall` below the maximum on each side, or else the bound."""
+    estimate, se = fit.params[name], fit.se[name]
+    return [
+        float(crossing(lambda v: fit.loglik - height(v), estimate, se, bound, np.sqrt(2 * fall)))
+        for bound in _bounds(fit, name)
+    ]
 
 
 def _outline(fit: Fit, first: str, second: str, fall: float) -> tuple[Array, Array]:
@@ -241,25 +217,28 @@ def _outline(fit: Fit, first: str, second: str, fall: float) -> tuple[Array, Arr
 
     A rectangular grid would miss most of a thin or curved ridge.
     """
-
-    def extent(peak: Fit, held: dict[str, float], name: str) -> list[float]:
-        remaining = fall - (fit.loglik - peak.loglik)
-        if remaining < 1e-6:
-            return [peak.params[name]] * 2
-        ends = _ends(peak, name, partial(_profile_at, fit, held, name), remaining)
-        if not all(found for _, found in ends):
-            raise ValueError(
-                f"The region does not close in the direction of {name!r}: the data say too little "
-                "about it. Ask for a lower level."
-            )
-        return [value for value, _ in ends]
-
-    left, right = extent(fit, {}, first)
-    # The points crowd towards the two ends, where the edge turns fastest.
+    tips = _closed(first, _ends(fit, first, lambda value: fit.profile({first: value}), fall))
+    # The points crowd towards the two tips, where the edge turns fastest.
     share = 1 - np.cos(np.linspace(0, np.pi / 2, 21))
-    x = np.union1d(*(end + (fit.params[first] - end) * share for end in (left, right)))
-    with warnings.catch_warnings(action="ignore", category=BoundaryWarning):
-        search = "wide" if len(fit.peaks) > 1 else "local"
-        slices = [fit.model.fit(fixed=fit.fixed | {first: value}, search=search) for value in x]
-    bottom, top = np.transpose([extent(s, {first: s.fixed[first]}, second) for s in slices])
+    x = np.union1d(*(tip + (fit.params[first] - tip) * share for tip in tips))
+    search, edges = "wide" if len(fit.peaks) > 1 else "local", []
+    for value in x:
+        with warnings.catch_warnings(action="ignore", category=BoundaryWarning):
+            ridge = fit.model.fit(fixed=fit.fixed | {first: value}, search=search)
+        remaining, ends = fall - (fit.loglik - ridge.loglik), [ridge.params[second]] * 2
+        if remaining > 1e-5:
+            ends = _ends(
+                ridge, second, lambda y, x=value: fit.profile({first: x, second: y}), remaining
+            )
+        edges.append(ends)
+    bottom, top = _closed(second, edges).T
     return np.r_[x, x[::-1], x[0]], np.r_[bottom, top[::-1], bottom[0]]
+
+
+def _closed(name: str, ends: Any) -> Array:
+    if np.isinf(ends).any():
+        raise ValueError(
+            f"The region does not close in the direction of {name!r}: the data say too little "
+            "about it. Ask for a lower level."
+        )
+    return np.array(ends)

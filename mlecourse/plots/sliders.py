@@ -112,28 +112,29 @@ def slider(
             raise ValueError('label must name the control, for example label="Sample size n".')
         positions = _positions(values)
         first = _start_index(positions, start)
-        film = record(fig, draw, positions, first)
+        still, frames, readouts = record(fig, draw, positions, first)
     finally:
         plt.close(fig)  # Or the notebook would show it again, below the slider.
 
     names = [_spoken(value) for value in positions]
     # Frames are much alike, so together they shrink about tenfold.
-    packed = gzip.compress(json.dumps([film.still, film.frames]).encode(), 6, mtime=0)
-    data = {"names": names, "readouts": film.readouts, "film": base64.b64encode(packed).decode()}
+    packed = gzip.compress(json.dumps([still, frames]).encode(), 6, mtime=0)
+    data = {"names": names, "readouts": readouts, "film": base64.b64encode(packed).decode()}
+    picture = "".join(a + b for a, b in zip(still, [*frames[first], ""], strict=True))
     width, height = np.round(100 * fig.get_size_inches()).astype(int)
     html = PAGE.format(
-        css=_asset("slider.css"),
-        script=_asset("slider.js"),
+        css=(files(__package__) / "slider.css").read_text("utf-8"),
+        script=(files(__package__) / "slider.js").read_text("utf-8"),
         alt=escape(alt or f"A figure that changes with the slider below it: {label}"),
         # As an image, the SVG shares no ids or styles with the page, and shows without scripts.
-        src="data:image/svg+xml," + quote(film.picture(first), safe=" '<=/:;,()"),
+        src="data:image/svg+xml," + quote(picture, safe=" '<=/:;,()"),
         width=width,
         height=height,
         label=escape(label),
         last=len(positions) - 1,
         start=first,
         position=escape(names[first]),
-        readout=escape(film.readouts[first]),
+        readout=escape(readouts[first]),
         data=json.dumps(data).replace("<", "\\u003c"),
     )
     if (size := len(html.encode())) > MAX_BYTES:
@@ -141,7 +142,7 @@ def slider(
             f"This slider would take {size // 1000} KB, and the limit is {MAX_BYTES // 1000} KB. "
             "Use fewer values or fewer points, and draw whatever stays still outside draw."
         )
-    return Slider(html, label, film.readouts)
+    return Slider(html, label, readouts)
 
 
 def _positions(values: Iterable[Any]) -> list[Any]:
@@ -176,7 +177,3 @@ def _spoken(value: Any) -> str:
     if isinstance(value, Real) and not isinstance(value, Integral):
         return f"{float(value):.5g}"
     return str(value)
-
-
-def _asset(name: str) -> str:
-    return files("mlecourse.plots").joinpath(name).read_text(encoding="utf-8")

@@ -52,7 +52,14 @@ def test_terms_are_named_as_they_were_written(data):
 
 
 @pytest.mark.parametrize(
-    "term", ["np.maximum(a, b, c)", "log(a, c)", "np.clip(a, 2, 3, c)", "np.add(a, b, out=c)"]
+    "term",
+    [
+        "np.maximum(a, b, c)",
+        "log(a, c)",
+        "np.clip(a, 2, 3, c)",
+        "np.add(a, b, out=c)",
+        "np.fmax(*[a, b, c])",
+    ],
 )
 def test_a_column_is_never_taken_for_numpys_output(data, term):
     before = data.copy()
@@ -61,13 +68,15 @@ def test_a_column_is_never_taken_for_numpys_output(data, term):
     assert data.equals(before)
 
 
-@pytest.mark.parametrize("text", ["7", "007", "7.0", " 7"])
-def test_an_id_held_as_a_number_and_as_text_is_refused(data, text):
-    data["g"] = data["g"].astype(object)
+@pytest.mark.parametrize(
+    ("text", "others"), [("7", int), ("7", float), (" 7", int), ("007", str), ("7.0", str)]
+)
+def test_an_id_held_in_two_ways_is_refused(data, text, others):
+    data["g"] = data["g"].astype(others).astype(object)
     data.loc[7, "g"] = text
-    with pytest.raises(ValueError, match="both as text and as a value"):
+    with pytest.raises(ValueError, match="two categories"):
         mle.Linear("y ~ a", data).fit(cov="cluster", groups="g")
-    with pytest.raises(ValueError, match="both as text and as a value"):
+    with pytest.raises(ValueError, match="two categories"):
         mle.Linear("y ~ C(g)", data)
 
 
