@@ -8,7 +8,7 @@ Everything here is measured along axes that make the information the identity.
 """
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -67,13 +67,13 @@ class Clustering:
 
     def _find_lone(self, design_effect: float) -> None:
         """Find the directions in which the scores vary within one cluster at most."""
-        scores = np.nan_to_num(self._expansion.scores()) @ self._root
+        scores = self._expansion.scores()
         if self._weights is not None:
-            scores *= np.sqrt(self._weights)[:, None]
-        spread, directions = np.linalg.eigh(scores.T @ scores)
+            scores = np.nan_to_num(scores) * np.sqrt(self._weights)[:, None]
+        spread, directions = np.linalg.eigh(self._root.T @ (scores.T @ scores) @ self._root)
         varies = spread > 1e-8 * max(spread[-1], 1e-4)
         whiten = directions[:, varies] / np.sqrt(spread[varies])
-        scores, sizes = scores @ whiten, np.bincount(self._groups, self._weights)
+        scores, sizes = scores @ (self._root @ whiten), np.bincount(self._groups, self._weights)
         own, owners = [np.empty((0, varies.sum()))], []
         for g in np.flatnonzero(np.bincount(self._groups, np.vecdot(scores, scores)) > 0.99):
             _, shares, axes = np.linalg.svd(scores[self._members[g]], full_matrices=False)
@@ -86,7 +86,7 @@ class Clustering:
         if owners:
             design_effect *= max(sizes[owners].mean() / sizes.mean(), 1)
         by_rows = directions[:, varies] * np.sqrt(design_effect * spread[varies])
-        self._lone_root = self._lone @ (self._lone.T @ by_rows) if owners else self._lone_root
+        self._lone_root = self._lone @ (self._lone.T @ by_rows)
 
     def rests_on_one(self, slopes: Array) -> Array:
         """Say of each quantity whether it cannot be estimated once some one cluster is left out."""
@@ -125,7 +125,7 @@ class Clustering:
         return np.maximum(np.round((G - q) * (effective - 1) / (G - 1), 1), 0.1)
 
     @cached_property
-    def _members(self) -> dict[int, Array]:
+    def _members(self) -> dict[Any, Array]:
         return pd.Series(self._groups).groupby(self._groups).indices
 
     @cached_property

@@ -129,7 +129,7 @@ class Solution:
         """The names of the estimates that rest on one cluster."""
         if self.clusters is None:
             return []
-        return list(compress(self.model.names, np.isnan(self.slopes).any(axis=1)))
+        return list(compress(self.model.names, np.isnan(self.se)))
 
     def factor(self, slopes: Array) -> Array:
         """Return F such that FFᵀ is the quantities' covariance."""

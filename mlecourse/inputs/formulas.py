@@ -55,14 +55,25 @@ def read_equations(equations: Any, data: Any) -> dict[str, Regressors]:
             'equations must give the right side of a formula for each name, as in {"mu": '
             '"educ + age"}. For a constant alone, write "1".'
         )
-    formulas = {formula: Formula(formula, data) for formula in dict.fromkeys(equations.values())}
+    formulas = {right: read_formula(right, data) for right in dict.fromkeys(equations.values())}
     if empty := [name for name, formula in equations.items() if not formulas[formula].names]:
         raise ValueError(f"The equation {empty[0]!r} has no terms, not even a constant.")
     return {name: formulas[formula] for name, formula in equations.items()}
 
 
+def read_formula(right: str, data: pd.DataFrame, intercept: bool = True) -> Regressors:
+    """Return the regressors that the right side of a formula makes."""
+    # The commonest formula is a list of numeric columns, which are ready as they are.
+    first, *others = (term.strip() for term in right.split("+"))
+    names = dict.fromkeys(others if first in ("0", "1") else [first, *others])
+    if all(n.isidentifier() and column_of(data, n).dtype.kind in "fiu" for n in names):
+        columns = [read_column(data[name], name, LARGEST_REGRESSOR) for name in names]
+        return Regressors(columns, len(data), intercept and first != "0")
+    return Formula(right if intercept else f"{right} - 1", data)
+
+
 class Formula(Regressors):
-    """The regressors that the right side of a formula makes from a DataFrame."""
+    """Regressors that formulaic makes, and can make again."""
 
     def __init__(self, formula: str, data: pd.DataFrame) -> None:
         self._text, self._terms = formula.strip(), Terms(formula, data)
@@ -71,21 +82,16 @@ class Formula(Regressors):
         given = {v: column_of(data, v) for used in self._uses.values() for v in used}
         variables = {name: self._read(values, name) for name, values in given.items()}
         self._labels = data.index
-        intercept, names = any(term == "1" for term in terms), [*map(self._terms.as_written, terms)]
-        # The commonest formula is a plain list of numbers, whose columns are ready as they are.
-        self._is_plain = all(isinstance(variables.get(v), np.ndarray) for v in names[intercept:])
-        if self._is_plain:
-            columns = [Column(name, variables[name]) for name in names[intercept:]]
-        elif intercept and "Intercept" in names:  # formulaic's name for the constant
+        intercept = any(term == "1" for term in terms)
+        if intercept and "Intercept" in given:  # formulaic's name for the constant
             raise ValueError("A column called 'Intercept' clashes with the constant. Rename it.")
-        else:
-            matrix = self._evaluate(terms, variables, data.index)
-            self._spec, columns = matrix.model_spec, read_regressors(matrix)[intercept:]
-            if lost := [term for term, made in self._spec.term_indices.items() if not made]:
-                raise ValueError(
-                    f"{self._terms.as_written(lost[0])!r} has only one category in these data, "
-                    "so it has no coefficient. Drop it from the formula."
-                )
+        matrix = self._evaluate(terms, variables, data.index)
+        self._spec, columns = matrix.model_spec, read_regressors(matrix)[intercept:]
+        if lost := [term for term, made in self._spec.term_indices.items() if not made]:
+            raise ValueError(
+                f"{self._terms.as_written(lost[0])!r} has only one category in these data, so it "
+                "has no coefficient. Drop it from the formula."
+            )
         # A column is no more precise than the variables that it was made from.
         if short := [v.dtype for v in given.values() if v.dtype in (np.float16, np.float32)]:
             columns = [replace(column, stored_as=short[0]) for column in columns]
@@ -93,20 +99,15 @@ class Formula(Regressors):
         # By their values, since a column of True and False that once had gaps holds objects.
         flags = [v for v in given if pd.api.types.infer_dtype(given[v]) == "boolean"]
         self.flags = [v for v in flags if v not in self._declared]
-        if not self._is_plain:
-            self.variables = {name: values.copy() for name, values in variables.items()}
+        self.variables = {name: values.copy() for name, values in variables.items()}
 
     def at(self, rows: pd.DataFrame) -> Array:
-        if self._is_plain:
-            return super().at(rows)
         _ = self._is_row_by_row
         new = {name: self._read_again(rows[name], name) for name in self.variables}
         matrix = self._evaluate(self._spec, new, rows.index)
         return self._matrix(read_regressors(matrix)[self.intercept :], len(rows))
 
     def changed(self, values: Mapping[str, Any]) -> tuple[list[int], Array]:
-        if self._is_plain:
-            return super().changed(values)
         _ = self._is_row_by_row
         if not (terms := self._terms_with(values)):
             return [], self.X[:, :0]
@@ -116,7 +117,7 @@ class Formula(Regressors):
         return [self.names.index(name) for name in matrix], matrix.to_numpy(float)
 
     def set_to(self, settings: Mapping[str, Any]) -> tuple[list[int], Array]:
-        terms = [] if self._is_plain else self._terms_with(settings)
+        terms = self._terms_with(settings)
         used = {v for term in terms for factor in term.factors for v in self._uses[factor]}
         alike = self.variables[min(used)] == settings[min(used)] if len(used) == 1 else np.zeros(1)
         if alike.any() and self._is_row_by_row:
@@ -137,7 +138,7 @@ class Formula(Regressors):
         ]
 
     def contrasts(self, variable: str) -> dict[str, tuple[Any, Any]]:
-        for factor, coding in () if self._is_plain else self._spec.factor_contrasts.items():
+        for factor, coding in self._spec.factor_contrasts.items():
             levels = list(coding.levels)
             if self._uses[factor] == [variable] and set(levels) == set(self.variables[variable]):
                 uncoded = ~np.asarray(coding.get_coding_matrix()).any(axis=1)

@@ -14,7 +14,7 @@ from mlecourse.inputs.columns import (
     read_frequencies,
     read_regressors,
 )
-from mlecourse.inputs.formulas import Formula, split_formula
+from mlecourse.inputs.formulas import read_formula, split_formula
 from mlecourse.inputs.regressors import Regressors
 
 
@@ -57,7 +57,7 @@ def read_regression(
     extra = dict(zip(extra, aligned[len(columns) :], strict=True))
     labels = next((c.labels for c in (outcome, *aligned) if c.labels is not None), None)
     if isinstance(y, str):
-        regressors: Regressors = Formula(terms if intercept else f"{terms} - 1", frame)
+        regressors = read_formula(terms, frame, intercept)
     else:
         regressors = Regressors(aligned[: len(columns)], len(outcome.values), intercept)
     if not regressors.names:

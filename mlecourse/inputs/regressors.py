@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlecourse.common import Array, listing
-from mlecourse.inputs.columns import Column, read_regressors
+from mlecourse.inputs.columns import Column, align, read_regressors
 
 
 class Regressors:
@@ -87,8 +87,12 @@ def read_new_rows(X: Any, wanted: list[str], extra: Mapping[str, Any]) -> pd.Dat
     if len(given) < len(X.keys()):
         raise ValueError("X has two columns with the same name. Rename or drop one.")
     chosen = {name: given[name] for name in wanted} | dict(extra)
-    chosen = {name: np.ravel(v) if np.shape(v)[1:] == (1,) else v for name, v in chosen.items()}
-    labels = [v.index for v in (X, *chosen.values()) if isinstance(v, pd.DataFrame | pd.Series)]
+    chosen = {
+        name: np.squeeze(v, 1) if np.shape(v)[1:] == (1,) else v for name, v in chosen.items()
+    }
+    series = {name: v for name, v in chosen.items() if isinstance(v, pd.Series)}
+    align([Column(name, v.to_numpy(), v.index) for name, v in series.items()])  # or refuse
+    labels = [v.index for v in (X, *series.values()) if isinstance(v, pd.DataFrame | pd.Series)]
     if not labels and all(map(pd.api.types.is_scalar, chosen.values())):
         labels = [pd.RangeIndex(1)]
     try:

@@ -8,7 +8,7 @@ from mlecourse.models.regression import GeneralisedLinear
 
 
 class Logit(GeneralisedLinear):
-    """A 0/1 outcome with Pr(y = 1) = 1/(1 + exp(−xᵀβ)).
+    """A 0/1 outcome with Pr(y = 1) = F(xᵀβ) = 1/(1 + exp(−xᵀβ)).
 
     It takes a formula and data, or y and X, as `Linear` does, and has no `sigma2`.
     Separated data, which have no maximum, are refused with the columns to blame.
@@ -23,13 +23,16 @@ class Logit(GeneralisedLinear):
     kind = "Logit model"
 
     def mean(self, index: Array) -> Array:
-        return _logistic(index)
+        with np.errstate(over="ignore"):
+            return 1 / (1 + np.exp(-index))
 
     def terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:
-        p, not_p = _logistic(index), _logistic(-index)  # 1 − p would round to zero in the tail
-        logpdf = _log_logistic((2 * y - 1) * index)  # ln p if y is 1, and ln(1 − p) if it is 0
-        slope = y * not_p - (1 - y) * p  # y − p
-        curvature = p * not_p
+        q = 2 * y - 1  # F is symmetric, so either outcome has probability F(z), where z = q xᵀβ
+        z = q * index
+        odds = np.exp(-np.abs(z))  # of the less likely outcome, which cannot overflow
+        logpdf = np.minimum(z, 0) - np.log1p(odds)  # ln F(z)
+        slope = q * self.mean(-z)  # y − p, without a subtraction that would round
+        curvature = odds / (1 + odds) ** 2  # p(1 − p)
         return logpdf, slope, curvature
 
     def check(self, outcome: Column) -> None:
@@ -43,14 +46,3 @@ class Logit(GeneralisedLinear):
 
     def sample(self, p: Array, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         return rng.random(shape) < p
-
-
-def _logistic(z: Array) -> Array:
-    with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-z))
-
-
-def _log_logistic(z: Array) -> Array:
-    # ln F(z) = −ln(1 + exp(−z)), arranged so that it cannot overflow. SciPy's log_expit is the
-    # same, but so much slower that it doubles the time of a large fit.
-    return np.minimum(z, 0) - np.log1p(np.exp(-np.abs(z)))

@@ -89,7 +89,7 @@ def record(fig: Figure, draw: Callable[[Any], str], values: Sequence[Any], start
         )
 
     if engine := fig.get_layout_engine():  # place the axes, leaving room for one frame's artists
-        shown = [artist for frames in layers.values() for artist in frames[start]]
+        shown: Any = [artist for frames in layers.values() for artist in frames[start]]
         setp(shown, visible=True)
         engine.execute(fig)
         setp(shown, visible=False)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -217,6 +218,10 @@ def _outline(fit: Fit, first: str, second: str, fall: float) -> tuple[Array, Arr
 
     A rectangular grid would miss most of a thin or curved ridge.
     """
+
+    def height(x: float, y: float) -> Any:
+        return fit.profile({first: x, second: y})
+
     tips = _closed(first, _ends(fit, first, lambda value: fit.profile({first: value}), fall))
     # The points crowd towards the two tips, where the edge turns fastest.
     share = 1 - np.cos(np.linspace(0, np.pi / 2, 21))
@@ -227,9 +232,7 @@ def _outline(fit: Fit, first: str, second: str, fall: float) -> tuple[Array, Arr
             ridge = fit.model.fit(fixed=fit.fixed | {first: value}, search=search)
         remaining, ends = fall - (fit.loglik - ridge.loglik), [ridge.params[second]] * 2
         if remaining > 1e-5:
-            ends = _ends(
-                ridge, second, lambda y, x=value: fit.profile({first: x, second: y}), remaining
-            )
+            ends = _ends(ridge, second, partial(height, value), remaining)
         edges.append(ends)
     bottom, top = _closed(second, edges).T
     return np.r_[x, x[::-1], x[0]], np.r_[bottom, top[::-1], bottom[0]]

@@ -112,6 +112,8 @@ TRUTH = {"const": 0, "x1": 1, "sigma2": 1}
         (lambda: EXPOSED.predict([2]), "exposure"),
         (lambda: LINE.predict({"a": [1]}), "no column 'b'"),
         (lambda: LINE.predict(np.ones((3, 2))), "matched by name"),
+        (lambda: LINE.predict({"a": [1, 2], "b": [1, 2, 3]}), "same length"),
+        (lambda: LINE.predict({"a": pd.Series([1]), "b": pd.Series([1], [5])}), "disagree"),
         (lambda: LINE.predict({"a": [1], "b": [np.nan]}), "'b' is missing"),
         (lambda: LINE.model.fit(fixed={"c": 1}), "no parameter 'c'"),
         (lambda: LINE.model.fit(fixed={"sigma2": -1}), "bounds"),
