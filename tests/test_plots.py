@@ -1,8 +1,5 @@
 """Each plot draws the right numbers, checked against formulas written out here."""
 
-import subprocess
-import sys
-
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,6 +7,7 @@ import pytest
 from matplotlib.colors import to_rgb
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.special import gammaln
 
 import mlecourse as mle
 from mlecourse import plots
@@ -44,14 +42,6 @@ def drawn(ax, label):
     """Return the x and y of the one line whose label starts like this."""
     [line] = [line for line in ax.lines if line.get_label().startswith(label)]
     return line.get_xydata().T
-
-
-def test_importing_changes_no_settings():
-    script = (
-        "import matplotlib.pyplot as plt; before = plt.rcParams.copy(); import mlecourse.plots; "
-        "assert all(plt.rcParams[key] == before[key] for key in before if key != 'backend')"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize("name", ["BLUE", "ORANGE", "GREEN", "PURPLE", "GREY", "BLACK"])
@@ -150,7 +140,7 @@ def test_contour_profiles_out_the_variance_along_a_thin_ridge():
 
 def test_contour_follows_a_curved_region_to_its_tips():
     def logpdf(shape, scale):
-        return stats.gamma.logpdf(HOURS, shape, scale=scale)
+        return (shape - 1) * np.log(HOURS / scale) - HOURS / scale - np.log(scale) - gammaln(shape)
 
     positive = {"shape": (0, None), "scale": (0, None)}
     fit = mle.Model(logpdf, {"shape": 1, "scale": 50}, positive).fit()

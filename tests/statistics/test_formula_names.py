@@ -34,6 +34,7 @@ def data():
     ],
 )
 def test_a_column_may_have_any_name(data, a, b, template):
+    data["g"] %= 2
     plain = mle.Linear(template.format(a="a", b="b"), data).fit()
     renamed = data.rename(columns={"a": a.strip("`"), "b": b.strip("`")})
     fit = mle.Linear(template.format(a=a, b=b), renamed).fit()

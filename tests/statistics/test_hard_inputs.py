@@ -225,9 +225,11 @@ def test_probit_heeds_a_far_point_on_the_wrong_side():
 @pytest.mark.parametrize("model", BINARY)
 def test_derivatives_stay_right_in_the_tails(model, index):
     def logpdf(z):
-        return mpmath.log(mpmath.ncdf(z)) if model is mle.Probit else -mpmath.log1p(mpmath.exp(-z))
+        if model is mle.Logit:
+            return -mpmath.log1p(mpmath.exp(-z))
+        return mpmath.log1p(-mpmath.ncdf(-z)) if index > 0 else mpmath.log(mpmath.ncdf(z))
 
-    with mpmath.workdps(300):
+    with mpmath.workdps(300 if model is mle.Logit else 40):
         value, slope, bend = (float(d) for d in mpmath.diffs(logpdf, index, 2))
     found = model([0, 1], [0, 1]).terms(np.ones(1), np.array([float(index)]))
     assert_allclose(np.ravel(found), [value, slope, -bend], rtol=1e-9, atol=1e-290)

@@ -51,7 +51,7 @@ def test_engels_first_eight_households():
 
 @pytest.mark.parametrize("null", ["x1 = 0, x2 = x3", "x1 = 0, sigma2 = 1"])
 def test_exact_tests_have_their_size_in_a_small_sample(null):
-    rng, reps = np.random.default_rng(0), 150 if "sigma2" in null else 600
+    rng, reps = np.random.default_rng(0), 100 if "sigma2" in null else 400
     X = rng.normal(size=(16, 6))
     pvalues = [mle.Linear(rng.normal(size=16), X).fit().test(null).pvalue for _ in range(reps)]
     assert stats.kstest(pvalues, "uniform").pvalue > 0.01

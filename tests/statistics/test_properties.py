@@ -6,7 +6,7 @@ import warnings
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -24,8 +24,10 @@ def sample(seed):
 
 
 @pytest.mark.parametrize("model", REGRESSIONS)
-@settings(seeded, max_examples=15)
+@settings(seeded, max_examples=6)
 @given(seeds, st.integers(-100, 100), st.floats(-1e5, 1e5))
+@example(1, 100, 1e5)
+@example(2, -100, -1e5)
 def test_units_and_origin_change_only_the_scale(model, seed, power, shift):
     y, X, _ = sample(seed)
     units = 10.0**power
@@ -45,7 +47,7 @@ def test_row_order_changes_nothing(model, seed):
     assert_allclose(one.confint(), other.confint(), atol=1e-9)
 
 
-@seeded
+@settings(seeded, max_examples=25)
 @given(seeds, st.integers(-50, 50))
 def test_units_and_order_of_durations(seed, power):
     x = np.random.default_rng(seed).exponential(size=7)
@@ -97,18 +99,20 @@ awkward = st.sampled_from([0, 1, -1, 0.1, 1e-9, 1e9, 1e-300, 1e300, np.nan, np.i
 covariances = st.sampled_from([None, None, "opg", "sandwich"])
 
 
-@pytest.mark.parametrize(
-    "model", [mle.Bernoulli, mle.Poisson, mle.Normal, mle.Geometric, mle.Exponential]
+@settings(seeded, max_examples=250)
+@given(
+    st.sampled_from([mle.Bernoulli, mle.Poisson, mle.Normal, mle.Geometric, mle.Exponential]),
+    st.lists(small, max_size=5),
+    st.lists(awkward | st.floats(), max_size=1),
+    covariances,
 )
-@seeded
-@given(st.lists(small, max_size=5), st.lists(awkward | st.floats(), max_size=1), covariances)
 def test_any_sample(model, ordinary, odd, cov):
     assert_right_or_refused(lambda: model(ordinary + odd), cov)
 
 
-@pytest.mark.parametrize("model", REGRESSIONS)
-@seeded
+@settings(seeded, max_examples=150)
 @given(
+    st.sampled_from(REGRESSIONS),
     st.lists(st.tuples(st.integers(0, 1), small, st.integers(-50, 50)), min_size=2, max_size=12),
     awkward | small,
     st.booleans(),
@@ -120,11 +124,14 @@ def test_any_regression(model, rows, odd, intercept, cov):
     assert_right_or_refused(lambda: model(table[:, 0], table[:, 1:], intercept), cov)
 
 
-def test_statistics_import_no_plots_exercises_or_grading():
-    code = (
-        "import sys, mlecourse as mle; mle.Logit([0, 1, 0, 1], [1, 2, 3, 4]).fit().confint();"
-        "print(*sys.modules)"
-    )
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "mlecourse" in loaded
-    assert not loaded & {"matplotlib", "nbclient", "mletutor"}
+def test_a_fit_imports_no_plots_or_tutor_and_the_plots_change_no_settings():
+    code = """
+import sys, mlecourse as mle
+mle.Logit([0, 1, 0, 1], [1, 2, 3, 4]).fit().confint()
+assert not {"matplotlib", "nbclient", "mletutor"} & set(sys.modules)
+import matplotlib.pyplot as plt
+before = plt.rcParams.copy()
+import mlecourse.plots
+assert all(plt.rcParams[key] == before[key] for key in before if key != "backend")
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

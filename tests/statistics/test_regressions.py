@@ -32,7 +32,9 @@ def logit(terms, data=MEN, **options):
 
 
 def tobit(hours, mu, sigma):
-    return np.where(hours > 0, stats.norm.logpdf(hours, mu, sigma), stats.norm.logcdf(-mu / sigma))
+    return np.where(
+        hours > 0, -(((hours - mu) / sigma) ** 2) / 2 - np.log(sigma), special.log_ndtr(-mu / sigma)
+    )
 
 
 def hours(terms="educ + age", data=MROZ, logpdf=tobit, **options):
@@ -577,7 +579,7 @@ def test_a_constant_that_the_thresholds_repeat():
         return np.log(special.ndtr(cuts[y + 1] - eta) - special.ndtr(cuts[y] - eta))
 
     with pytest.raises(mle.NoMaximumError, match=r"'eta.const', 'a' and 'b'.*not identified"):
-        mle.Model(ordered, {"a": 0, "b": 1}, data=MROZ, equations={"eta": "age + educ"}).fit()
+        mle.Model(ordered, {"a": 0, "b": 1}, data=MROZ[::5], equations={"eta": "age + educ"}).fit()
 
 
 @pytest.mark.parametrize(

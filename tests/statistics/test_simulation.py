@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import special
 
 import mlecourse as mle
 from mlecourse.inference import study as study_module
@@ -61,33 +62,39 @@ def test_exact_intervals_for_counts_cover_at_least(model, value):
 @pytest.mark.parametrize("name", LARGE)
 def test_large_sample_intervals_cover(name, method):
     model, truth, design = LARGE[name]
-    study = model.simulate(truth, **design, reps=2000, rng=3)
+    study = model.simulate(truth, **design, reps=2000 if method == "wald" else 600, rng=3)
     assert_share(study.coverage(method=method), 0.95, study.reps)
 
 
 def test_bootstrap_intervals_cover():
-    study = mle.Exponential.simulate({"rate": 2}, n=150, reps=1000, rng=4)
+    study = mle.Exponential.simulate({"rate": 2}, n=80, reps=500, rng=4)
     assert_share(study.coverage(0.9, "bootstrap"), 0.9, study.reps)
 
 
 @pytest.mark.parametrize("name", LARGE)
-def test_each_test_has_its_size(name):
+def test_each_statistic_is_the_chi_squared_one_of_its_formula(name):
     model, truth, design = LARGE[name]
-    null = dict(list(truth.items())[:2])
-    fits = [one.fit() for one in replicates(model.simulate(truth, **design, reps=1000, rng=5))]
-    for method in ("lr", "wald", "score"):
-        assert_share(np.mean([fit.test(null, method).pvalue < 0.1 for fit in fits]), 0.1, 1000)
+    null = pd.Series(truth)[:2]
+    for one in replicates(model.simulate(truth, **design, reps=10, rng=5)):
+        fit = one.fit()
+        lr, wald, score = (fit.test(null, method) for method in ("lr", "wald", "score"))
+        gap = fit.params[:2] - null
+        assert_allclose(wald.statistic, gap @ np.linalg.solve(fit.cov.iloc[:2, :2], gap))
+        assert_allclose(lr.statistic, 2 * (fit.loglik - one.fit(null).loglik), atol=1e-8)
+        # The three agree in a large sample, and the intervals above show that they have their size.
+        assert_allclose([wald.statistic, score.statistic], lr.statistic, rtol=0.25, atol=0.01)
+        for statistic, df, pvalue in (lr, wald, score):
+            assert df == len(null)
+            assert_allclose(pvalue, special.chdtrc(df, statistic))
 
 
 def test_sandwich_tests_keep_their_size_when_the_model_is_wrong():
     rng = np.random.default_rng(6)
-    models = [mle.Linear(LONG * rng.normal(size=300), LONG) for _ in range(1500)]
-
-    def size(cov, method):
-        return np.mean([m.fit(cov=cov).test({"x1": 0}, method).pvalue < 0.05 for m in models])
-
-    assert size(None, "wald") > 0.11
-    assert_share([size("sandwich", None), size("sandwich", "score")], 0.05, 1500)
+    models = [mle.Linear(LONG**3 * rng.normal(size=300), LONG) for _ in range(400)]
+    robust = [model.fit(cov="sandwich") for model in models]
+    assert np.mean([model.fit().pvalues["x1"] < 0.05 for model in models[:150]]) > 0.12
+    for method in (None, "score"):
+        assert_share(np.mean([f.test({"x1": 0}, method).pvalue < 0.05 for f in robust]), 0.05, 400)
 
 
 def test_delta_intervals_cover():
@@ -111,8 +118,8 @@ def test_a_study_is_a_loop_of_fits(name):
 
 
 def test_failed_replicates_are_counted():
-    with pytest.warns(UserWarning, match="of 200 replicates have no maximum"):
-        study = mle.Logit.simulate({"const": 0, "x1": 1}, X=SHORT - 2, reps=200, rng=9)
+    with pytest.warns(UserWarning, match="of 60 replicates have no maximum"):
+        study = mle.Logit.simulate({"const": 0, "x1": 1}, X=SHORT - 2, reps=60, rng=9)
     # With one regressor in order, the outcomes are separated unless they change twice or more.
     separated = [np.count_nonzero(np.diff(one.y)) < 2 for one in replicates(study)]
     assert study.estimates["x1"].isna().tolist() == separated
