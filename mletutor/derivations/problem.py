@@ -51,8 +51,8 @@ class Problem(Prose):
         All that is needed to show and mark the problem, as plain data.
     """
 
-    def __init__(self, key: Key, working: dict[str, str]) -> None:
-        self.key, self.working = key, working
+    def __init__(self, key: Key, working: dict[str, str], typing_notes: list[str]) -> None:
+        self.key, self.working, self._typing_notes = key, working, typing_notes
         self.name, self.title, self.seed = key["id"], key["title"], key["seed"]
         self.steps = [step["name"] for step in key["steps"]]
         self.usual_steps = [step for step in self.steps if step not in FURTHER_STEPS]
@@ -131,6 +131,12 @@ class Problem(Prose):
             parts.append(f"Its steps are {', '.join(map(repr, self.steps))}.")
             raise ValueError(" ".join(filter(None, parts)))
         return self.key["steps"][self.steps.index(name)]
+
+    def for_paper(self, text: str) -> str:
+        """Its question or a prompt, without what they say about typing the answer."""
+        for note in self._typing_notes:
+            text = text.replace(note, "")
+        return text
 
     def is_fit(self, steps: Sequence[str] | None = None) -> bool:
         """Whether no known mistake gives a passing number, in these steps or else in any."""

@@ -1,6 +1,5 @@
 """Write a sheet as printable papers, each with its mark scheme."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
@@ -19,8 +18,6 @@ from mletutor.sheets.sheet import MADE_SINCE_0_2, Sheet
 from mletutor.workbook import Book, check_folder, rewrite
 
 DRAWS = 8
-# What a question says about typing its answer.
-FOR_THE_KEYBOARD = re.compile(r" You may type .*|,? as `low to high`")
 INSTRUCTIONS = "Answer every question, and show your working. You may use a calculator."
 
 
@@ -41,11 +38,20 @@ def exam(sheet: Sheet, directory: Path, versions: int = 1) -> list[Path]:
     streams = [(entry, _seeds(sheet, entry)) for entry in map(_in_parts, sheet.entries)]
     files = {}
     for number in range(1, versions + 1):
-        asked = [question(entry, next(seeds), book) for entry, seeds in streams]
+        asked = [_on_paper(question(entry, next(seeds), book)) for entry, seeds in streams]
         name = f"{sheet.path.stem}-{number}"
         files[f"{name}.html"] = page.paper(sheet, number, asked)
         files[f"mark-schemes/{name}-scheme.html"] = page.scheme(sheet, number, asked)
     return write_all(directory, files)
+
+
+def _on_paper(asked: Question) -> Question:
+    first = asked.parts[0]
+    if not first.item.problem:
+        return asked
+    problem, _ = first.item.derivation(first.version)
+    parts = [replace(part, prompt=problem.for_paper(part.prompt)) for part in asked.parts]
+    return replace(asked, text=problem.for_paper(asked.text), parts=parts)
 
 
 def _in_parts(entry: Entry) -> Entry:
@@ -157,4 +163,4 @@ class _Page:
             yield "</section>"
 
     def _html(self, text: str) -> str:
-        return self._markdown.render(FOR_THE_KEYBOARD.sub("", text))
+        return self._markdown.render(text)

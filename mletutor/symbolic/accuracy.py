@@ -5,25 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
+from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.evaluation import Values, number, value
 from mletutor.symbolic.expectations import from_the_score, with_means
 from mletutor.symbolic.irregular import reciprocal_score
 from mletutor.symbolic.layout import Line, equation, paragraphs, working
 from mletutor.symbolic.sums import (
     Column,
     Expr,
-    Values,
     factored,
     in_totals,
     is_negative,
     n,
-    number,
     separate,
     simplest,
     statistics,
     totals,
-    value,
 )
-from mletutor.symbolic.work import NotOfferedError, Slip, Work
+from mletutor.symbolic.work import NotOfferedError, Words, Work
 
 SIMULATED = (20_000, 10)  # samples, and observations in each
 
@@ -43,15 +42,12 @@ def add_bias(work: Work) -> None:
     """Ask for the bias."""
     known, unknown, tex = _accuracy(work), work.density.unknowns[-1], work.tex
     p, name, hat = unknown.symbol, unknown.tex, unknown.hat
-    bias, sign = factored(known.mean - p), rf"\operatorname{{E}}[{hat}] - {name}"
+    bias, label = factored(known.mean - p), rf"\operatorname{{E}}[{hat}] - {name}"
     ending = "The bias vanishes as $n$ grows." if bias != 0 else "The estimator is unbiased."
     zero = "This estimator is biased. Work out its expectation for a sample of size n."
-    work.add(
-        work.named("bias", unknown),
-        "formula",
+    words = Words(
         "Bias",
-        sign=sign,
-        prompt=f"Find the exact bias, ${sign}$. {known.fact}".strip(),
+        prompt=f"Find the exact bias, ${label}$. {known.fact}".strip(),
         hint=f"Find the expectation of ${hat}$ first, and then subtract ${name}$.",
         solution=paragraphs(
             f"**The bias.** {known.to_the_mean}",
@@ -60,15 +56,14 @@ def add_bias(work: Work) -> None:
             equation(r"\text{bias}", tex(bias)),
             ending,
         ),
-        answer=bias,
-        slips=[
-            Slip("the expectation", "This is the expectation. Subtract the parameter.", known.mean),
-            Slip("the sign", "Subtract the parameter from the expectation, in that order.", -bias),
-            Slip("taken for unbiased", zero, sp.S.Zero),
-            Slip("the relative bias", "This is the bias divided by the parameter.", bias / p),
-        ],
-        unknown=unknown,
     )
+    slips = [
+        Slip("the expectation", "This is the expectation. Subtract the parameter.", known.mean),
+        Slip("the sign", "Subtract the parameter from the expectation, in that order.", -bias),
+        Slip("taken for unbiased", zero, sp.S.Zero),
+        Slip("the relative bias", "This is the bias divided by the parameter.", bias / p),
+    ]
+    work.add(work.named("bias", unknown), words, Answer("formula", label, bias, slips), unknown)
 
 
 def add_mse(work: Work) -> None:
@@ -92,11 +87,8 @@ def add_mse(work: Work) -> None:
     if work.information is not None and not work.has_several:
         message = "This is the Cramér-Rao bound. The exact mean squared error differs from it."
         slips.append(Slip("the large-sample variance", message, 1 / work.information))
-    work.add(
-        work.named("mse", unknown),
-        "formula",
+    words = Words(
         "Mean squared error",
-        sign=r"\text{MSE}",
         prompt=f"{prompt} {known.fact}".strip(),
         hint=f"It is the variance of ${hat}$ plus the square of its bias.",
         solution=paragraphs(
@@ -107,16 +99,16 @@ def add_mse(work: Work) -> None:
             f"The bias is ${tex.inline(bias)}$, so",
             working(lines),
         ),
-        answer=mse,
-        slips=[slip for slip in slips if slip.answer != 0],
-        unknown=unknown,
     )
+    slips = [slip for slip in slips if slip.answer != 0]
+    answer = Answer("formula", r"\text{MSE}", mse, slips)
+    work.add(work.named("mse", unknown), words, answer, unknown)
 
 
 def _accuracy(work: Work) -> Accuracy:
     if work.density.unknowns[-1].name not in work.roots:
         raise NotOfferedError("There is no formula for the estimator.")
-    if not work.recipe.draw and not work.is_cut:
+    if not work.recipe.draw and not work.is_constrained:
         for method in (_of_a_variance, _on_an_edge, _attaining_the_bound, _of_a_gamma):
             known = method(work)
             if known and _is_confirmed(work, known):
@@ -146,13 +138,13 @@ def _on_an_edge(work: Work) -> Accuracy | None:
     if reciprocal is None:
         return None
     slope, hat = reciprocal.diff(p), work.focus.hat
-    is_above = number(reciprocal, work.samples[0].at({})) > 0
+    is_above = number(reciprocal, work.simulated[0].at({})) > 0
     if slope == 0:
         chance = rf"e^{{{work.tex.inline(factored((p - t) / reciprocal))}}}"
     else:
         # The distance from the parameter to where the support would close up or begin at zero.
         gap, power = sp.expand(reciprocal / slope), -1 / slope
-        if number(gap, work.samples[0].at({})) < 0:
+        if number(gap, work.simulated[0].at({})) < 0:
             gap = -gap
         top, bottom = work.tex(gap.xreplace({p: t})), work.tex(gap)
         if is_negative(power):
@@ -178,7 +170,7 @@ def _attaining_the_bound(work: Work) -> Accuracy | None:
     p, tex, hat = work.focus.symbol, work.tex, work.focus.hat
     score = totals(work.score)
     scaled = work.information * (work.roots[p.name] - p)
-    points = [sample.at(sample.away) for sample in work.samples]
+    points = [sample.at(sample.away) for sample in work.simulated]
     if not all(np.isclose(number(score, at), number(scaled, at), 1e-7, 0) for at in points):
         return None
     if found := from_the_score(work.density, p):
@@ -216,7 +208,7 @@ def _of_a_gamma(work: Work) -> Accuracy | None:
     shift = simplest(mean - 2 * variance * mean.diff(p) / variance.diff(p))
     if shift.has(p):
         return None
-    side = 1 if number(mean - shift, work.samples[0].at({})) > 0 else -1
+    side = 1 if number(mean - shift, work.simulated[0].at({})) > 0 else -1
     shape, scale = n * factored((mean - shift) ** 2 / variance), variance / (mean - shift)
     scale, gamma = factored(side * scale), sp.Symbol("T", positive=True)
     root = sp.expand(root.xreplace({sums[0]: side * gamma + n * shift}), log=False)
@@ -225,7 +217,7 @@ def _of_a_gamma(work: Work) -> Accuracy | None:
     if factor.has(gamma) or not power.is_Rational:
         return None
     # The mean squared error exists only if this is positive.
-    if min(number(shape + 2 * power, sample.at({})) for sample in work.samples) <= 0:
+    if min(number(shape + 2 * power, sample.at({})) for sample in work.simulated) <= 0:
         return None
     first, second = (scale**k * _rising(shape, k) for k in (power, 2 * power))
     a = tex.inline(shape)
@@ -257,7 +249,7 @@ def _rising(shape: Expr, k: Expr) -> Expr:
 
 def _is_confirmed(work: Work, known: Accuracy) -> bool:
     """Whether simulated estimates have this mean and mean squared error."""
-    density, usual, size = work.density, work.samples[0], SIMULATED[1]
+    density, usual, size = work.density, work.simulated[0], SIMULATED[1]
     given = {name: np.resize(usual.columns[name], size) for name in density.given}
     truth: Values = {**given, **usual.away, "n": float(size)}
     values = {**truth, **density.simulate(usual.away, given, SIMULATED)}

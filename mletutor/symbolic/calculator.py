@@ -5,8 +5,10 @@ import math
 import numpy as np
 import sympy as sp
 
-from mletutor.symbolic import mistakes
-from mletutor.symbolic.estimator import is_the_maximum
+from mletutor.algebra.key import Follows
+from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.estimator_slips import SAMPLE_MEAN
+from mletutor.symbolic.evaluation import Values, number
 from mletutor.symbolic.layout import (
     Line,
     equation,
@@ -16,25 +18,18 @@ from mletutor.symbolic.layout import (
     three_figures,
     working,
 )
-from mletutor.symbolic.question import shown_sample
-from mletutor.symbolic.sampling import Sample
-from mletutor.symbolic.sums import Expr, Mean, Values, number, statistics, totals
-from mletutor.symbolic.work import Slip, Work
+from mletutor.symbolic.question import AS_TYPED, shown_sample
+from mletutor.symbolic.sampling import Sample, is_the_maximum
+from mletutor.symbolic.slips import EXTRA_N
+from mletutor.symbolic.sums import Expr, Mean, Terms, statistics, totals
+from mletutor.symbolic.work import Words, Work
 
 Z = 1.96
 LIKELIEST = 8
 
 
-def _sums(work: Work, values: Values, *formulas: Expr) -> str:
-    """The value of each sum that some formulas hold."""
-    found = [*statistics(*formulas), *sp.Tuple(*formulas).atoms(sp.polygamma)]
-    facts = [f"${work.tex(a, hats=True)} = {figures(number(a, values), 5)}$" for a in found]
-    return listing([f"$n = {values['n']:.0f}$", *facts])
-
-
-def _asking(work: Work, sample: Sample, task: str) -> str:
-    """The first task on a drawn sample shows it. The question has shown its own."""
-    return task if work.is_given else paragraphs(shown_sample(work, sample), task)
+def _facts(work: Work, values: Values, formulas: Terms) -> list[str]:
+    return [f"${work.tex(a, hats=True)} = {figures(number(a, values), 5)}$" for a in formulas]
 
 
 def add_estimate(work: Work, sample: Sample) -> None:
@@ -42,8 +37,9 @@ def add_estimate(work: Work, sample: Sample) -> None:
     unknown, values = work.focus, sample.at({})
     hat, estimator = unknown.hat, work.named("estimator", unknown)
     estimate, root = sample.estimate[unknown.name], work.roots.get(unknown.name)
+    shown = "" if work.is_given else shown_sample(work, sample)  # the question shows its own
     if root is None or estimator not in work.lines or not is_the_maximum(root, unknown, [sample]):
-        _add_search(work, sample)
+        _add_search(work, sample, shown)
         return
     # One number can match a slip by chance, so only the likeliest are looked for.
     every = [slip.worked_out(values) for slip in work.slips[estimator]]
@@ -52,50 +48,38 @@ def add_estimate(work: Work, sample: Sample) -> None:
         wrong = number(root.replace(sp.log, lambda inside: sp.log(inside) / math.log(10)), values)
         if not math.isclose(wrong, estimate):
             slips.append(Slip("the base of the logarithm", "Use `ln`, and not base 10.", wrong))
-    work.add(
-        "estimate",
-        "number",
+    sums = _facts(work, values, [*statistics(root), *root.atoms(sp.polygamma)])
+    words = Words(
         "Estimate",
-        sign=hat,
-        prompt=_asking(work, sample, f"Calculate ${hat}$, to three significant figures."),
+        prompt=paragraphs(shown, f"Calculate ${hat}$, to three significant figures."),
         hint="Work out each part of the estimator for this sample. Keep four figures as you go.",
         solution=paragraphs(
-            f"**The sample.** Here {_sums(work, values, root)}. So",
+            f"**The sample.** Here {listing([f'$n = {sample.size}$', *sums])}. So",
             equation(hat, f"{work.tex(root, hats=True)} = {figures(estimate)}"),
         ),
-        answer=estimate,
-        slips=slips,
-        unnamed=every,
-        follows=estimator,
     )
+    answer = Answer("number", hat, estimate, slips)
+    step = work.add("estimate", words, answer, follows=estimator)
+    step["near_misses"] += answer.near_misses(every)
 
 
-def _add_search(work: Work, sample: Sample) -> None:
-    unknown = work.focus
-    name, hat = unknown.tex, unknown.hat
-    estimate = sample.estimate[unknown.name]
-    height = work.density.log(sample.at({})).sum()
+def _add_search(work: Work, sample: Sample, shown: str) -> None:
+    unknown, values = work.focus, sample.at({})
+    hat, estimate, loglik = unknown.hat, values[unknown.name], work.density.log(values).sum()
     slips = []
     if not work.density.categories:
-        mean = number(Mean(work.density.outcome), sample.at({}))
-        slips.append(Slip("the sample mean", mistakes.SAMPLE_MEAN, mean))
-    solution = f"**The sample.** A search over the range finds the maximum at ${hat} = "
-    solution += f"{figures(estimate)}$"
-    solution += rf", where $\ell = {figures(height, 6)}$." if math.isfinite(height) else "."
-    work.add(
-        "estimate",
-        "number",
+        mean = number(Mean(work.density.outcome), values)
+        slips.append(Slip("the sample mean", SAMPLE_MEAN, mean))
+    there = rf", where $\ell = {figures(loglik, 6)}$" if math.isfinite(loglik) else ""
+    words = Words(
         "Estimate",
-        sign=hat,
-        prompt=_asking(
-            work, sample, f"Find ${hat}$ for this sample, to three significant figures."
-        ),
-        hint=rf"Put the data into $\ell$ and its score. If you cannot solve for ${name}$, try "
-        "values, and narrow the range in which the likelihood stops rising.",
-        solution=solution,
-        answer=estimate,
-        slips=slips,
+        prompt=paragraphs(shown, f"Find ${hat}$ for this sample, to three significant figures."),
+        hint=rf"Put the data into $\ell$ and its score. If you cannot solve for ${unknown.tex}$, "
+        "try values, and narrow the range in which the likelihood stops rising.",
+        solution="**The sample.** A search over the range finds the maximum at "
+        f"${hat} = {figures(estimate)}${there}.",
     )
+    work.add("estimate", words, Answer("number", hat, estimate, slips))
 
 
 def add_newton(work: Work, sample: Sample) -> None:
@@ -122,11 +106,8 @@ def add_newton(work: Work, sample: Sample) -> None:
         Line("", rf"{figures(start)} - \frac{{{figures(slope)}}}{{{figures(curvature)}}}"),
         Line("", figures(start - slope / curvature)),
     ]
-    work.add(
-        "newton",
-        "number",
+    words = Words(
         "One Newton step",
-        sign=second,
         prompt=paragraphs(
             shown_sample(work, sample),
             f"Take one step of Newton's method from ${first} = {figures(start)}$, and give "
@@ -139,10 +120,10 @@ def add_newton(work: Work, sample: Sample) -> None:
             "method moves to the point where the score's tangent crosses zero:",
             working(lines),
         ),
-        answer=start - slope / curvature,
-        slips=slips,
-        follows={"rule": "formula", "of": f"{start} - score_at/curvature_at", "at": start},
     )
+    follows = Follows(rule="formula", of=f"{start} - score_at/curvature_at", at=start)
+    answer = Answer("number", second, start - slope / curvature, slips)
+    work.add("newton", words, answer, follows=follows)
 
 
 def _tables(work: Work, values: Values, *formulas: Expr) -> str:
@@ -165,48 +146,37 @@ def add_standard_error(work: Work, sample: Sample, information: Expr) -> float:
         given += f"{_tables(work, values, information)} "
     others = [other for other in work.density.unknowns if information.has(other.symbol)]
     known = [f"${a.hat} = {figures(values[a.name])}$" for a in others]
-    known += [
-        f"${work.tex(a, hats=True)} = {figures(number(a, values), 5)}$"
-        for a in statistics(information)
-    ]
-    work.add(
-        "se",
-        "number",
+    known += _facts(work, values, statistics(information))
+    answer = standard_error(work, se, sample.size)
+    words = Words(
         "Standard error",
-        sign=rf"\operatorname{{se}}({hat})",
         prompt=f"{given}Calculate the standard error of ${hat}$ from the information.",
         hint="Put the estimate into the information. The variance is its reciprocal.",
         solution=paragraphs(
             f"With {listing([f'$n = {sample.size}$', *known])}, the information is "
             f"${figures(amount)}$. The variance is its reciprocal, so",
-            equation(
-                rf"\operatorname{{se}}({hat})", rf"1/\sqrt{{{figures(amount)}}} = {figures(se)}"
-            ),
+            equation(answer.label, rf"1/\sqrt{{{figures(amount)}}} = {figures(se)}"),
         ),
-        answer=se,
-        slips=slips_in_standard_error(work, se, sample.size),
-        follows="1/sqrt(information)",
     )
+    work.add("se", words, answer, follows="1/sqrt(information)")
     return se
 
 
-def slips_in_standard_error(work: Work, se: float, size: int) -> list[Slip]:
-    """The numbers that are taken for a standard error."""
+def standard_error(work: Work, se: float, size: int) -> Answer:
+    """A standard error, and the numbers that are taken for it."""
     one = "This is √n times too large. Use the information in the whole sample."
     slips = [
         Slip("the square for its root", "This is the variance. Take its square root.", se**2),
         Slip("the reciprocal", "This is upside down: more information means less error.", 1 / se),
         Slip("the information", "This is 1 over the variance. Take 1 over its root.", se**-2),
         Slip("one observation for the sample", one, se * math.sqrt(size)),
-        Slip(
-            "an extra n", "The information already counts all n observations.", se / math.sqrt(size)
-        ),
+        Slip("an extra n", EXTRA_N, se / math.sqrt(size)),
     ]
     if work.has_several:
         k = len(work.density.unknowns) - 1
         message = f"This divides the sum of squares by n − {k}. Maximum likelihood uses n."
         slips.insert(0, Slip("the unbiased divisor", message, se / math.sqrt(1 - k / size)))
-    return slips
+    return Answer("number", rf"\operatorname{{se}}({work.focus.hat})", se, slips)
 
 
 def add_interval(work: Work, sample: Sample, se: float) -> None:
@@ -231,18 +201,16 @@ def add_interval(work: Work, sample: Sample, se: float) -> None:
         ("the square for its root", "This uses the variance, and not its root.", Z * se**2),
         ("an extra n", "The standard error is not divided by √n again.", Z * se / sample.size**0.5),
     ]
-    work.add(
-        "interval",
-        "interval",
+    words = Words(
         "95% interval",
-        sign=unknown.tex,
-        prompt=f"Give the 95% Wald interval for ${unknown.tex}$, as `low to high`.",
+        prompt=f"Give the 95% Wald interval for ${unknown.tex}${AS_TYPED}.",
         hint=f"Go {Z} standard errors to each side of the estimate.",
         solution=paragraphs(
             rf"The interval is ${figures(estimate)} \pm {Z} \times {figures(se)}$, which runs "
             f"from ${three_figures(low)}$ to ${three_figures(high)}$. {remark}"
         ),
-        answer=(low, high),
-        slips=[Slip(name, message, estimate + half * sides) for name, message, half in halves],
-        follows=f"estimate - {Z}*se, estimate + {Z}*se" if "estimate" in work.lines else None,
     )
+    slips = [Slip(name, message, estimate + half * sides) for name, message, half in halves]
+    follows = f"estimate - {Z}*se, estimate + {Z}*se" if "estimate" in work.lines else None
+    answer = Answer("interval", unknown.tex, (low, high), slips)
+    work.add("interval", words, answer, follows=follows)

@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 from scipy import special
 
+from mletutor.symbolic.evaluation import Values, number, value
 from mletutor.symbolic.notation import letter, typed
 from mletutor.symbolic.reading import Factors
 from mletutor.symbolic.solving import solve
@@ -17,17 +18,18 @@ from mletutor.symbolic.sums import (
     Largest,
     Smallest,
     Terms,
-    Values,
     derivative,
     multiplied_out,
-    number,
     product,
     separate,
-    value,
 )
 
 Array = Any
 
+NOT_NORMAL = (
+    "With several parameters the density must be a normal one, with the variance sigma2. "
+    "Otherwise there can be one parameter: give a known constant as a number, or use mle.Model."
+)
 MOST_COUNTS = 200_000  # in a support that is summed over in full
 
 

@@ -6,55 +6,36 @@ from collections.abc import Sequence
 import numpy as np
 import sympy as sp
 
-from mletutor.symbolic import mistakes
+from mletutor.algebra.key import Follows
+from mletutor.symbolic.answers import Answer
 from mletutor.symbolic.density import Unknown
+from mletutor.symbolic.estimator_slips import slips_in_estimator
+from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.layout import Line, boxed, equation, figures, listing, paragraphs, working
 from mletutor.symbolic.notation import for_numpy, letter, typed
-from mletutor.symbolic.sampling import Sample
+from mletutor.symbolic.sampling import is_the_maximum
 from mletutor.symbolic.solving import Solving
-from mletutor.symbolic.sums import (
-    Expr,
-    Larger,
-    Smaller,
-    Terms,
-    factored,
-    in_means,
-    number,
-    statistics,
-)
-from mletutor.symbolic.work import Work
-
-
-def is_the_maximum(formula: Expr, unknown: Unknown, samples: list[Sample]) -> bool:
-    """Whether a formula gives the numerical maximum of every sample."""
-    return all(
-        math.isclose(
-            number(formula, sample.at({})),
-            sample.estimate[unknown.name],
-            rel_tol=1e-5,
-            abs_tol=1e-5 * unknown.width,
-        )
-        for sample in samples
-    )
+from mletutor.symbolic.sums import Expr, Larger, Smaller, Terms, factored, in_means, statistics
+from mletutor.symbolic.work import Words, Work
 
 
 def keep_estimator(work: Work, unknown: Unknown, estimator: Expr) -> None:
     """Keep the estimator, and take its values for the less exact ones of the search."""
     work.roots[unknown.name] = estimator
-    for sample in [*work.samples, *filter(None, [work.small])]:
+    for sample in work.every_sample:
         if is_the_maximum(estimator, unknown, [sample]):
             sample.estimate[unknown.name] = number(estimator, sample.at({}))
 
 
 def within_the_range(work: Work, root: Expr) -> Expr:
     """The estimator, held at each end of the parameter's range that some sample carries it past."""
-    unknown, usual, estimator = work.focus, work.samples[0], root
+    unknown, usual, estimator = work.focus, work.simulated[0], root
     for end, held in ((unknown.low, Larger), (unknown.high, Smaller)):
         is_reached = np.isfinite(work.density.log(usual.at({unknown.name: end}))).all()
         if not math.isfinite(end) or not (is_reached or work.density.moves):
             continue
         if sample := work.sampler.beyond(end, root, usual.size):
-            work.is_cut = True
+            work.is_constrained = True
             if not work.recipe.interior:
                 work.at_ends.append(sample)
                 estimator = held(estimator, sp.nsimplify(end, rational=True))
@@ -90,9 +71,8 @@ def add_estimator(
     last = reason(*solving.last)
     last = f"{last[:1].upper()}{last[1:]}"
     if len(set(forms)) > 1:
-        last += ", and write the result with " + (
-            "means" if len(statistics(root)) > 1 else "the mean"
-        )
+        means = "means" if len(statistics(root)) > 1 else "the mean"
+        last += f", and write the result with {means}"
     estimator, shown = work.roots[unknown.name], [tex(form, hats=True) for form in forms]
     result = boxed(hat, *shown)
     if work.at_ends:
@@ -102,37 +82,31 @@ def add_estimator(
         forms = [estimator]
     others = [other for other in work.density.unknowns if other is not unknown]
     may_use = [other.name for other in others if root.has(other.symbol)]
-    prompt = f"Solve the first-order condition for the estimator ${hat}$."
+    title, prompt = "Estimator", f"Solve the first-order condition for the estimator ${hat}$."
     opening = f"At a peak inside the range the slope is zero. Call that point ${hat}$."
     if others:
-        opening = f"**The {unknown.role}.**"
+        title, opening = f"Estimator of the {unknown.role}", f"**The {unknown.role}.**"
         if unknown is work.density.unknowns[0]:
             opening += " Every part of the score is zero at the estimates."
     elif work.at_ends:
         prompt = f"Find the estimator ${hat}$, which must lie in the range for every sample."
-    elif work.is_cut:
+    elif work.is_constrained:
         prompt += " Take the solution to lie inside the range."
     if may_use:
         uses = listing([f"${letter(name, hat=True)}$" for name in may_use])
         prompt += f" You may leave {uses} in the answer."
     elif len(others) > 1:
         prompt += " Give it in terms of the data alone."
-    work.add(
-        work.named("estimator", unknown),
-        "estimator",
-        f"Estimator of the {unknown.role}" if others else "Estimator",
-        sign=hat,
-        prompt=prompt,
-        hint=_hint(work, solving, unknown.tex),
-        solution=paragraphs(opening, working(lines), f"{last}:", result, closing),
-        answer=estimator,
-        slips=mistakes.in_estimator(work, unknown, root, solving.power),
-        lines=[f"{typed(left)} = {typed(right)}" for left, right, *_ in solving.lines]
-        + [f"{unknown.name} = {typed(form)}" for form in dict.fromkeys(forms)],
-        unknown=unknown,
-        follows={"rule": "root", "of": work.named("score", unknown)},
-        may_use=may_use,
-    )
+    solution = paragraphs(opening, working(lines), f"{last}:", result, closing)
+    words = Words(title, prompt, _hint(work, solving, unknown.tex), solution)
+    slips = slips_in_estimator(work, unknown, root, solving.power)
+    typed_lines = [f"{typed(left)} = {typed(right)}" for left, right, *_ in solving.lines]
+    typed_lines += [f"{unknown.name} = {typed(form)}" for form in dict.fromkeys(forms)]
+    answer = Answer("estimator", hat, estimator, slips, typed_lines)
+    follows = Follows(rule="root", of=work.named("score", unknown))
+    step = work.add(work.named("estimator", unknown), words, answer, unknown, follows)
+    if may_use:
+        step["may_use"] = may_use
 
 
 def _forms(work: Work, solving: Solving, root: Expr) -> Terms:
@@ -189,6 +163,6 @@ def model_call(work: Work, limits: Sequence[tuple[Expr, bool]] = ()) -> str:
         f'start = {{"{name}": {start}}}',
         f"mle.Model(logpdf, start{bounds}).fit()",
     ]
-    columns = [f"`{column}`" for column in density.categories or work.samples[0].columns]
+    columns = [f"`{column}`" for column in density.categories or work.simulated[0].columns]
     arrays = f"the NumPy {'arrays' if len(columns) > 1 else 'array'} {listing(columns)}"
     return paragraphs(f"With the data in {arrays}:", "```python\n" + "\n".join(code) + "\n```")

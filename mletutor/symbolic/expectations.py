@@ -10,7 +10,8 @@ import numpy as np
 import sympy as sp
 
 from mletutor.symbolic.density import Array, Density
-from mletutor.symbolic.sums import Expr, Terms, factored, product, separate, value
+from mletutor.symbolic.evaluation import value
+from mletutor.symbolic.sums import Expr, Terms, factored, product, separate
 
 _CONSTANTS = (
     sp.S.One,

@@ -4,13 +4,16 @@ import math
 
 import sympy as sp
 
+from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.expectations import expectation
 from mletutor.symbolic.layout import Line, equation, figures, listing, paragraphs, working
 from mletutor.symbolic.notation import typed
-from mletutor.symbolic.sums import Expr, factored, n, number, simplest
-from mletutor.symbolic.work import NOT_REGULAR, NotOfferedError, Slip, Work
+from mletutor.symbolic.slips import EXTRA_N
+from mletutor.symbolic.sums import Expr, factored, n, simplest
+from mletutor.symbolic.work import NOT_REGULAR, NotOfferedError, Words, Work
 
-PER_OBSERVATION = "This is n times too large. Use the information in the whole sample."
+N_TIMES_TOO_LARGE = "This is n times too large. Use the information in the whole sample."
 
 
 def add_variance(work: Work) -> None:
@@ -22,40 +25,31 @@ def add_variance(work: Work) -> None:
     if work.has_several:
         rule = rf"[\mathcal{{I}}^{{-1}}]_{{{name}{name}}}"
         opening = "is an entry of the inverse of the information matrix"
+    hint, there = f"It {opening}.", _at_the_estimate(work, variance)
     if is_expected:
+        kind, label = "formula", rule
         prompt = f"Find the Cramér-Rao bound for unbiased estimators of ${name}$ from the sample."
         solution = paragraphs(
             f"**The Cramér-Rao bound.** It {opening}:",
             equation(rule, work.tex(variance)),
             f"No unbiased estimator has a smaller variance. In large samples the variance of "
-            f"${hat}$ is close to the bound. {_at_the_estimate(work, variance)}",
+            f"${hat}$ is close to the bound. {there}",
         )
+        words = Words("Cramér-Rao bound", prompt, hint, solution)
     else:
+        kind, label = "number", rf"\operatorname{{var}}({hat})"
         prompt = f"Estimate the variance of ${hat}$ from the observed information."
-        solution = (
-            "**The variance.** Take 1 over minus the second derivative. "
-            f"{_at_the_estimate(work, variance)}"
-        )
+        solution = f"**The variance.** Take 1 over minus the second derivative. {there}"
+        words = Words("Variance", prompt, hint, solution)
     slips = [
         Slip("the reciprocal", "This is upside down: it is 1 over the variance.", 1 / variance),
-        Slip("one observation for the sample", PER_OBSERVATION, n * variance),
-        Slip("an extra n", "The information already counts all n observations.", variance / n),
+        Slip("one observation for the sample", N_TIMES_TOO_LARGE, n * variance),
+        Slip("an extra n", EXTRA_N, variance / n),
         Slip("the root for its square", "This is the root of the variance.", sp.sqrt(variance)),
         Slip("the sign", "A variance is positive.", -variance),
     ]
-    work.add_from_formulas(
-        "variance",
-        "formula" if is_expected else "number",
-        "Cramér-Rao bound" if is_expected else "Variance",
-        sign=rule if is_expected else rf"\operatorname{{var}}({hat})",
-        prompt=prompt,
-        hint=f"It {opening}.",
-        solution=solution,
-        answer=variance,
-        slips=slips,
-        unknown=work.focus,
-        follows=None if work.has_several else "1/information",
-    )
+    answer = work.evaluated(Answer(kind, label, variance, slips))
+    work.add("variance", words, answer, work.focus, None if work.has_several else "1/information")
 
 
 def add_function(work: Work) -> None:
@@ -63,14 +57,14 @@ def add_function(work: Work) -> None:
     function, tex, p = _function(work), work.tex, work.focus.symbol
     estimator = simplest(work.in_the_data(function))
     has_formula = not estimator.has(*work.density.symbols)
-    if not has_formula and work.small is None:
+    if not has_formula and work.sample is None:
         raise NotOfferedError("There is no formula for the estimator, and no data.")
     if has_formula and not all(
         math.isclose(number(estimator, a.at({})), number(function, a.at({})), rel_tol=1e-6)
         for a in work.points
     ):
         raise NotOfferedError("The function has no value at some samples' estimates.")
-    sign, shown = tex(function, hats=True), tex.inline(function)
+    label, shown = tex(function, hats=True), tex.inline(function)
     hats = listing([f"${a.hat}$" for a in work.density.unknowns if function.has(a.symbol)])
     unfinished = f"This estimates {work.plain(p)} itself. Put it into the function."
     slips = [
@@ -79,30 +73,29 @@ def add_function(work: Work) -> None:
         Slip("the complement", "This is 1 minus the answer.", 1 - function),
     ]
     if has_formula:
+        kind, earlier = "estimator", "estimator"
         prompt = f"Find the maximum likelihood estimator of ${shown}$, as a formula in the data."
     else:
+        kind, earlier = "number", "estimate"
         prompt = f"Calculate the maximum likelihood estimate of ${shown}$."
-    earlier, follows = "estimator" if has_formula else "estimate", None
+    follows = None
     if earlier in work.lines and not work.has_several:
         follows = typed(function.xreplace({p: sp.Symbol(earlier)}))
-    work.add_from_formulas(
-        "function",
-        "estimator" if has_formula else "number",
+    words = Words(
         "A function of the parameter",
-        sign=sign,
         prompt=prompt,
         hint=f"There is nothing more to maximise. Put {hats} into the function.",
         solution=paragraphs(
             "**A function of the parameter.** By invariance, the estimator of a function is that "
             "function of the estimator:",
-            equation(sign, tex(estimator, hats=True)) if has_formula else f"${sign}$.",
+            equation(label, tex(estimator, hats=True)) if has_formula else f"${label}$.",
             _at_the_estimate(work, function, has_formula),
         ),
-        answer=estimator,
-        slips=[Slip(a.name, a.message, work.in_the_data(a.answer)) for a in slips],
-        called=[typed(function), "h"],
-        follows=follows,
     )
+    slips = [Slip(a.name, a.message, work.in_the_data(a.answer)) for a in slips]
+    answer = work.evaluated(Answer(kind, label, estimator, slips))
+    step = work.add("function", words, answer, follows=follows)
+    step["called"] = [typed(function), "h"]
 
 
 def add_function_variance(work: Work) -> None:
@@ -112,7 +105,7 @@ def add_function_variance(work: Work) -> None:
     own, slope, name = _variance_of(work, p)[0], factored(function.diff(p)), work.focus.tex
     square = "Square the derivative: a variance is in squared units."
     slips = [
-        Slip("one observation for the sample", PER_OBSERVATION, n * variance),
+        Slip("one observation for the sample", N_TIMES_TOO_LARGE, n * variance),
         Slip("the root for its square", "This is the root of the variance.", sp.sqrt(variance)),
     ]
     if not work.has_several:
@@ -132,28 +125,24 @@ def add_function_variance(work: Work) -> None:
         opening = f"The gradient of $h$ is $G = ({slopes})$."
         hint = "Put the inverse of the information matrix between two gradients of $h$."
         rule, follows = r"G\,\mathcal{I}^{-1}G^\top", None
-    work.add_from_formulas(
-        "function_variance",
-        "formula" if is_expected else "number",
+    kind, verb = ("formula", "find") if is_expected else ("number", "estimate")
+    label = r"\operatorname{var}(\hat h)"
+    words = Words(
         "The delta method",
-        sign=r"\operatorname{var}(\hat h)",
-        prompt=f"Use the delta method to {'find' if is_expected else 'estimate'} the large-sample "
-        f"variance of the estimator of $h = {tex.inline(function)}$, "
-        f"as a {'formula' if is_expected else 'number'}.",
+        prompt=f"Use the delta method to {verb} the large-sample variance of the estimator of "
+        f"$h = {tex.inline(function)}$, as a {kind}.",
         hint=hint,
         solution=paragraphs(
             "**The delta method.** Near the truth $h$ is almost a straight line, whose slope "
             f"stretches the estimator's errors. {opening}",
-            working([Line(r"\operatorname{var}(\hat h)", rule), Line("", tex(variance))])
+            working([Line(label, rule), Line("", tex(variance))])
             if is_expected
             else "Multiply its square by the variance from the observed information.",
             _at_the_estimate(work, variance, is_expected),
         ),
-        answer=variance,
-        slips=slips,
-        unknown=work.focus,
-        follows=follows,
     )
+    answer = work.evaluated(Answer(kind, label, variance, slips))
+    work.add("function_variance", words, answer, work.focus, follows)
 
 
 def _function(work: Work) -> Expr:
@@ -165,9 +154,9 @@ def _function(work: Work) -> Expr:
 def _at_the_estimate(work: Work, formula: Expr, is_an_aside: bool = False) -> str:
     """Its value for the question's own sample, or for a drawn one if that is what is asked."""
     is_wanted = work.is_given or (work.information is None and not is_an_aside)
-    if work.small is None or not (is_wanted or not work.roots):
+    if work.sample is None or not (is_wanted or not work.roots):
         return ""
-    found = number(formula, work.small.at({}))
+    found = number(formula, work.sample.at({}))
     return f"At the estimate it is ${figures(found)}$." if math.isfinite(found) else ""
 
 

@@ -2,24 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import sympy as sp
 
 from mletutor.algebra.key import Follows
+from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.layout import equation, figures, listing, paragraphs
 from mletutor.symbolic.notation import typed
 from mletutor.symbolic.sampling import Sample
-from mletutor.symbolic.sums import (
-    Expr,
-    Total,
-    n,
-    number,
-    simplest,
-    total,
-    totals,
-    with_sums_split,
-)
-from mletutor.symbolic.work import NOT_REGULAR, NotOfferedError, Slip, Work
+from mletutor.symbolic.sums import Expr, Total, n, simplest, total, totals, with_sums_split
+from mletutor.symbolic.work import NOT_REGULAR, NotOfferedError, Words, Work
 
 CRITICAL = 3.84
 NOT_SQUARED = "This is the z form. Square it, to compare it with χ²."
@@ -55,6 +49,16 @@ class _Parts:
         return self.score**2 / self.at_null
 
 
+class _Test(NamedTuple):
+    """One of the three. `pieces` are the formulas that the TeX in its `rule` stands for."""
+
+    step: str
+    rule: str
+    hint: str
+    pieces: dict[str, Expr]
+    slips: list[Slip]
+
+
 def _parts(work: Work) -> _Parts:
     if work.recipe.null is None:
         raise NotOfferedError("Give a value to test, such as null=1.")
@@ -62,7 +66,7 @@ def _parts(work: Work) -> _Parts:
         raise NotOfferedError("The tests are worked only for a density with one parameter.")
     if "curvature" not in work.lines:
         raise NotOfferedError(NOT_REGULAR)
-    if work.small and not work.has_an_interior_maximum:
+    if work.sample and not work.has_an_interior_maximum:
         raise NotOfferedError("This sample's estimate is at an end of the range.")
     p, null = work.focus.symbol, sp.nsimplify(work.recipe.null, rational=True)
     varying = [term for term in work.density.logs if term.has(p)]
@@ -72,16 +76,9 @@ def _parts(work: Work) -> _Parts:
         return formula.xreplace({p: null}).replace(Total, total)
 
     information = -curvature if work.information is None else work.information
-    parts = _Parts(
-        null,
-        loglik - there(loglik),
-        p - null,
-        there(score),
-        -curvature,
-        information,
-        there(information),
-    )
-    if not all(_is_confirmed(work, parts, a) for a in [*work.samples, *filter(None, [work.small])]):
+    drop, at_null = loglik - there(loglik), there(information)
+    parts = _Parts(null, drop, p - null, there(score), -curvature, information, at_null)
+    if not all(_is_confirmed(work, parts, a) for a in work.every_sample):
         raise NotOfferedError("The statistics could not be confirmed numerically at this value.")
     return parts
 
@@ -121,18 +118,10 @@ def add_likelihood_ratio(work: Work) -> None:
         Slip("no logarithm", "This is a ratio of likelihoods.", sp.exp(parts.drop)),
     ]
     top = sp.Add(*totals(work.density.logs))
-    heights = {rf"\ell({hat})": top, rf"\ell({parts.shown})": top - parts.drop}
-    _add(
-        work,
-        parts,
-        ("lr", "likelihood-ratio", r"\mathrm{LR}"),
-        rule=rf"2\,[{drop}]",
-        hint=f"Double the drop in the log-likelihood, ${drop}$. Its constants cancel.",
-        pieces={**heights, drop: parts.drop},
-        answer=parts.lr,
-        slips=slips,
-        follows="2*(loglik - loglik_at)",
-    )
+    logliks = {rf"\ell({hat})": top, rf"\ell({parts.shown})": top - parts.drop}
+    hint = f"Double the drop in the log-likelihood, ${drop}$. Its constants cancel."
+    test = _Test("lr", rf"2\,[{drop}]", hint, {**logliks, drop: parts.drop}, slips)
+    _add(work, parts, test, follows="2*(loglik - loglik_at)")
 
 
 def add_wald(work: Work) -> None:
@@ -147,17 +136,10 @@ def add_wald(work: Work) -> None:
         Slip("one observation for the sample", PER_OBSERVATION, parts.wald / n),
         Slip("the reciprocal", "Multiply by the information.", parts.distance**2 / parts.observed),
     ]
-    _add(
-        work,
-        parts,
-        ("wald", "Wald", "W"),
-        rule=f"{observed}\\,({distance})^2",
-        hint=f"Square the distance from the estimate to the null, and multiply by ${observed}$.",
-        pieces={hat: p, observed: parts.observed},
-        answer=parts.wald,
-        slips=slips,
-        follows=f"({typed(parts.distance)})^2*information",
-    )
+    hint = f"Square the distance from the estimate to the null, and multiply by ${observed}$."
+    pieces = {hat: p, observed: parts.observed}
+    test = _Test("wald", rf"{observed}\,({distance})^2", hint, pieces, slips)
+    _add(work, parts, test, follows=f"({typed(parts.distance)})^2*information")
 
 
 def add_score_test(work: Work) -> None:
@@ -167,7 +149,7 @@ def add_score_test(work: Work) -> None:
     score, information = rf"\ell'({null})", rf"\mathcal{{I}}({null})"
     if work.information is None:
         information = rf"-\ell''({null})"
-        if work.small and not number(parts.at_null, work.small.at({})) > 0:
+        if work.sample and not number(parts.at_null, work.sample.at({})) > 0:
             raise NotOfferedError("The observed information is not positive at this value.")
     at_estimate = "This takes the information at the estimate. The score test takes it at the null."
     slips = [
@@ -178,68 +160,51 @@ def add_score_test(work: Work) -> None:
         Slip("one observation for the sample", PER_OBSERVATION, parts.lm * n),
         Slip("the reciprocal", "Divide by the information.", parts.score**2 * parts.at_null),
     ]
-    _add(
-        work,
-        parts,
-        ("score_test", "score", r"\mathrm{LM}"),
-        rule=rf"\frac{{{score}^2}}{{{information}}}",
-        hint=f"Square the score at the null, and divide by ${information}$. You need no estimate.",
-        pieces={score: parts.score, information: parts.at_null},
-        answer=parts.lm,
-        slips=slips,
-        follows="score_at^2/information_at",
-        proviso=" Use the observed information." if work.information is None else "",
-    )
+    hint = f"Square the score at the null, and divide by ${information}$. You need no estimate."
+    pieces = {score: parts.score, information: parts.at_null}
+    test = _Test("score_test", rf"\frac{{{score}^2}}{{{information}}}", hint, pieces, slips)
+    _add(work, parts, test, follows="score_at^2/information_at")
 
 
-def _add(
-    work: Work,
-    parts: _Parts,
-    names: tuple[str, str, str],
-    *,
-    rule: str,
-    hint: str,
-    pieces: dict[str, Expr],
-    answer: Expr,
-    slips: list[Slip],
-    follows: str,
-    proviso: str = "",
-) -> None:
-    """Ask for a number if there is a sample, and else for a formula. `names` ends with its sign."""
-    (step, title, sign), p, tex = names, work.focus.symbol, work.tex
-    others = {"likelihood-ratio": parts.lr, "Wald": parts.wald, "score": parts.lm}
-    slips += [Slip("another test", f"This is the {a} statistic.", b) for a, b in others.items()]
-    task = f"the {title} statistic for $H_0: {work.focus.tex} = {parts.shown}$"
-    opening = paragraphs(f"**The {title} test.** The statistic is", equation(sign, rule))
-    if work.small:
-        values = work.small.at({})
-        found = number(answer, values)
-        facts = listing([f"${a} = {figures(number(b, values), 5)}$" for a, b in pieces.items()])
+def _add(work: Work, parts: _Parts, test: _Test, follows: str) -> None:
+    """Ask for a number if there is a sample, and else for a formula."""
+    p, tex = work.focus.symbol, work.tex
+    statistics = {
+        "lr": ("likelihood-ratio", r"\mathrm{LR}", parts.lr),
+        "wald": ("Wald", "W", parts.wald),
+        "score_test": ("score", r"\mathrm{LM}", parts.lm),
+    }
+    title, label, statistic = statistics[test.step]
+    slips = list(test.slips)
+    for other, _, formula in statistics.values():
+        slips.append(Slip("another test", f"This is the {other} statistic.", formula))
+    null = f"H_0: {work.focus.tex} = {parts.shown}"
+    task = rf"the {title} statistic for ${null}$, in its $\chi^2$ form."
+    if test.step == "score_test" and work.information is None:
+        task += " Use the observed information."
+    opening = paragraphs(f"**The {title} test.** The statistic is", equation(label, test.rule))
+    if work.sample:
+        values = work.sample.at({})
+        found = number(statistic, values)
+        facts = [f"${a} = {figures(number(b, values), 5)}$" for a, b in test.pieces.items()]
         verdict = "above" if found > CRITICAL else "below"
         ending = "we reject the null" if found > CRITICAL else "we do not reject the null"
-        prompt = rf"Calculate {task}, in its $\chi^2$ form."
+        kind, prompt = "number", f"Calculate {task}"
         solution = (
-            f"Here {facts}, so ${sign} = {figures(found)}$. This is {verdict} {CRITICAL}, the 95% "
-            rf"point of $\chi^2(1)$, so at the 5% level {ending}."
+            f"Here {listing(facts)}, so ${label} = {figures(found)}$. This is {verdict} "
+            rf"{CRITICAL}, the 95% point of $\chi^2(1)$, so at the 5% level {ending}."
         )
     else:
-        answer = simplest(work.in_the_data(with_sums_split(answer, p)))
-        prompt = rf"Find {task}, in its $\chi^2$ form."
+        statistic = simplest(work.in_the_data(with_sums_split(statistic, p)))
+        kind, prompt = "estimator", f"Find {task}"
         solution = paragraphs(
             "Put in the formulas above:",
-            equation(sign, tex(answer, hats=True)),
+            equation(label, tex(statistic, hats=True)),
             rf"At the 5% level, reject if it is above {CRITICAL}, the 95% point of $\chi^2(1)$.",
         )
-    work.add_from_formulas(
-        step,
-        "number" if work.small else "estimator",
-        f"{title[0].upper()}{title[1:]} test",
-        sign=sign,
-        prompt=prompt + proviso,
-        hint=hint,
-        solution=paragraphs(opening, solution),
-        answer=answer,
-        slips=slips,
-        may_use=None if work.small else [p.name],
-        follows=Follows(rule="formula", of=follows, at=float(parts.null)) if work.small else None,
-    )
+    words = Words(f"{title.capitalize()} test", prompt, test.hint, paragraphs(opening, solution))
+    step = work.add(test.step, words, work.evaluated(Answer(kind, label, statistic, slips)))
+    if work.sample:
+        step["follows"] = Follows(rule="formula", of=follows, at=float(parts.null))
+    else:
+        step["may_use"] = [p.name]

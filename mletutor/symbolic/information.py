@@ -4,23 +4,22 @@ import math
 
 import sympy as sp
 
-from mletutor.symbolic import mistakes
+from mletutor.algebra.key import Follows
+from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.derivatives import derivative_label
+from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.expectations import expectation, from_the_score, random_parts, with_means
 from mletutor.symbolic.layout import PHONE, Line, equation, listing, paragraphs, width, working
-from mletutor.symbolic.likelihood import slope_sign
 from mletutor.symbolic.notation import typed
-from mletutor.symbolic.sums import (
-    Expr,
-    Terms,
-    factored,
-    n,
-    negated,
-    number,
-    product,
-    separate,
-    totals,
+from mletutor.symbolic.slips import (
+    in_another_parameter,
+    in_sums,
+    in_terms,
+    replaced,
+    with_n_for_a_sum,
 )
-from mletutor.symbolic.work import Work
+from mletutor.symbolic.sums import Expr, Terms, factored, n, negated, product, separate, totals
+from mletutor.symbolic.work import Words, Work
 
 _IN_A_MATRIX = {
     2: "This is one entry of the information matrix. The cross derivative has mean zero, so not "
@@ -32,61 +31,65 @@ _IN_A_MATRIX = {
 
 def add_information(work: Work) -> Expr:
     """Add the expected information, or the observed if the expectation has no simple formula."""
-    unknown, tex = work.focus, work.tex
     observed = negated(work.curvature)
-    second, name = slope_sign(work, unknown, 2), unknown.tex
+    follows = Follows(rule="expectation", of="curvature")
     means, source = ({}, "") if work.recipe.draw else _means(work, observed)
-    expected = _expected(work, observed, means)
-    if work.recipe.draw or (expected is not None and not _is_confirmed(work, expected)):
-        expected = None
-    is_observed, is_alone = expected is None, not work.has_several
-    sign = rf"\mathcal{{I}}({name})" if is_alone else rf"\mathcal{{I}}_{{{name}{name}}}"
-    if expected is None:
-        answer = sp.Add(*totals(observed))
-        prompt = f"Find the observed information, $-{second}$."
-        hint = "It is the second derivative with its sign changed. No expectation is needed."
-        solution = paragraphs(
+    expected = None if work.recipe.draw else _expected(work, observed, means)
+    if expected is not None and _is_confirmed(work, expected):
+        words, answer = _expected_step(work, expected, means, source)
+        work.information = answer.right
+    else:
+        words, answer = _observed_step(work, observed)
+    work.add("information", words, answer, follows=follows)
+    return answer.right
+
+
+def _observed_step(work: Work, observed: Terms) -> tuple[Words, Answer]:
+    label, terms = f"-{derivative_label(work, work.focus, 2)}", totals(observed)
+    words = Words(
+        "Observed information",
+        prompt=f"Find the observed information, ${label}$.",
+        hint="It is the second derivative with its sign changed. No expectation is needed.",
+        solution=paragraphs(
             "**The information.** The sharper the peak, the more the sample tells us. We measure "
             "that by the observed information, which needs no expectation:",
-            equation(f"-{second}", tex(totals(observed))),
-        )
-        lines = [typed(totals(observed))]
-    else:
-        answer = work.information = factored(sp.Add(*totals(expected)))
-        facts = [rf"$\operatorname{{E}}[{tex(a)}] = {tex.inline(b)}$" for a, b in means.items()]
-        prompt = rf"Find the information in the sample, ${sign} = -\operatorname{{E}}[{second}]$."
-        prompt += f" You may use {listing(facts)}." if facts else ""
-        then = "Then take the expectation." if facts else "Is anything left in it random?"
-        hint = f"Change the sign of the second derivative. {then}"
-        rows = [Line(sign, tex(totals(observed)), "change the sign")]
-        if means:
-            inside = rows[0].right if width(rows[0].right) < PHONE - 13 else f"-{second}"
-            rows = [Line(sign, rf"\operatorname{{E}}\left[{inside}\right]", "by definition")]
-            rows.append(Line("", tex(totals(expected)), "take expectations"))
-        if tex(answer) != rows[-1].right:
-            rows.append(Line("", tex(answer), "simplify"))
-        solution = paragraphs(
-            "**The information.** This is minus the expected second derivative: how sharp a peak "
-            "we can expect. "
-            + (f"{source} {listing(facts)}." if facts else "Nothing in it is random here."),
-            working(rows),
-            "" if is_alone else _IN_A_MATRIX[len(work.density.unknowns)],
-        )
-        lines = list(dict.fromkeys([typed(totals(expected)), typed(answer)]))
-    work.add(
-        "information",
-        "formula",
-        "Observed information" if is_observed else "Information",
-        sign=f"-{second}" if is_observed else sign,
-        prompt=prompt,
-        hint=hint,
-        solution=solution,
-        answer=answer,
-        slips=mistakes.in_information(work, answer, observed, {} if is_observed else means),
-        lines=lines,
-        follows={"rule": "expectation", "of": "curvature"},
+            equation(label, work.tex(terms)),
+        ),
     )
-    return answer
+    slips = _slips(work, sp.Add(*terms), observed, {})
+    return words, Answer("formula", label, sp.Add(*terms), slips, [typed(terms)])
+
+
+def _expected_step(
+    work: Work, expected: Terms, means: dict[Expr, Expr], source: str
+) -> tuple[Words, Answer]:
+    tex, name, observed = work.tex, work.focus.tex, negated(work.curvature)
+    second = derivative_label(work, work.focus, 2)
+    label = rf"\mathcal{{I}}_{{{name}{name}}}" if work.has_several else rf"\mathcal{{I}}({name})"
+    information = factored(sp.Add(*totals(expected)))
+    prompt = rf"Find the information in the sample, ${label} = -\operatorname{{E}}[{second}]$."
+    then, fact = "Is anything left in it random?", "Nothing in it is random here."
+    rows = [Line(label, tex(totals(observed)), "change the sign")]
+    if means:
+        facts = [rf"$\operatorname{{E}}[{tex(a)}] = {tex.inline(b)}$" for a, b in means.items()]
+        prompt += f" You may use {listing(facts)}."
+        then, fact = "Then take the expectation.", f"{source} {listing(facts)}."
+        inside = rows[0].right if width(rows[0].right) < PHONE - 13 else f"-{second}"
+        rows = [Line(label, rf"\operatorname{{E}}\left[{inside}\right]", "by definition")]
+        rows.append(Line("", tex(totals(expected)), "take expectations"))
+    if tex(information) != rows[-1].right:
+        rows.append(Line("", tex(information), "simplify"))
+    solution = paragraphs(
+        "**The information.** This is minus the expected second derivative: how sharp a peak "
+        f"we can expect. {fact}",
+        working(rows),
+        _IN_A_MATRIX.get(len(work.density.unknowns), ""),
+    )
+    hint = f"Change the sign of the second derivative. {then}"
+    slips = _slips(work, information, observed, means)
+    typed_lines = list(dict.fromkeys([typed(totals(expected)), typed(information)]))
+    answer = Answer("formula", label, information, slips, typed_lines)
+    return Words("Information", prompt, hint, solution), answer
 
 
 def _with_known_brackets(work: Work, expr: Expr) -> Terms:
@@ -128,8 +131,53 @@ def _expected(work: Work, observed: Terms, means: dict[Expr, Expr]) -> Terms | N
 
 def _is_confirmed(work: Work, expected: Terms) -> bool:
     """Whether the information of one observation is the variance of its score, by quadrature."""
-    density, sample = work.density, work.samples[0]
+    density, sample = work.density, work.simulated[0]
     values = {name: one[:1] for name, one in sample.columns.items()} | sample.away
     slope = sp.Add(*work.score)
     one = number(expected, {**values, n.name: 1.0})
     return math.isclose(density.expectation(slope**2, values, 40_001), one, rel_tol=5e-3)
+
+
+def _slips(work: Work, answer: Expr, observed: Terms, means: dict[Expr, Expr]) -> list[Slip]:
+    """Slips on the way from the second derivative to the information."""
+    p = work.focus.symbol
+    left = "Observations are still in this. Take its expectation."
+    one = "This is the information per observation. The sample has n of them."
+    se = "This is 1 over the root of the information. Give the information itself."
+    slips = [
+        Slip("the sign", "The information comes from minus the second derivative.", -answer),
+        Slip("one observation for the sample", one, answer / n),
+        Slip("the reciprocal", "This is upside down: it is 1 over the information.", 1 / answer),
+        Slip("the standard error", se, 1 / sp.sqrt(answer)),
+        Slip("no expectation", left, totals(observed)),
+        Slip("no expectation", f"{left} Then change the sign.", negated(totals(observed))),
+    ]
+    if len(means) == 1:
+        ((part, mean),) = means.items()
+        message = f"Check the expectation of {work.plain(part)}, which the question gives."
+        for wrong in (p, 1 / mean, 1 / p):
+            slips.append(
+                Slip("the wrong expectation", message, totals(replaced(observed, part, wrong)))
+            )
+        message = f"The sum of {work.plain(part)} has n terms, so n times the expectation of one."
+        slips.append(Slip("the lost n", message, totals(replaced(observed, part, mean / n))))
+    expected = totals([term.xreplace(means) for term in observed])
+    sources = [f"{work.plain(term)} in the second derivative" for term in negated(totals(observed))]
+    if p.name == "sigma":
+        message = "This is the information about σ². Here the parameter is σ itself."
+        slips.append(Slip("σ for σ²", message, answer / (2 * p) ** 2))
+    if work.density.discrete and work.density.support == (0, 1) and len(means) == 1:
+        chance, name = means[next(iter(means))], work.plain(p)
+        message = (
+            f"This is the plain Bernoulli's information. Here the probability is a function of "
+            f"{name}, so differentiate by {name}, with the chain rule."
+        )
+        for wrong in (p, chance):
+            slips.append(Slip("another model's information", message, n / (wrong * (1 - wrong))))
+    return [
+        *slips,
+        *in_sums(work, expected),
+        *with_n_for_a_sum(work, expected),
+        *in_another_parameter(work, [answer]),
+        *in_terms(work, expected, sources),
+    ]

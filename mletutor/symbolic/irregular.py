@@ -6,18 +6,22 @@ from functools import reduce
 
 import sympy as sp
 
-from mletutor.symbolic import calculator, mistakes
+from mletutor.symbolic import calculator
+from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.derivatives import add_score
 from mletutor.symbolic.estimator import (
     held_at_the_ends,
-    is_the_maximum,
     keep_estimator,
     model_call,
     within_the_range,
 )
+from mletutor.symbolic.estimator_slips import out_of_range, slips_in_estimator
+from mletutor.symbolic.evaluation import Values, number, signs_of
 from mletutor.symbolic.layout import boxed, equation, figures, listing, paragraphs, three_figures
-from mletutor.symbolic.likelihood import add_loglik, add_score
+from mletutor.symbolic.likelihood import add_loglik
 from mletutor.symbolic.notation import typed
-from mletutor.symbolic.sampling import Sample
+from mletutor.symbolic.question import AS_TYPED
+from mletutor.symbolic.sampling import Sample, is_the_maximum
 from mletutor.symbolic.sums import (
     Column,
     Expr,
@@ -27,13 +31,10 @@ from mletutor.symbolic.sums import (
     Median,
     Smaller,
     Smallest,
-    Values,
     factored,
-    number,
-    signs_of,
     totals,
 )
-from mletutor.symbolic.work import Slip, Work
+from mletutor.symbolic.work import Words, Work
 
 NO_WALD = (
     "The peak is not rounded, so the second derivative and the information say nothing about "
@@ -43,7 +44,7 @@ NO_WALD = (
 
 def derive_moving(work: Work) -> None:
     """Add the steps for a support that moves with the parameter."""
-    unknown, tex, limits = work.focus, work.tex, work.density.limits(work.samples[0].at({}))
+    unknown, tex, limits = work.focus, work.tex, work.density.limits(work.simulated[0].at({}))
     name, signs = unknown.tex, {True: r"\ge", False: r"\le"}
     needs = listing([f"${name} {signs[least]} {tex(limit)}$" for limit, least in limits])
     work.support = [f"{unknown.name} {'>=' if least else '<='} {typed(a)}" for a, least in limits]
@@ -64,7 +65,7 @@ def derive_moving(work: Work) -> None:
     falls = found == {-1}
     binding = [limit for limit, least in limits if least == falls]
     root = reduce(Larger if falls else Smaller, binding) if binding and len(found) == 1 else None
-    if root is not None and is_the_maximum(root, unknown, work.samples):
+    if root is not None and is_the_maximum(root, unknown, work.simulated):
         sign = "negative" if falls else "positive"
         add_score(work, unknown, f"This is {sign} throughout, so the condition has no solution.")
         _add_edge(work, root, limits, falls, needs)
@@ -75,12 +76,12 @@ def derive_moving(work: Work) -> None:
             f"with {needs}. No one formula was found to give it for every sample."
         )
         add_score(work, unknown, paragraphs(closing, model_call(work, limits)))
-        if work.small and work.density.discrete:
-            _round_the_estimate(work, work.small)
-    if work.small:
-        calculator.add_estimate(work, work.small)
+        if work.sample and work.density.discrete:
+            _round_the_estimate(work, work.sample)
+    if work.sample:
+        calculator.add_estimate(work, work.sample)
         if (reciprocal := reciprocal_score(work)) is not None:
-            _add_exact_interval(work, work.small, reciprocal)
+            _add_exact_interval(work, work.sample, reciprocal)
 
 
 def _add_edge(
@@ -101,44 +102,31 @@ def _add_edge(
     slips += [Slip("the wrong extreme", lowest, a) for a, least in limits if least != falls]
     for limit in binding:
         slips.append(Slip("one end of the support", one_end, limit.replace(sp.Abs, lambda a: a)))
-    _add_estimator(
-        work,
-        root,
+    words = Words(
+        "Estimator",
         prompt=f"Find the estimator ${hat}$.",
         hint=f"Can the score be zero? Look at its sign, and ask which values of ${name}$ the "
         "sample rules out.",
-        argument=f"**Step 5. The boundary.** The likelihood {way} as ${name}$ grows, so we want "
+        solution=f"**Step 5. The boundary.** The likelihood {way} as ${name}$ grows, so we want "
         f"the {best} ${name}$ that the data allow. They require {needs}; beyond that the "
         "likelihood is zero. So",
-        closing=NO_WALD,
-        slips=slips + mistakes.in_estimator(work, unknown, root),
     )
+    _add_estimator(work, root, words, slips + slips_in_estimator(work, unknown, root))
+    work.remark(NO_WALD)
 
 
-def _add_estimator(
-    work: Work, root: Expr, prompt: str, hint: str, argument: str, closing: str, slips: list[Slip]
-) -> None:
-    """Add an estimator that an `argument` gives, and no first-order condition."""
+def _add_estimator(work: Work, root: Expr, words: Words, slips: list[Slip]) -> None:
+    """Add the estimator to which an argument leads, and no first-order condition."""
     unknown, estimator = work.focus, within_the_range(work, root)
     keep_estimator(work, unknown, estimator)
-    result = boxed(unknown.hat, work.tex(root))
+    typed_lines = [f"{unknown.name} = {typed(estimator)}"]
+    slips = out_of_range(work, root) + slips
+    answer = Answer("estimator", unknown.hat, estimator, slips, typed_lines)
+    work.add("estimator", words, answer, unknown)
     if work.at_ends:
-        result = paragraphs(
-            equation(unknown.hat, work.tex(root)), held_at_the_ends(work, estimator)
-        )
-    work.add(
-        "estimator",
-        "estimator",
-        "Estimator",
-        sign=unknown.hat,
-        prompt=prompt,
-        hint=hint,
-        solution=paragraphs(argument, result, closing),
-        answer=estimator,
-        slips=mistakes.out_of_range(work, root) + slips,
-        lines=[f"{unknown.name} = {typed(estimator)}"],
-        unknown=unknown,
-    )
+        work.remark(equation(unknown.hat, work.tex(root)), held_at_the_ends(work, estimator))
+    else:
+        work.remark(boxed(unknown.hat, work.tex(root)))
 
 
 def _include_where_it_binds(work: Work, limit: Expr) -> None:
@@ -147,8 +135,8 @@ def _include_where_it_binds(work: Work, limit: Expr) -> None:
     def binds(sample: Sample) -> bool:
         return is_the_maximum(limit, work.focus, [sample])
 
-    if not any(map(binds, work.samples)):
-        work.samples += filter(None, [work.sampler.such_that(binds, work.samples[0].size)])
+    if not any(map(binds, work.simulated)):
+        work.simulated += filter(None, [work.sampler.such_that(binds, work.simulated[0].size)])
 
 
 def _round_the_estimate(work: Work, sample: Sample) -> None:
@@ -165,7 +153,7 @@ def _possible(work: Work) -> Iterator[Values]:
     """
     density, unknown = work.density, work.focus
     for one in [*unknown.across(49).ravel(), *unknown.typical]:
-        values = {**work.samples[0].at({}), unknown.name: one}
+        values = {**work.simulated[0].at({}), unknown.name: one}
         x = density.grid(values, 241)[0]
         given = {name: values[name][:, None] for name in density.given}
         yield {**values, **given, density.outcome.name: x}
@@ -177,15 +165,12 @@ def reciprocal_score(work: Work) -> Expr | None:
     The density is then g(x)h(θ), and L(θ)/L(θ̂) is uniform between 0 and 1.
     """
     density, p = work.density, work.focus.symbol
-    if not density.moves or density.discrete or work.is_cut or p.name not in work.roots:
+    if not density.moves or density.discrete or work.is_constrained or p.name not in work.roots:
         return None
     reciprocal = factored(1 / sp.Add(*totals(work.score)))
-    is_nested = len({least for _, least in work.density.limits(work.samples[0].at({}))}) == 1
-    return (
-        reciprocal
-        if is_nested and not reciprocal.has(Column) and not reciprocal.diff(p).has(p)
-        else None
-    )
+    is_nested = len({least for _, least in work.density.limits(work.simulated[0].at({}))}) == 1
+    is_linear = not reciprocal.has(Column) and not reciprocal.diff(p).has(p)
+    return reciprocal if is_nested and is_linear else None
 
 
 def _add_exact_interval(work: Work, sample: Sample, reciprocal: Expr) -> None:
@@ -205,22 +190,19 @@ def _add_exact_interval(work: Work, sample: Sample, reciprocal: Expr) -> None:
         formula = f"{origin} + (estimate - ({origin}))*{0.05**slope:.8g}"
     low, high = sorted([estimate, end])
     wrong_side = "The sample rules out every value on that side of the estimate."
-    work.add(
-        "interval",
-        "interval",
+    words = Words(
         "95% interval",
-        sign=name,
         prompt=f"The usual standard error does not apply. Here the values of ${name}$ whose "
-        "likelihood is at least 5% of the maximum form an exact 95% interval. Give it, as "
-        "`low to high`.",
+        "likelihood is at least 5% of the maximum form an exact 95% interval. "
+        f"Give it{AS_TYPED}.",
         hint=rf"One end is ${hat}$. At the other, $L({name})/L({hat}) = 0.05$.",
         solution=f"On one side of ${hat}$ the likelihood is zero. On the other, "
         f"$L({name})/L({hat}) = {ratio}$, which is 0.05 at ${name} = {figures(end)}$. The interval "
         f"runs from ${three_figures(low)}$ to ${three_figures(high)}$.",
-        answer=(low, high),
-        slips=[Slip("the wrong side", wrong_side, sorted([estimate, other]))],
-        follows=f"estimate, {formula}" if end > estimate else f"{formula}, estimate",
     )
+    slips = [Slip("the wrong side", wrong_side, sorted([estimate, other]))]
+    follows = f"estimate, {formula}" if end > estimate else f"{formula}, estimate"
+    work.add("interval", words, Answer("interval", name, (low, high), slips), follows=follows)
 
 
 def derive_with_corners(work: Work) -> None:
@@ -232,30 +214,29 @@ def derive_with_corners(work: Work) -> None:
         "**Steps 4 and 5. The maximum.** An absolute value has a corner, where it has no "
         "derivative, so we cannot simply set the score to zero."
     )
-    samples = [*work.samples, *filter(None, [work.small])]
-    if not all(_is_as_high(work, number(median, a.at({})), a) for a in work.samples):
+    if not all(_is_as_high(work, number(median, a.at({})), a) for a in work.simulated):
         ending = r"Compare $\ell$ at each corner, and wherever the score is zero between them."
         work.remark(f"{opening} {ending}")
         return
-    for sample in samples:
+    for sample in work.every_sample:
         middle = number(median, sample.at({}))
         sample.estimate[unknown.name] = min(max(middle, unknown.low), unknown.high)
     mean = "The mean makes the sum of squared distances least. Here they are not squared."
-    _add_estimator(
-        work,
-        median,
+    words = Words(
+        "Estimator",
         prompt=f"Find the estimator ${hat}$. If several values tie, take the middle one.",
         hint=rf"Raise ${name}$ a little. How many distances grow, and how many shrink?",
-        argument=f"{opening} Raising ${name}$ brings it nearer to the observations above it, and "
+        solution=f"{opening} Raising ${name}$ brings it nearer to the observations above it, and "
         r"takes it as far from those below. So $\ell$ rises while more lie above than below, and "
         "falls after:",
-        closing="If $n$ is even, any value between the middle two is a maximum. The second "
-        "derivative is no guide to precision here. The information is still the variance of the "
-        "score.",
-        slips=[Slip("the sample mean", mean, Mean(x))],
     )
-    if work.small:
-        calculator.add_estimate(work, work.small)
+    _add_estimator(work, median, words, [Slip("the sample mean", mean, Mean(x))])
+    work.remark(
+        "If $n$ is even, any value between the middle two is a maximum. The second derivative is "
+        "no guide to precision here. The information is still the variance of the score."
+    )
+    if work.sample:
+        calculator.add_estimate(work, work.sample)
 
 
 def _is_as_high(work: Work, at: float, sample: Sample) -> bool:

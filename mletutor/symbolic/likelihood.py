@@ -1,26 +1,33 @@
-"""Steps 1 to 3, from the density to the log-likelihood, and the score."""
+"""Steps 1 to 3, from the density to the log-likelihood."""
 
 import sympy as sp
 
-from mletutor.symbolic import mistakes
-from mletutor.symbolic.density import Unknown
+from mletutor.symbolic.answers import Answer, Slip
 from mletutor.symbolic.layout import Line, equation, listing, paragraphs, working
 from mletutor.symbolic.notation import typed
-from mletutor.symbolic.question import density_sign
+from mletutor.symbolic.question import density_label
 from mletutor.symbolic.reading import Factors
+from mletutor.symbolic.slips import (
+    LOST_N,
+    ONE,
+    changed,
+    in_another_parameter,
+    in_sums,
+    in_terms,
+    replaced,
+    with_n_for_a_sum,
+)
 from mletutor.symbolic.sums import (
     Column,
-    Expr,
     Product,
-    Terms,
-    chain_rule,
-    derivative,
+    Total,
     is_negative,
-    product,
+    n,
+    negated,
     total,
     totals,
 )
-from mletutor.symbolic.work import Work
+from mletutor.symbolic.work import Words, Work
 
 
 def add_loglik(work: Work, proviso: str = "") -> None:
@@ -59,11 +66,8 @@ def add_loglik(work: Work, proviso: str = "") -> None:
         ),
         Line("", tex(terms), listing(rules or [""])),
     ]
-    work.add(
-        "loglik",
-        "loglik",
+    words = Words(
         "Log-likelihood",
-        sign=small,
         prompt=rf"Write down the log-likelihood $\ell({work.arguments})$ of the sample"
         + (
             f", for values of ${work.arguments}$ at which the likelihood is not zero."
@@ -74,17 +78,17 @@ def add_loglik(work: Work, proviso: str = "") -> None:
         "A term with no observation in it appears $n$ times.",
         solution=paragraphs(
             f"**Step 1. The density.** Observation ${index}$ contributes",
-            equation(density_sign(work, indexed=True), one),
+            equation(density_label(work, indexed=True), one),
             f"**Step 2. The likelihood.** {work.recipe.why_multiply} {proviso}",
             working(multiplying),
             r"**Step 3. The log-likelihood.** The logarithm is increasing, so $\ell = \ln L$ "
             "peaks where $L$ does.",
             working(taking),
         ),
-        answer=terms,
-        slips=mistakes.in_loglik(work),
-        lines=[f"sum({typed(density.logs)})", f"= {typed(terms)}"],
     )
+    slips = _slips(work)
+    typed_lines = [f"sum({typed(density.logs)})", f"= {typed(terms)}"]
+    work.add("loglik", words, Answer("loglik", small, terms, slips, typed_lines))
 
 
 def _collected(work: Work) -> Factors:
@@ -102,84 +106,40 @@ def _collected(work: Work) -> Factors:
     return collected
 
 
-def slope_sign(work: Work, unknown: Unknown, order: int = 1) -> str:
-    """ℓ′(θ) or ℓ″(θ), or a partial derivative if there are several parameters."""
-    name = unknown.tex
-    if not work.has_several:
-        primes = "'" * order
-        return rf"\ell{primes}({name})"
-    if order == 1:
-        return rf"\frac{{\partial\ell}}{{\partial {name}}}"
-    return rf"\frac{{\partial^2\ell}}{{\partial {{{name}}}^2}}"
-
-
-def rules_used(work: Work, terms: Terms, unknown: Unknown) -> str:
-    """A sentence for each derivative that is needed."""
-    p, inline, name = unknown.symbol, work.tex.inline, unknown.tex
-    factors = [f for term in terms for f in sp.Mul.make_args(term) if f.has(p) and f != p]
-    sentences = []
-    if unknown.name == "sigma2":
-        sentences.append(f"Treat ${name}$ as a single symbol.")
-    for factor in dict.fromkeys(factors):
-        outer, inner = chain_rule(factor, p)
-        fact = f"derivative of ${inline(factor)}$ is ${inline(product(outer, inner))}$"
-        if inner != 1:
-            if inner == -1 and is_negative(product(outer, inner)):
-                fact += "; that minus sign is easy to lose"
-            elif inner == -1:
-                fact += ": two minus signs cancel"
-            sentences.append(f"By the chain rule, the {fact}.")
-        elif outer != 1:
-            sentences.append(f"The {fact}.")
-    if any(sum(f.has(p) for f in sp.Mul.make_args(term)) > 1 for term in terms):
-        sentences.append(f"Where two factors hold ${name}$, use the product rule.")
-    if any(f.diff(p) == 1 for term in terms for f in sp.Mul.make_args(term)):
-        sentences.append(f"A multiple of ${name}$ leaves its coefficient.")
-    if not all(term.has(p) for term in terms):
-        sentences.append(f"A term without ${name}$ is a constant, and drops out.")
-    return " ".join(sentences)
-
-
-def hint_for(work: Work, terms: Terms, p: Expr) -> str:
-    """The trap that lies in differentiating these terms."""
-    factors = [f for term in terms for f in sp.Mul.make_args(term) if f.has(p)]
-    if any(isinstance(f, sp.loggamma | sp.polygamma) or f.has(sp.gamma) for f in factors):
-        return r"The derivative of $\ln\Gamma$ is $\psi$, typed `digamma`; its own is `trigamma`."
-    for factor in factors:
-        if product(*chain_rule(factor, p)) != 1 / p and chain_rule(factor, p)[1] != 1:
-            return f"The term with ${work.tex.inline(factor)}$ needs the chain rule."
-    if any(factor.is_Pow and is_negative(factor.exp) for factor in factors):
-        return f"Write a division by ${work.tex(p)}$ as a negative power, and use the power rule."
-    return "A sum of the data is just a number here."
-
-
-def add_score(work: Work, unknown: Unknown, closing: str = "") -> Terms:
-    """Add the derivative of the log-likelihood by one parameter, and return its terms."""
-    logs, p, name = work.density.logs, unknown.symbol, unknown.tex
-    score = totals(derivative(logs, p))
-    is_alone = not work.has_several
-    opening = "**Step 4. The first-order condition.** Differentiate term by term."
-    if not is_alone:
-        opening = f"Differentiate by ${name}$, holding the rest fixed."
-        if unknown is work.density.unknowns[0]:
-            flat = "A peak is flat in every direction, so each parameter has a condition."
-            opening = f"**Step 4. The first-order conditions.** {flat}\n\n{opening}"
-    sign = slope_sign(work, unknown)
-    work.add(
-        work.named("score", unknown),
-        "formula",
-        "Score" if is_alone else f"Score for the {unknown.role}",
-        sign=sign,
-        prompt=f"Find the score, ${sign}$."
-        if is_alone
-        else rf"Find $\partial\ell/\partial {name}$.",
-        hint=f"Differentiate the log-likelihood term by term. {hint_for(work, logs, p)}",
-        solution=paragraphs(
-            f"{opening} {rules_used(work, logs, unknown)}", equation(sign, work.tex(score)), closing
-        ),
-        answer=score,
-        slips=mistakes.in_derivative(work, logs, unknown, "log-likelihood"),
-        unknown=unknown,
-        follows={"rule": "derivative", "of": "loglik"},
-    )
-    return score
+def _slips(work: Work) -> list[Slip]:
+    """Slips on the way from the density to the log-likelihood."""
+    density = work.density
+    terms, sources = [], []
+    for base, exponent in density.factors:
+        for term in totals(density.log_of(base, exponent)):
+            if term.has(*density.symbols):
+                terms.append(term)
+                source = f"the factor with {work.plain(base)}"
+                sources.append("the exponential" if base is sp.E else source)
+    one = sp.Mul(*[base**exponent for base, exponent in density.factors])
+    no_log = "No logarithm has been taken. The log-likelihood adds up the log of each density."
+    slips = [
+        Slip("the lost n", LOST_N, replaced(terms, n, sp.S.One)),
+        *in_sums(work, terms),
+        Slip("one observation for the sample", ONE, [term / n for term in terms]),
+        Slip("the sign", "This is minus the log-likelihood.", negated(terms)),
+        *in_terms(work, terms, sources),
+        *in_another_parameter(work, terms),
+        Slip("no logarithm", no_log, Total(one)),
+        Slip("the log of a sum", "This adds the densities. Multiply them.", sp.log(Total(one))),
+    ]
+    for place, term in enumerate(terms):
+        for log in sorted(term.atoms(sp.log), key=str):
+            inside = log.args[0]
+            message = f"The logarithm of {work.plain(inside)} has not been taken."
+            slips.append(
+                Slip("no logarithm", message, changed(terms, place, term.xreplace({log: inside})))
+            )
+            if inside.is_Add:
+                split = sp.Add(*[-sp.log(-a) if is_negative(a) else sp.log(a) for a in inside.args])
+                message = f"{work.plain(log)} cannot be split. Only a product's logarithm can."
+                slips.append(Slip("the log of a sum", message, replaced(terms, log, split)))
+            if log in sp.Mul.make_args(term) and (term / log).has(Total):
+                message = f"The exponent of {work.plain(inside)} comes down in front of its log."
+                slips.append(Slip("a lost exponent", message, changed(terms, place, n * log)))
+    return [*slips, *with_n_for_a_sum(work, terms)]

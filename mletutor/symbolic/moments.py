@@ -6,12 +6,15 @@ import numpy as np
 import sympy as sp
 from scipy import optimize
 
+from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.expectations import by_quadrature, expectation
 from mletutor.symbolic.layout import Line, boxed, equation, figures, paragraphs, working
 from mletutor.symbolic.notation import typed
+from mletutor.symbolic.sampling import is_the_maximum
 from mletutor.symbolic.solving import solve
-from mletutor.symbolic.sums import Column, Expr, Mean, Total, n, number, simplest
-from mletutor.symbolic.work import NotOfferedError, Slip, Work
+from mletutor.symbolic.sums import Column, Expr, Mean, Total, n, simplest
+from mletutor.symbolic.work import NotOfferedError, Words, Work
 
 HIGHEST = 4
 UNSOLVED = "This is the sample's moment. Set the model's equal to it, and solve."
@@ -22,7 +25,7 @@ def add_moments(work: Work) -> None:
     """Ask for the estimator, or for the estimate if it has no formula."""
     power, tex, unknown = _lowest_moment(work), work.tex, work.focus
     moment, root = moment_and_root(work, power)
-    name, sign = unknown.tex, unknown.hat + r"_{\mathrm{MM}}"
+    name, label = unknown.tex, unknown.hat + r"_{\mathrm{MM}}"
     expected, observed = rf"\operatorname{{E}}[{tex.bare(power)}]", tex(Mean(power))
     opening = "**The method of moments.** "
     if power.is_Pow:
@@ -30,27 +33,22 @@ def add_moments(work: Work) -> None:
     hint = f"Find ${expected}$, set it equal to ${observed}$, and solve for ${name}$."
     if root is None:
         estimate, target = _searched(work, power)
-        work.add(
-            "moments",
-            "number",
+        words = Words(
             "Method of moments",
-            sign=sign,
             prompt=f"Calculate the method of moments estimate of ${name}$, from ${expected}$.",
             hint=hint,
             solution=f"{opening}The sample has ${observed} = {figures(target, 5)}$. A search "
             f"finds that ${expected}$ has this value at ${name} = {figures(estimate)}$.",
-            answer=estimate,
-            slips=[Slip("the sample moment", UNSOLVED, target)],
         )
+        slips = [Slip("the sample moment", UNSOLVED, target)]
+        work.add("moments", words, Answer("number", label, estimate, slips))
         return
-    ending = _beside_the_likelihood(work, root)
-    if work.is_given and work.small:
-        ending += f" The sample gives ${figures(number(root, work.small.at({})))}$."
-    work.add(
-        "moments",
-        "estimator",
+    also = "also" if is_the_maximum(root, unknown, work.points) else "not"
+    ending = f"This is {also} the maximum likelihood estimator."
+    if work.is_given and work.sample:
+        ending += f" The sample gives ${figures(number(root, work.sample.at({})))}$."
+    words = Words(
         "Method of moments",
-        sign=sign,
         prompt=f"Find the method of moments estimator of ${name}$, from ${expected}$.",
         hint=f"Here ${expected} = {tex.inline(moment)}$. Set it equal to ${observed}$, and solve.",
         solution=paragraphs(
@@ -59,14 +57,13 @@ def add_moments(work: Work) -> None:
             equation(expected, tex(moment)),
             "Set the model's moment equal to the sample's, and solve:",
             working([Line(tex(moment), observed)]),
-            boxed(sign, tex(root)),
+            boxed(label, tex(root)),
             ending,
         ),
-        answer=root,
-        slips=_slips(work, power, moment, root),
-        lines=[f"{typed(moment)} = {typed(Mean(power))}", f"{unknown.name} = {typed(root)}"],
-        unknown=unknown,
     )
+    slips = _slips(work, power, moment, root)
+    typed_lines = [f"{typed(moment)} = {typed(Mean(power))}", f"{unknown.name} = {typed(root)}"]
+    work.add("moments", words, Answer("estimator", label, root, slips, typed_lines), unknown)
 
 
 def _lowest_moment(work: Work) -> Expr:
@@ -106,9 +103,9 @@ def moment_and_root(work: Work, power: Expr) -> tuple[Expr, Expr]:
 
 def _searched(work: Work, power: Expr) -> tuple[float, float]:
     """The one value at which the model's moment is the sample's, and that moment."""
-    if not (work.is_given and work.small):
+    if not (work.is_given and work.sample):
         raise NotOfferedError("No formula was found for it. With data, a search would find it.")
-    unknown, target = work.focus, number(Mean(power), work.small.at({}))
+    unknown, target = work.focus, number(Mean(power), work.sample.at({}))
 
     def gap(one: float) -> float:
         return work.density.expectation(power, {unknown.name: one}) - target
@@ -120,15 +117,6 @@ def _searched(work: Work, power: Expr) -> tuple[float, float]:
     if len(crossings) != 1:
         raise NotOfferedError("No single value of the parameter gives this sample's moment.")
     return optimize.brentq(gap, *tried[crossings[0] : crossings[0] + 2], xtol=1e-30), target
-
-
-def _beside_the_likelihood(work: Work, root: Expr) -> str:
-    if all(
-        math.isclose(number(root, a.at({})), a.estimate[work.focus.name], rel_tol=1e-6)
-        for a in work.points
-    ):
-        return "This is also the maximum likelihood estimator."
-    return "This is not the maximum likelihood estimator."
 
 
 def _slips(work: Work, power: Expr, moment: Expr, root: Expr) -> list[Slip]:

@@ -1,13 +1,13 @@
 """Write a formula in TeX as the book would, in the syntax that a student types, or for NumPy."""
 
 import re
-from collections.abc import Iterable
 from typing import ClassVar
 
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
 from mletutor.algebra.spellings import GREEK
+from mletutor.symbolic.reading import Factors
 from mletutor.symbolic.sums import (
     Column,
     Expr,
@@ -18,10 +18,12 @@ from mletutor.symbolic.sums import (
     Statistic,
     Terms,
     Total,
+    holds_a_parameter,
     is_negative,
     n,
     product,
     remembered,
+    totals,
 )
 
 
@@ -120,12 +122,13 @@ def bracket(tex: str) -> str:
 class Notation:
     """Writes TeX for one problem.
 
-    `brackets` are the sums that the density holds: 1 − θ is then never turned into θ − 1.
-    `named` are formulas that have a letter of their own.
+    `brackets` are the sums that the density's `factors` hold: 1 − θ is never turned into θ − 1.
+    `named` are the counts of its `categories`, which have letters of their own.
     """
 
-    def __init__(self, brackets: Iterable[Expr], named: dict[Expr, str], index: str) -> None:
-        self.brackets, self.named, self.index = set(brackets), named, index
+    def __init__(self, factors: Factors, categories: Terms, index: str) -> None:
+        self.brackets, self.index = set(_brackets(factors)), index
+        self.named = {Total(column): f"n_{{{column.name[1:]}}}" for column in categories}
         self._hats = False
         self._whole: Expr = None  # the formula being written, if it is one term
 
@@ -151,7 +154,7 @@ class Notation:
         """The TeX of a formula whose observation has no subscript."""
         return self(formula).replace("_i", "")
 
-    def powers(self, factors: list[tuple[Expr, Expr]], over: bool = True) -> str:
+    def powers(self, factors: Factors, over: bool = True) -> str:
         """A product of powers in the order given. With `over`, negative ones go below a line."""
         self._hats = False
         top, bottom, after = [], [], []
@@ -335,6 +338,14 @@ class Notation:
             return r"\psi" + "'" * int(expr.args[0]) + bracket(tex)
         names = {sp.gamma: r"\Gamma", sp.loggamma: r"\ln\Gamma"}
         return names.get(expr.func, rf"\operatorname{{{expr.func}}}") + bracket(tex)
+
+
+def _brackets(factors: Factors) -> list[Expr]:
+    """The sums that the density holds, and what adding over the sample makes of them."""
+    found = [a for factor in factors for part in factor for a in part.atoms(sp.Add)]
+    bases = [a for a in found if any(a == base for base, _ in factors)]
+    kept = bases + [a for a in found if not all(b.could_extract_minus_sign() for b in a.args)]
+    return kept + totals([a for a in kept if a.has(Column) and not holds_a_parameter(a)])
 
 
 def _is_long(base: Expr) -> bool:

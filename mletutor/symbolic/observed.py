@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mletutor.symbolic.density import Array, Density
+from mletutor.symbolic.evaluation import Values
 from mletutor.symbolic.recipe import Recipe
-from mletutor.symbolic.sums import Values
 
 MOST_OBSERVATIONS = 1_000_000
 MOST_WRITTEN_OUT = 10_000

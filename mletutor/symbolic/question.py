@@ -6,24 +6,26 @@ import re
 import numpy as np
 import sympy as sp
 
-from mletutor.symbolic.density import Unknown
+from mletutor.symbolic.density import NOT_NORMAL, Density, Unknown
+from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.layout import display, equation, figures, listing, paragraphs
 from mletutor.symbolic.notation import letter
 from mletutor.symbolic.sampling import Sample
-from mletutor.symbolic.sums import Expr, number, statistics
+from mletutor.symbolic.sums import Column, Expr, Mean, Total, statistics, totals
 from mletutor.symbolic.work import Work
 
 MOST_SHOWN = 30
+AS_TYPED = ", as `low to high`"
 DIGAMMA = (
     r" The derivative of $\ln\Gamma$ is written $\psi$ and typed `digamma`, and its own derivative "
     r"$\psi'$ is typed `trigamma`."
 )
 
 
-def density_sign(work: Work, indexed: bool) -> str:
+def density_label(work: Work, indexed: bool) -> str:
     """f(x; θ), or f with a subscript if the observations' densities differ."""
     density = work.density
-    if len(work.samples[0].columns) > 1:
+    if not work.is_plain:
         return f"f_{work.tex.index}"
     outcome = work.tex(density.outcome) if indexed else work.tex.bare(density.outcome)
     return f"f({outcome};{work.arguments})" if len(density.unknowns) == 1 else f"f({outcome})"
@@ -32,34 +34,54 @@ def density_sign(work: Work, indexed: bool) -> str:
 def question(work: Work, story: str) -> str:
     """The story, the density with its ranges, and the symbols that may be used."""
     density, tex = work.density, work.tex
-    is_plain = len(work.samples[0].columns) == 1
     shown = tex.powers(density.factors)
-    ranges = [_support(work, is_plain), *map(_range, density.unknowns)]
+    ranges = [_support(work), *map(_range, density.unknowns)]
     where = f"where {listing(list(filter(None, ranges)))}. " if any(ranges) else ""
     hats = listing([f"${unknown.tex}$" for unknown in density.unknowns])
     what = "probability" if density.discrete else "density"
-    if is_plain:
+    if work.is_plain:
         x = letter(density.outcome.name)
         lead = rf"The observations ${x}_1, \ldots, {x}_n$ are independent, each with {what}"
         shown = shown.replace("_i", "")
     else:
         what = "contributes" if work.recipe.draw and density.discrete else f"has {what}"
         lead = rf"Observation ${tex.index} = 1, \ldots, n$ {what}"
-    symbols = [
-        f"`{name}` for ${tex.unnamed(expr)}$" for name, expr in work.defined.items()
-        if statistics(expr)
-    ]  # fmt: skip
     gammas = sp.Tuple(*density.logs).atoms(sp.gamma, sp.loggamma, sp.factorial, sp.binomial)
     return paragraphs(
         story if work.recipe.table else f"{story} {lead}",
         f"{_table(work)} {lead}" if work.recipe.table else "",
-        equation(density_sign(work, indexed=False), shown),
+        equation(density_label(work, indexed=False), shown),
         f"{where}Estimate {hats} by maximum likelihood."
         + (DIGAMMA if any(a.has(*density.symbols) for a in gammas) else "")
-        + (f" You may type {listing(symbols)}." if symbols else ""),
-        shown_sample(work, work.small) if work.small and work.is_given else "",
+        + may_type(work),
+        shown_sample(work, work.sample) if work.sample and work.is_given else "",
         f"The sample has $n = {work.recipe.n}$." if work.recipe.n and not work.is_given else "",
     )
+
+
+def may_type(work: Work) -> str:
+    """The sentence that offers the abbreviations, if there are any."""
+    sums = {name: expr for name, expr in work.defined.items() if statistics(expr)}
+    symbols = [f"`{name}` for ${work.tex.unnamed(expr)}$" for name, expr in sums.items()]
+    return f" You may type {listing(symbols)}." if symbols else ""
+
+
+def abbreviations(density: Density) -> dict[str, Expr]:
+    """The abbreviations that the book would use for this density."""
+    x, names = density.outcome, [unknown.name for unknown in density.unknowns]
+    defined = {f"n{column.name[1:]}": Total(column) for column in density.categories}
+    if statistics(*totals(density.derivative(density.symbols[0]))) == [Total(x)]:
+        defined["S"] = Total(x)
+    if len(names) == 3:
+        other, *more = sp.Tuple(*density.logs).atoms(Column) - {x} or [None]
+        if other is None or more:
+            raise ValueError(NOT_NORMAL)
+        defined["Sxx"] = Total((other - Mean(other)) ** 2)
+        defined["Sxy"] = Total((other - Mean(other)) * (x - Mean(x)))
+        (defined["SSR"],) = statistics(*totals(density.derivative(density.symbols[2])))
+    if "sigma2" in names:
+        defined["sigma"] = sp.sqrt(density.symbols[names.index("sigma2")])
+    return {name: expr for name, expr in defined.items() if name not in names}
 
 
 def _table(work: Work) -> str:
@@ -128,9 +150,9 @@ def _range(unknown: Unknown) -> str:
     return _between(low, unknown.tex, high, "<")
 
 
-def _support(work: Work, is_plain: bool) -> str:
+def _support(work: Work) -> str:
     density = work.density
-    x = work.tex.bare(density.outcome) if is_plain else work.tex(density.outcome)
+    x = work.tex.bare(density.outcome) if work.is_plain else work.tex(density.outcome)
     first, last = density.support
     low, high = (
         work.tex.inline(end) if not end.has(sp.oo, -sp.oo) else "" for end in density.support

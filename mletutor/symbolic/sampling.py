@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from mletutor.symbolic.density import Array, Density, Unknown
+from mletutor.symbolic.evaluation import Values, number
 from mletutor.symbolic.observed import MOST_WRITTEN_OUT
 from mletutor.symbolic.recipe import Recipe
-from mletutor.symbolic.sums import Expr, Values, number, totals
+from mletutor.symbolic.sums import Expr, totals
 
 SIZES = (5, 7, 8, 11)
 TRIES = 60
@@ -33,6 +34,19 @@ class Sample:
     def at(self, parameters: Values) -> Values:
         """The data with the estimates, or with these `parameters` in their place."""
         return {**self.columns, "n": float(self.size), **self.estimate, **parameters}
+
+
+def is_the_maximum(formula: Expr, unknown: Unknown, samples: list[Sample]) -> bool:
+    """Whether a formula gives the numerical maximum of every sample."""
+    return all(
+        math.isclose(
+            number(formula, sample.at({})),
+            sample.estimate[unknown.name],
+            rel_tol=1e-5,
+            abs_tol=1e-5 * unknown.width,
+        )
+        for sample in samples
+    )
 
 
 class Sampler:

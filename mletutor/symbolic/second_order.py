@@ -1,50 +1,16 @@
-"""Step 5: the second-order condition and the boundary."""
+"""The argument of step 5, from the second-order condition and the boundary."""
 
 import math
 
 import numpy as np
 import sympy as sp
 
-from mletutor.symbolic import mistakes
 from mletutor.symbolic.density import Array, Unknown
+from mletutor.symbolic.evaluation import number, signs_of
 from mletutor.symbolic.layout import equation, figures, paragraphs
-from mletutor.symbolic.likelihood import hint_for, rules_used, slope_sign
 from mletutor.symbolic.sampling import Sample
-from mletutor.symbolic.sums import (
-    Terms,
-    factored,
-    masked,
-    number,
-    signs_of,
-    statistics,
-    totals,
-    with_sums_split,
-)
+from mletutor.symbolic.sums import Terms, factored, masked, statistics, totals, with_sums_split
 from mletutor.symbolic.work import Work
-
-
-def add_curvature(work: Work, argument: str) -> None:
-    """Add the second derivative, followed by the `argument` that the peak is the highest."""
-    unknown, slopes = work.focus, work.score
-    curvature, sign = totals(work.curvature), slope_sign(work, unknown, 2)
-    work.add(
-        "curvature",
-        "formula",
-        "Second derivative",
-        sign=sign,
-        prompt=f"Find the second derivative, ${sign}$.",
-        hint=f"Differentiate the score. {hint_for(work, slopes, unknown.symbol)}",
-        solution=paragraphs(
-            "**Step 5. The second-order condition and the boundary.** A slope of zero could also "
-            f"mark a minimum, so differentiate again. {rules_used(work, slopes, unknown)}",
-            equation(sign, work.tex(curvature)),
-            argument,
-        ),
-        answer=curvature,
-        slips=mistakes.in_derivative(work, slopes, unknown, "score"),
-        unknown=unknown,
-        follows={"rule": "derivative", "of": work.named("score", unknown)},
-    )
 
 
 def argument_for(work: Work, roots: Terms) -> str:
@@ -84,7 +50,7 @@ def argument_for(work: Work, roots: Terms) -> str:
             " If a sample's condition has no solution inside the range, the likelihood is highest "
             "at the end that the score points to."
         )
-    elif work.is_cut and not work.at_ends:  # or else the estimator has said so
+    elif work.is_constrained and not work.at_ends:  # or else the estimator has said so
         verdict += (
             " But for some samples the condition has no solution inside the range. The likelihood "
             "is then highest at the end that the score points to."
@@ -96,8 +62,8 @@ def argument_for(work: Work, roots: Terms) -> str:
 def _is_concave(work: Work) -> bool:
     """Whether no observation, however far out, curves the log-likelihood upwards anywhere."""
     density, unknown = work.density, work.focus
-    trials = [sample.at({}) for sample in work.samples]
-    if len(work.samples[0].columns) == 1 or density.categories:
+    trials = [sample.at({}) for sample in work.simulated]
+    if work.is_plain or density.categories:
         trials.append(density.outcomes(trials[0], 241))
     for values in trials:
         if 1 in signs_of(work.curvature, {**values, unknown.name: unknown.across()}):
@@ -119,11 +85,11 @@ def _at_the_estimate(work: Work) -> str:
             continue
         there = factored(-linear.xreplace({stand_in: 0}) / slope)
         simpler = factored(curvature.xreplace({statistic: there}))
-        sign = rf"\ell''({unknown.hat})"
+        label = rf"\ell''({unknown.hat})"
         return paragraphs(
             f"{opening} There the first-order condition gives "
             f"${tex(statistic)} = {tex.inline(there, hats=True)}$, and so",
-            equation(sign, f"{tex(simpler, hats=True)} < 0"),
+            equation(label, f"{tex(simpler, hats=True)} < 0"),
         )
     return f"{opening} There it is negative."
 
@@ -135,7 +101,7 @@ def _limit(end: float) -> str:
 def _at_an_end(work: Work, unknown: Unknown, side: int) -> str | None:
     """Which term takes the log-likelihood down to −∞ at one end. None if it stays finite."""
     terms = totals(work.density.logs)
-    changes = np.array([_changes(terms, sample, unknown, side) for sample in work.samples])
+    changes = np.array([_changes(terms, sample, unknown, side) for sample in work.simulated])
     if not np.all(changes.sum(axis=1) < -1):
         return None
     falling = set(changes.argmin(axis=1))
@@ -157,7 +123,7 @@ def _changes(terms: Terms, sample: Sample, unknown: Unknown, side: int) -> Array
 
 def _extreme_samples(work: Work, roots: Terms) -> list[str]:
     """What happens when every observation is at one end of the support."""
-    density, unknown, usual = work.density, work.focus, work.samples[0]
+    density, unknown, usual = work.density, work.focus, work.simulated[0]
     found: list[str] = []
     low, high = density.ends({})
     for end in (low, 0, high) if density.discrete and low < 0 < high else (low, high):

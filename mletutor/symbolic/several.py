@@ -5,29 +5,27 @@ import math
 import sympy as sp
 
 from mletutor.symbolic import calculator
-from mletutor.symbolic.estimator import add_estimator, is_the_maximum, keep_estimator
+from mletutor.symbolic.answers import Slip
+from mletutor.symbolic.density import NOT_NORMAL
+from mletutor.symbolic.derivatives import add_curvature, add_score, derivative_label
+from mletutor.symbolic.estimator import add_estimator, keep_estimator
+from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.information import add_information
 from mletutor.symbolic.layout import boxed, display, equation, figures, listing, paragraphs
-from mletutor.symbolic.likelihood import add_loglik, add_score, slope_sign
-from mletutor.symbolic.sampling import Sample
-from mletutor.symbolic.second_order import add_curvature
+from mletutor.symbolic.likelihood import add_loglik
+from mletutor.symbolic.sampling import Sample, is_the_maximum
 from mletutor.symbolic.solving import solve
-from mletutor.symbolic.sums import Expr, Terms, factored, n, number, statistics, totals
-from mletutor.symbolic.work import Slip, Work
-
-NOT_NORMAL = (
-    "With several parameters the density must be a normal one, with the variance sigma2. "
-    "Otherwise there can be one parameter: give a known constant as a number, or use mle.Model."
-)
+from mletutor.symbolic.sums import Expr, Terms, factored, n, statistics, totals
+from mletutor.symbolic.work import Words, Work
 
 
 def derive_several(work: Work) -> None:
     """Add every step. The parameters of the mean come first, and the variance last."""
     *line, variance = work.density.unknowns
-    small = work.small
+    sample = work.sample
     add_loglik(work)
     scores = [add_score(work, unknown) for unknown in work.density.unknowns]
-    solvings, usual = [], (small or work.samples[0]).at({})
+    solvings, usual = [], (sample or work.simulated[0]).at({})
     found: dict[Expr, Expr] = {}
     for unknown, score in zip(line, scores, strict=False):
         solvings.append(solve(score, unknown.symbol, usual, found, means=len(line) > 1))
@@ -39,7 +37,7 @@ def derive_several(work: Work) -> None:
         raise ValueError(NOT_NORMAL)
     roots = {a.name: b.roots[0] for a, b in zip(work.density.unknowns, solvings, strict=True)}
     for unknown in [*reversed(line), variance]:
-        if not is_the_maximum(roots[unknown.name], unknown, work.samples):
+        if not is_the_maximum(roots[unknown.name], unknown, work.simulated):
             raise ValueError(NOT_NORMAL)
         keep_estimator(work, unknown, roots[unknown.name])
     for unknown, solving in zip(work.density.unknowns, solvings, strict=True):
@@ -47,14 +45,14 @@ def derive_several(work: Work) -> None:
         add_estimator(work, unknown, solving, roots[unknown.name], closing)
     add_curvature(work, _two_stages(work, scores[-1], roots[variance.name]))
     information = add_information(work)
-    if small is None:
+    if sample is None:
         return
-    calculator.add_estimate(work, small)
+    calculator.add_estimate(work, sample)
     if len(line) == 1:
-        se = calculator.add_standard_error(work, small, information)
+        se = calculator.add_standard_error(work, sample, information)
     else:
-        se = _add_standard_error_of_slope(work, small)
-    calculator.add_interval(work, small, se)
+        se = _add_standard_error_of_slope(work, sample)
+    calculator.add_interval(work, sample, se)
 
 
 def _in_centred_sums(work: Work) -> str:
@@ -99,7 +97,7 @@ def _two_stages(work: Work, score: Terms, root: Expr) -> str:
     return paragraphs(
         first,
         rf"**No other variance.** With {hats} in place, the sum of squares is $n\hat\sigma^2$, so",
-        equation(slope_sign(work, variance), r"\frac{n}{2\sigma^4}(\hat\sigma^2 - \sigma^2)"),
+        equation(derivative_label(work, variance), r"\frac{n}{2\sigma^4}(\hat\sigma^2 - \sigma^2)"),
         r"This is positive below $\hat\sigma^2$ and negative above it. So $\ell$ rises all the way "
         r"from the boundary at zero to $\hat\sigma^2$, and falls ever after: the estimates are the "
         r"global maximum. The exception is a perfect fit, with $\hat\sigma^2 = 0$. Then $\ell$ "
@@ -114,25 +112,17 @@ def _add_standard_error_of_slope(work: Work, sample: Sample) -> float:
     own = -number(totals(work.curvature), values)
     facts = [f"${u.hat} = {figures(values[u.name])}$" for u in (intercept, variance)]
     known = "This treats the intercept as known. Estimating it too makes the slope less certain."
-    work.add(
-        "se",
-        "number",
+    answer, top = calculator.standard_error(work, se, sample.size), figures(values[variance.name])
+    answer.slips.insert(0, Slip("the intercept taken as known", known, 1 / math.sqrt(own)))
+    words = Words(
         "Standard error",
-        sign=rf"\operatorname{{se}}({hat})",
         prompt=rf"Inverting the information matrix gives ${hat}$ the variance $\sigma^2/S_{{xx}}$. "
         r"Calculate its standard error, using $\hat\sigma^2$.",
         hint=r"Find the intercept, then the residuals, and from them $\hat\sigma^2$.",
         solution=paragraphs(
             f"The other estimates are {listing(facts)}, and $S_{{xx}} = {spread}$. So",
-            equation(
-                rf"\operatorname{{se}}({hat})",
-                rf"\sqrt{{\frac{{{figures(values[variance.name])}}}{{{spread}}}}} = {figures(se)}",
-            ),
+            equation(answer.label, rf"\sqrt{{\frac{{{top}}}{{{spread}}}}} = {figures(se)}"),
         ),
-        answer=se,
-        slips=[
-            Slip("the intercept taken as known", known, 1 / math.sqrt(own)),
-            *calculator.slips_in_standard_error(work, se, sample.size),
-        ],
     )
+    work.add("se", words, answer)
     return se

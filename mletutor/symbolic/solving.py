@@ -4,18 +4,17 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
+from mletutor.symbolic.evaluation import Values, number
 from mletutor.symbolic.sums import (
     Expr,
     Terms,
-    Values,
     common_denominator,
+    expanded,
     factored,
     in_means,
     is_negative,
-    masked,
     n,
     negated,
-    number,
     product,
     separate,
     statistics,
@@ -87,8 +86,7 @@ def solve(
 
 
 def _terms(expr: Expr) -> Terms:
-    expanded = masked(lambda a: sp.expand(a, log=False, power_exp=False), expr)
-    return [term for term in sp.Add.make_args(expanded) if term != 0]
+    return [term for term in sp.Add.make_args(expanded(expr)) if term != 0]
 
 
 def _in_order(terms: Terms) -> Terms:

@@ -6,7 +6,8 @@ import numpy as np
 import sympy as sp
 
 from mletutor.symbolic.density import Density, Unknown
-from mletutor.symbolic.sums import Values, product, value
+from mletutor.symbolic.evaluation import Values, value
+from mletutor.symbolic.sums import product
 
 TOLERANCE = 2e-4
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 import mlecourse as mle
 from mletutor.derivations import deriving
-from mletutor.symbolic import making
+from mletutor.symbolic import making, regular
 
 POSITIVE, UNIT, ANY = (0, None), (0, 1), (None, None)
 COUNTS = {"x": POSITIVE, "discrete": True}
@@ -168,14 +168,14 @@ def test_with_no_closed_form_the_printed_call_finds_the_maximum(density, ranges,
 
 
 def test_a_formula_that_is_not_the_numerical_maximum_is_never_shown(monkeypatch):
-    solve = making.solve
+    solve = regular.solve
 
     def wrongly(*arguments):
         solving = solve(*arguments)
         solving.roots = [root * 1.01 for root in solving.roots]
         return solving
 
-    monkeypatch.setattr(making, "solve", wrongly)
+    monkeypatch.setattr(regular, "solve", wrongly)
     making.make.cache_clear()
     assert "estimator" not in mle.derive("θ e^(-θx)", x=POSITIVE, θ=POSITIVE).steps
     making.make.cache_clear()
