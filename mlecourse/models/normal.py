@@ -8,8 +8,6 @@ import numpy as np
 from mlecourse.inference.study import Study
 from mlecourse.inputs.columns import read_column
 from mlecourse.inputs.options import read_count
-from mlecourse.inputs.regression_data import RegressionData
-from mlecourse.inputs.regressors import Regressors
 from mlecourse.models.linear import Linear
 
 
@@ -32,9 +30,8 @@ class Normal(Linear):
     covariances = ("hessian", "opg", "sandwich", "cluster")
 
     def __init__(self, x: Any) -> None:
-        column = read_column(x, "x")
-        constant = Regressors([], len(column.values), intercept=True)
-        self.set_up(RegressionData(column, constant, column.labels))
+        read_column(x, "x")  # so that a refusal calls it x
+        super().__init__(x, X={})
         self.names, self.title, self.x = ("mean", "sigma2"), "Normal model", self.y
 
     @classmethod

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlecourse.common import Array
 from mlecourse.inputs.columns import Column
-from mlecourse.inputs.regression_data import read_regression
+from mlecourse.inputs.regression_data import RegressionData
 from mlecourse.models.poisson import draw_counts, log_factorial
 from mlecourse.models.regression import GeneralisedLinear
 
@@ -42,7 +42,7 @@ class PoissonRegression(GeneralisedLinear):
         data: Any = None,
         weights: Any = None,
     ) -> None:
-        self.set_up(read_regression(y, X, data, intercept, weights, exposure))
+        self.set_up(RegressionData(y, X, data, intercept, weights, exposure))
         if self.exposure is not None:
             self.offset = np.log(self.exposure.values)
 

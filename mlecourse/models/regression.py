@@ -11,7 +11,7 @@ from mlecourse.common import Array, Held, NoMaximumError
 from mlecourse.inference.solution import Solution
 from mlecourse.inference.study import Study
 from mlecourse.inputs.columns import Column, read_regressors
-from mlecourse.inputs.regression_data import RegressionData, read_regression, require_distinct
+from mlecourse.inputs.regression_data import RegressionData, require_distinct
 from mlecourse.inputs.regressors import Regressors
 from mlecourse.models.base import Likelihood
 from mlecourse.numerics.concave import ConcaveLikelihood
@@ -35,7 +35,7 @@ class Regression(Likelihood):
         data: Any = None,
         weights: Any = None,
     ) -> None:
-        self.set_up(read_regression(y, X, data, intercept, weights))
+        self.set_up(RegressionData(y, X, data, intercept, weights))
 
     @classmethod
     def simulate(
