@@ -23,6 +23,8 @@ class _WithoutTypes(ast.NodeTransformer):
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         node.returns = None
+        if ast.get_docstring(node):
+            node.body.pop(0)
         return self.generic_visit(node)
 
     def visit_arg(self, node: ast.arg) -> ast.AST:

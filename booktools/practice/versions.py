@@ -9,6 +9,8 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from mletutor.algebra import in_letters
+from mletutor.algebra.key import Key
+from mletutor.algebra.trials import Trials
 from mletutor.exercises.problems import practice
 
 # A version's place in the list is its seed, under which readers' browsers keep their work.
@@ -22,13 +24,21 @@ def _for_mathjax(tex: str, options: dict[str, Any]) -> str:
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).use(dollarmath_plugin, renderer=_for_mathjax)
 
 
+def _traces(key: Key) -> dict[str, list[list[float]]]:
+    trials = Trials(key)
+    return {step["name"]: trials.mistakes(step) for step in key["steps"]}
+
+
 def versions(name: str, cache: str) -> list[Any]:
     """The problem's keys. SymPy's work is kept in `cache`, which lasts as long as the package."""
     file = Path(cache) / "practice" / f"{name}.json"
     if not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)
         problems = [practice(name, seed) for seed in range(COUNT)]
-        keys = [{**a.key, "is_fit": a.is_fit(), "usual": a.usual_steps} for a in problems]
+        keys = [
+            {**a.key, "is_fit": a.is_fit(), "usual": a.usual_steps, "traces": _traces(a.key)}
+            for a in problems
+        ]
         file.write_text(json.dumps(keys))
     keys = json.loads(file.read_text())
     for key in keys:

@@ -138,21 +138,28 @@ def _runs(tokens: list[Token], kind: str) -> list[list[Token]]:
     depth = 0
     for at, token in enumerate(tokens):
         is_in_algebra = len(runs) % 2 == 0
-        if is_in_algebra and runs[-1][-1][1] == "=" and token[1] in english.FILLERS - {"a", "i"}:
+        if is_in_algebra and token[0] == "word" and runs[-1][-1][1] == "=" and _is_a_filler(token):
             continue  # θ = the sample mean
-        if is_in_algebra and _separates_values(tokens, at, kind):
+        if is_in_algebra and kind == "interval" and _separates_limits(tokens, at):
             runs[-1].append(("sign", ",", token[2], token[3]))
             continue
         if (depth > 0 or _is_algebra(tokens, at)) != is_in_algebra:
             runs.append([])
         runs[-1].append(token)
-        depth = max(depth + (token[0] == "open") - (token[0] == "close"), 0)
+        if token[0] == "open":
+            depth += 1
+        elif token[0] == "close" and depth:
+            depth -= 1
     return runs if len(runs) % 2 else [*runs, []]
 
 
-def _separates_values(tokens: list[Token], at: int, kind: str) -> bool:
+def _is_a_filler(token: Token) -> bool:
+    return len(token[1]) > 1 and token[1] in english.FILLERS  # a lone "a" may be a symbol
+
+
+def _separates_limits(tokens: list[Token], at: int) -> bool:
     """Whether this stands between the ends of an interval, as in "1.2 to 3.4"."""
-    if kind != "interval" or tokens[at][1] not in (",", ";", "to", "and"):
+    if tokens[at][1] not in (",", ";", "to", "and"):
         return False
     rest = []
     for token in tokens[at + 1 :]:

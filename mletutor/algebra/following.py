@@ -31,8 +31,7 @@ def is_an_attempt(trials: Trials, step: Step, trees: list[Tree], own: dict[str, 
     has_sample = bool(found & sample or not needed & sample)
     if has_parameter and (has_sample or (trials.own and len(leaves(trees[0])) > 2)):
         return True
-    known = [trials.traces(trials.trees(mistake["answer"]), kind) for mistake in step["mistakes"]]
-    is_known = any(near(given, trace) for trace in known)
+    is_known = any(near(given, trace) for trace in trials.mistakes(step))
     return bool(found) and (is_known or bool(source_of(trials, step, trees, own)))
 
 

@@ -77,4 +77,6 @@ class Key(TypedDict):
     sample_is_given: NotRequired[bool]  # from the start, so its numbers may stand in any step
     support: NotRequired[list[str]]  # where the likelihood is not zero, as "theta >= max(x)"
     steps: list[Step]
+    # By step, what `Trials.mistakes` gives. A browser would be slow to work it out.
+    traces: NotRequired[dict[str, list[list[float]]]]
     not_offered: dict[str, str]  # plain: why each of some other steps does not apply

@@ -18,8 +18,8 @@ def read_lines(text: str, vocabulary: Vocabulary, kind: str, join: bool) -> list
     offset = 0
     for line in text.split("\n"):
         read = vocabulary.read(_with_decimal_points(line.partition("#")[0], kind))
-        tokens = [(*token[:2], token[2] + offset, token[3] + offset) for token in read]
-        tokens = _with_remarks_marked(_without_numbering(tokens), kind)
+        tokens = [(sort, value, start + offset, end + offset) for sort, value, start, end in read]
+        tokens = _with_remarks_marked(_with_phrases_marked(_without_numbering(tokens)), kind)
         offset += len(line) + 1
         if not tokens:
             continue
@@ -61,10 +61,13 @@ def _without_numbering(tokens: list[Token]) -> list[Token]:
     return tokens[3:] if is_part and "=" in values and tokens[3][2] > tokens[2][3] else tokens
 
 
-def _with_remarks_marked(tokens: list[Token], kind: str) -> list[Token]:
-    """Make words of "3 s.f.", of the "log" of "log likelihood", and of a remark's brackets."""
+def _with_phrases_marked(tokens: list[Token]) -> list[Token]:
+    """Read "3 s.f.", "as long as", "in (a, b)" and the "log" of "log likelihood" as English."""
     found: list[Token] = []
     for at, token in enumerate(tokens):
+        if token[0] != "word" and token[0] not in NEED_AN_ARGUMENT:
+            found.append(token)
+            continue
         last = found[-1] if found else NO_TOKEN
         following = tokens[at + 1] if at + 1 < len(tokens) else NO_TOKEN
         has_no_argument = following[0] in ("word", "relation", "") or following[1] == ","
@@ -74,9 +77,15 @@ def _with_remarks_marked(tokens: list[Token], kind: str) -> list[Token]:
             token = ("word", *token[1:])
         elif token[1] == "as" and last[1] == "long":
             found, token = found[:-2], ("word", "if", token[2], token[3])
-        elif token[:2] == ("word", "in") and following[0] == "open":
+        elif token[1] == "in" and following[0] == "open":
             token = ("relation", "∈", token[2], token[3])
         found.append(token)
+    return found
+
+
+def _with_remarks_marked(tokens: list[Token], kind: str) -> list[Token]:
+    """Make commas of the brackets round a remark."""
+    found = list(tokens)
     opened: list[int] = []
     for at, token in enumerate(found):
         if token[0] == "open":
@@ -101,10 +110,11 @@ def _begins_phrase(last: Token) -> bool:
 
 def _is_a_remark(tokens: list[Token], start: int, end: int, kind: str) -> bool:
     """Whether these brackets stand apart from any formula, and hold words or a statement."""
-    before, inside = tokens[start - 1] if start else NO_TOKEN, tokens[start + 1 : end]
+    before = tokens[start - 1] if start else NO_TOKEN
     is_apart = before[3] < tokens[start][2] and before[0] not in ("sign", "relation", "open")
-    if not inside or not is_apart:
+    if end == start + 1 or not is_apart:
         return False
+    inside = tokens[start + 1 : end]
     following = tokens[end + 1] if end + 1 < len(tokens) else NO_TOKEN
     is_last = following[0] in ("word", "") or following[1] == ","
     if all(token[0] == "word" for token in inside):

@@ -63,9 +63,8 @@ class Marker:
         self._readings: dict[str, tuple[str, Reading]] = {}  # the latest of each step
 
     def prepare(self, step: str) -> None:
-        """Read a step's known mistakes now, which is most of the wait for its first verdict."""
-        for mistake in self.steps[step]["mistakes"]:
-            self.trials.trees(mistake["answer"])
+        """Work out a step's own answer now, to shorten the wait for its first verdict."""
+        self.trials.right(self.steps[step])
 
     def read(self, step: str, text: str) -> Verdict:
         """Show how `text` is read and which line is its answer, and mark nothing."""

@@ -41,7 +41,7 @@ def parse_side(
     """Give a side its trees, with each of the student's own `names` written out."""
     tokens: list[Token] = []
     for at, token in enumerate(side.tokens):
-        place = token[2:]
+        place = (token[2], token[3])
         if token[0] == "abbreviation" and token[1] in names and len(tokens) <= MOST_TOKENS:
             inside = [(*one[:2], *place) for one in names[token[1]]]
             tokens += [("open", "(", *place), *inside, ("close", ")", *place)]

@@ -27,13 +27,8 @@ def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
     """The problem's own mistakes come first, and then those that any formula can show."""
     kind, tree = step["kind"], side.trees[0]
     given, right = trials.traces(side.trees, kind), trials.right(step)
-    for mistake in step["mistakes"]:
-        trees = trials.trees(mistake["answer"])
-        if (
-            agree(given, trials.traces(trees, kind), kind)
-            if kind in ("number", "interval")
-            else _is_right(trials, kind, trees[0], given)
-        ):
+    for mistake, trace in zip(step["mistakes"], trials.mistakes(step), strict=True):
+        if agree(given, trace, kind):
             return mistake["name"], mistake["message"]
     if any(token[1] == "log10" for token in side.tokens):
         return "the base of the logarithm", "Use the natural logarithm, `ln`, and not base 10."

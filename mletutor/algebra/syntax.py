@@ -72,7 +72,14 @@ def _split(tokens: list[Token], sign: str) -> list[list[Token]]:
 
 def leaves(tree: Tree) -> list[Tree]:
     """The numbers and symbols in a tree."""
-    return [tree] if tree[0] in LEAVES else [leaf for part in tree[1:] for leaf in leaves(part)]
+    found, waiting = [], [tree]
+    while waiting:
+        part = waiting.pop()
+        if part[0] in LEAVES:
+            found.append(part)
+        else:
+            waiting += [part[at] for at in range(len(part) - 1, 0, -1)]
+    return found
 
 
 def is_a_number(tree: Tree) -> bool:
@@ -148,7 +155,7 @@ class _Reader:
 
     def at_choose(self) -> bool:
         """Whether this is the middle of "(m choose x)"."""
-        return self.token[:2] == ("pair", "binom") and self.tokens[self.index + 1][0] != "open"
+        return self.token[1] == "binom" and self.tokens[self.index + 1][0] != "open"
 
     def is_tight(self) -> bool:
         return self.tokens[self.index - 1][3] == self.token[2]
@@ -202,7 +209,7 @@ class _Reader:
         return tree
 
     def atom(self) -> Tree:
-        kind, value = self.token[:2]
+        kind, value, _, _ = self.token
         if kind == "open":
             return self.bracket()
         if kind not in _STARTS and self.sign != "|":

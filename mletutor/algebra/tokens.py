@@ -35,7 +35,7 @@ class Vocabulary:
         self.words: dict[str, Meaning] = {}
         # A phone capitalises without being asked, so case matters only where it tells words apart.
         self.folded: dict[str, Meaning] = {}
-        self.sizes: dict[str, set[int]] = {}
+        self.sizes: dict[str, list[int]] = {}  # of the words that start with two given letters
         self._extends: tuple[Vocabulary, list[str]] | None = None  # another, by these words
         self._lines: dict[str, list[Token]] = {}  # working is read again at each pause in typing
         self._learn(spellings(names, columns) if words is None else words)
@@ -43,9 +43,11 @@ class Vocabulary:
     def _learn(self, words: dict[str, Meaning]) -> None:
         self.words = {**self.words, **words}
         self.folded = {**self.folded, **{form.lower(): words[form] for form in words}}
-        self.sizes = {letter: set(sizes) for letter, sizes in self.sizes.items()}
+        self.sizes = dict(self.sizes)
         for form in words:
-            self.sizes.setdefault(form[0].lower(), set()).add(len(form))
+            start = form[:2].lower()
+            if len(form) not in self.sizes.get(start, [1]):
+                self.sizes[start] = sorted([len(form), *self.sizes.get(start, [1])], reverse=True)
 
     def with_words(self, words: dict[str, Meaning]) -> Vocabulary:
         """A copy that also knows these. It is much quicker than spelling everything again."""
@@ -66,16 +68,16 @@ class Vocabulary:
     def _tokens(self, text: str) -> list[Token]:
         tokens: list[Token] = []
         known: dict[int, tuple[Meaning, int] | None] = {}
-        at = 0
+        at, has_dots = 0, any(dots in text for dots in _DOTS)
         while at < len(text):
             if text[at].isspace() or (text[at] in ".," and not text[at + 1 :].strip()):
                 at += 1
                 continue
             is_after_number = bool(tokens) and tokens[-1][0] == "number"
             (kind, value), end = (
-                _number(text, at)
+                (text[at] in _DIGITS + "." and _number(text, at))
                 or (is_after_number and _times(text, at))
-                or self._list(text, at)
+                or (has_dots and self._list(text, at))
                 or self._listed_word(text, at)
                 or self._word(text, at, known)
                 or _unknown(text, at)
@@ -91,20 +93,21 @@ class Vocabulary:
 
     def _listed_word(self, text: str, at: int) -> tuple[Meaning, int] | None:
         """English comes before algebra, unless each letter is a symbol, as in a·n or b·y."""
-        if not text[at].isalpha() or text[at - 1 : at].isalpha():
+        if not text[at].isalpha() or (at and text[at - 1].isalpha()):
             return None
         (_, word), end = _unknown(text, at)
-        is_product = all(one in self.names or one in self.columns or one == "n" for one in word)
-        is_dotted = "." in text[at:end]
-        if is_dotted or (word.lower() in LISTED and word[1:].islower() and not is_product):
+        if end - at > len(word):  # it has dots, as i.e. does
             return ("word", word), end
-        return None
+        if word.lower() not in LISTED or not word[1:].islower():
+            return None
+        is_product = all(one in self.names or one in self.columns or one == "n" for one in word)
+        return None if is_product else (("word", word), end)
 
     def _list(self, text: str, at: int) -> tuple[Meaning, int] | None:
         """Read x1 + ... + xn as a sum, x1 ... xn as a product, and x1, ..., xn as the column."""
         column = text[at]
         meaning = self._meaning(column)
-        if not meaning or meaning[0] != "column" or not any(dots in text for dots in _DOTS):
+        if not meaning or meaning[0] != "column":
             return None
         for kind, sign in (("sum", "+"), ("prod", "*"), ("prod", ""), ("column", ",")):
             for one, two, last in ("12n", "₁₂ₙ", ("_1", "_2", "_n"), ("_{1}", "_{2}", "_{n}")):
@@ -120,10 +123,10 @@ class Vocabulary:
         """The longest word here that leaves readable letters behind it, as in "nlnθ"."""
         if at not in known:
             known[at] = None
-            for size in sorted(self.sizes.get(text[at].lower(), ()), reverse=True):
+            for size in self.sizes.get(text[at : at + 2].lower(), [1]):
                 form, end = text[at : at + size], at + size
                 meaning = self._meaning(form) if end <= len(text) else None
-                runs_on = form[-1].isalpha() and text[end : end + 1].isalpha()
+                runs_on = meaning and text[end - 1 : end + 1].isalpha() and end < len(text)
                 if meaning and (not runs_on or self._may_precede(meaning, text, end, known)):
                     known[at] = (meaning, end)
                     break

@@ -29,6 +29,7 @@ class Trials:
         self._with_constants: Vocabulary | None = None
         self._trees: dict[str, list[Tree]] = {}
         self._traces: dict[tuple[Tree, str], list[float]] = {}
+        self._mistakes = dict(key.get("traces", {}))
         self.away = [self.values(point, {}) for point in key["points"]]
         self.at_estimate = [self.values(point, point["estimate"]) for point in key["points"]]
         self._moving = [a for a in key["defined"] if "parameter" in self.inputs(("name", a))]
@@ -42,7 +43,7 @@ class Trials:
                 {"values": {**point["values"], **data}, "estimate": key["sample"]["estimate"]}
                 for point in key["points"]
             ]
-            self.own = Trials({**key, "points": points, "sample_is_given": False})
+            self.own = Trials({**key, "points": points, "sample_is_given": False, "traces": {}})
 
     def vocabulary_of(self, step: Step) -> Vocabulary:
         """A log-likelihood may also end in "+ const"."""
@@ -74,6 +75,13 @@ class Trials:
     def right(self, step: Step) -> list[float]:
         """The trace of a step's answer."""
         return self.traces(self.trees(step["answer"]), step["kind"])
+
+    def mistakes(self, step: Step) -> list[list[float]]:
+        """The trace of each of a step's known mistakes, which is empty if it has no value."""
+        if step["name"] not in self._mistakes:
+            traces = [self.traces(self.trees(a["answer"]), step["kind"]) for a in step["mistakes"]]
+            self._mistakes[step["name"]] = [a if all(map(math.isfinite, a)) else [] for a in traces]
+        return self._mistakes[step["name"]]
 
     def is_right(self, step: Step, trees: list[Tree]) -> bool:
         """Whether this is the step's answer, in symbols or with a given sample's numbers."""
@@ -194,10 +202,13 @@ def flat(value: float | list[float]) -> list[float]:
 
 def near(a: list[float], b: list[float], tolerance: float = EXACT) -> bool:
     """Whether two lists agree, to a share of each value's size. NaN agrees with nothing."""
-    if len(a) != len(b) or not all(math.isfinite(value) for value in [*a, *b]):
+    if len(a) != len(b) or not all(map(math.isfinite, b)):
         return False
-    floor = 1e-11 * max([abs(value) for value in b]) + 1e-13
-    return all(abs(a[i] - b[i]) <= tolerance * abs(b[i]) + floor for i in range(len(a)))
+    floor = 1e-11 * max(map(abs, b)) + 1e-13
+    for at in range(len(a)):  # noqa: SIM110 (a generator is slow in a browser)
+        if not abs(a[at] - b[at]) <= tolerance * abs(b[at]) + floor:
+            return False
+    return True
 
 
 def agree(a: list[float], b: list[float], kind: str) -> bool:

@@ -120,7 +120,7 @@ def _is_equation(trials: Trials, step: Step, a: Tree, b: Tree) -> bool | None:
     kind, inputs = step["kind"], trials.inputs(("-", a, b))
     if not inputs:
         return _hold_rounded(trials.away[0], a, b)
-    if near(trials.trace(a, "formula"), trials.trace(b, "formula")):
+    if _hold(trials.away, a, b):
         return True
     is_proportional = kind == "loglik" and "parameter" in inputs
     if is_proportional and near(trials.trace(a, kind), trials.trace(b, kind)):
@@ -181,9 +181,11 @@ def _on_sample(trials: Trials, step: Step) -> list[Values]:
 def _hold(samples: list[Values], a: Tree, b: Tree) -> bool:
     """Whether a = b for each sample. Both may be 0, so the room for rounding has a floor."""
     for values in samples:
-        size = max([abs(one) for one in flat(evaluate(a, values))])
-        if not all(abs(gap) <= 1e-7 * size + 1e-8 for gap in flat(evaluate(("-", a, b), values))):
-            return False
+        left, right = flat(evaluate(a, values)), flat(evaluate(b, values))
+        room = 1e-7 * max(map(abs, left)) + 1e-8
+        for at in range(max(len(left), len(right))):
+            if not abs(left[at % len(left)] - right[at % len(right)]) <= room < math.inf:
+                return False
     return bool(samples)
 
 

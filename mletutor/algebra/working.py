@@ -13,35 +13,48 @@ _FREE_LABELS = ("s", "S", "U", "g", "J")  # the others, such as ℓ and E, keep 
 
 def read_working(text: str, vocabulary: Vocabulary, kind: str, join: bool) -> list[Sentence]:
     """The sentences of a step of this `kind`, with each side parsed if it can be."""
-    sentences = sentences_of(read_lines(text, vocabulary, kind, join), kind)
-    # Each clause's first side is a label too, which is read without the student's names.
-    heads = {one.sides[0].start: one.head for one in _with_algebra(sentences)}
-    defining: dict[int, str] = {}
-    for clause in _with_algebra(sentences):
-        name = _name_defined(clause, text, vocabulary)
-        # Only the first is a definition. After it, T = nθ is an equation.
-        if name and name not in defining.values() and text.count(_stem(name)) > 1:
-            defining[clause.sides[0].start] = name
+    plain = lines = read_lines(text, vocabulary, kind, join)
+    defining = _definitions(plain, text, vocabulary)
     if defining:
         words = {
             form: ("abbreviation", name) for name in defining.values() for form in _forms(name)
         }
-        sentences = sentences_of(read_lines(text, vocabulary.with_words(words), kind, join), kind)
+        lines = read_lines(text, vocabulary.with_words(words), kind, join)
+    sentences = sentences_of(lines, kind)
+    clauses = [clause for sentence in sentences for clause in sentence if clause.sides]
     names: dict[str, list[Token]] = {}
     # "where p = ..." comes after the formula that needs it, so every definition is read first.
-    for clause in _with_algebra(sentences):
+    for clause in clauses:
         if name := defining.get(clause.sides[0].start, ""):
             _define(name, clause, vocabulary, names)
-    for clause in _with_algebra(sentences):
-        clause.head = heads.get(clause.sides[0].start, clause.head)
+    for clause in clauses:
+        # A first side is a label too, which is read without the student's names.
+        if any(token[0] == "abbreviation" for token in clause.head):
+            start, end = clause.head[0][2], clause.head[-1][3]
+            clause.head = [token for line in plain for token in line if start <= token[2] < end]
         for side in clause.sides:
             if side.start not in defining:
                 parse_side(side, vocabulary, kind, names)
     return sentences
 
 
-def _with_algebra(sentences: list[Sentence]) -> list[Clause]:
-    return [clause for sentence in sentences for clause in sentence if clause.sides]
+def _definitions(lines: list[list[Token]], text: str, vocabulary: Vocabulary) -> dict[int, str]:
+    """Each new name that stands before an equals sign and is used again, by where it starts."""
+    defining: dict[int, str] = {}
+    for tokens in lines:
+        for end in [at for at in range(1, len(tokens)) if tokens[at][1] == "="]:
+            start = end - 1
+            while (
+                start and tokens[start - 1][3] == tokens[start][2] and tokens[start - 1][1] != ","
+            ):
+                start -= 1
+            if start and tokens[start - 1][0] != "word" and tokens[start - 1][1] != ",":
+                continue
+            name = _new_name(tokens[start:end], text, vocabulary)
+            # Only the first is a definition. After it, T = nθ is an equation.
+            if name and name not in defining.values() and text.count(_stem(name)) > 1:
+                defining[tokens[start][2]] = name
+    return defining
 
 
 def _define(
@@ -66,12 +79,8 @@ def _forms(name: str) -> list[str]:
     return [name, bare, bare + "i", bare + "_i", bare + "ᵢ", bare + "_{i}"]
 
 
-def _name_defined(clause: Clause, text: str, vocabulary: Vocabulary) -> str:
-    """The short new name before a clause's equals sign, if it has one."""
-    sides = clause.sides
-    if len(sides) < 2 or sides[1].relation != "=" or not sides[0].tokens:
-        return ""
-    tokens = sides[0].tokens
+def _new_name(tokens: list[Token], text: str, vocabulary: Vocabulary) -> str:
+    """The short new name that these tokens spell, if they spell one."""
     name = text[tokens[0][2] : tokens[-1][3]]
     stem = _stem(name)
     if not (stem.isalpha() and all(one.isalpha() or one in _MARKS for one in name)):
