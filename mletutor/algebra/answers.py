@@ -8,10 +8,12 @@ from .choosing import choose
 from .clauses import Clause, Sentence
 from .labels import UNKNOWN, names_of
 from .offers import MENTIONED, Offer, Offers
+from .sides import Side
 from .spellings import in_letters
 from .tokens import Token, UnreadableError
 from .trials import Trials, near
 from .truth import ZERO
+from .values import evaluate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Answer
         raise offer.side.error
     if step["kind"] == "interval" and len(offer.side.trees) != 2:
         raise UnreadableError("Give both limits, as in `1.2 to 3.4`.", offer.side.start)
+    _require_usual_meanings(trials, offer, clauses)
     later = clauses[clauses.index(offer.clause) + 1 :]
     for clause in [one for one in later if one.sides][:1]:
         if clause.is_an_operation():
@@ -46,6 +49,25 @@ def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Answer
     if step["kind"] == "loglik" and trials.key.get("support"):
         passage.require_no_other_support([one for one in later if offer.clause in one.earlier])
     return passage.answer()
+
+
+def _require_usual_meanings(trials: Trials, offer: Offer, clauses: list[Clause]) -> None:
+    """Raise if the working gives one of the answer's symbols a new meaning, as S = Σx² would."""
+    used = [token[:2] for token in offer.side.tokens]
+    for clause in [one for one in clauses if one is not offer.clause and len(one.chain()) > 1]:
+        symbol, meaning = clause.sides[:2]
+        if len(clause.head) != 1 or clause.head[0][:2] not in used or not symbol.trees:
+            continue
+        # An estimate that is wrong on an earlier line is only a false line.
+        is_fixed = "data" in trials.inputs(symbol.trees[0]) or offer.clause in clause.earlier
+        is_defined = trials.inputs(("+", *meaning.trees)) - {"n"} == {"data"}
+        if is_fixed and is_defined and not _are_the_same(trials, symbol, meaning, "estimator"):
+            reason = "Your answer uses this symbol, and the problem gives it another meaning."
+            raise UnreadableError(f"{reason} Mend it, or choose a new letter.", symbol.start)
+
+
+def _are_the_same(trials: Trials, first: Side, second: Side, kind: str) -> bool:
+    return near(trials.traces(first.trees, kind), trials.traces(second.trees, kind))
 
 
 def _no_answer(step: Step, clauses: list[Clause]) -> UnreadableError:
@@ -164,14 +186,24 @@ class _Passage:
                 raise UnreadableError("This gives more than one answer.", offer.side.start)
         for clause in self.clauses:
             self._require_clear(clause, english.OTHERWISE)
+        if not self.offers.is_right(self.offer.side):
+            self._require_no_other_case()
         return Answer(self.offer, [])
 
+    def _require_no_other_case(self) -> None:
+        """Raise if an end of the range is also given as the estimate, with no condition read."""
+        trials, step = self.offers.trials, self.offers.step
+        reached = [[end] for end in step.get("ends", []) if end in trials.right(step)]
+        for offer in [one for one in self.values.values() if one is not self.offer]:
+            if [evaluate(tree, trials.away[0]) for tree in offer.side.trees] in reached:
+                reason = "Give each case with `if` and an inequality, or use `min` or `max`."
+                raise UnreadableError(reason, offer.side.start)
+
     def _is_the_same(self, offer: Offer) -> bool:
-        offers, sides = self.offers, (offer.side, self.offer.side)
-        if offer is self.offer or all(offers.is_right(side) for side in sides):
+        offers, side = self.offers, self.offer.side
+        if offer is self.offer or (offers.is_right(offer.side) and offers.is_right(side)):
             return True
-        first, second = (offers.trials.traces(side.trees, offers.kind) for side in sides)
-        return near(first, second)
+        return _are_the_same(offers.trials, offer.side, side, offers.kind)
 
     def _with_cases(self) -> Answer:
         cases: list[Case] = []

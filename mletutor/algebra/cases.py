@@ -52,6 +52,17 @@ def _edges(trials: Trials) -> tuple[list[Values], list[Values]]:
     return inside, outside
 
 
+def _far_out(trials: Trials) -> list[Values]:
+    """A sample with each parameter in turn near each end of its range."""
+    found, values = [], trials.away[0]
+    for step in [one for one in trials.key["steps"] if "ends" in one]:
+        name = step["parameter"]
+        for end, far in zip(step["ends"], (-1e4, 1e4), strict=True):
+            place = far if end is None else end + (values[name] - end) * 1e-4
+            found.append(trials.changed(values, {name: place}))
+    return found
+
+
 def is_the_support(trials: Trials, conditions: list[Clause]) -> bool:
     """Whether these inequalities say just where the likelihood is not zero."""
     if not all(side.trees and side.relation != "=" for one in conditions for side in one.sides):
@@ -64,7 +75,7 @@ def is_the_support(trials: Trials, conditions: list[Clause]) -> bool:
 def is_right_in_range(trials: Trials, cases: list[Case], main: Tree) -> bool:
     """Whether a formula is said to hold where the likelihood is positive, and only there."""
     inside, outside = _edges(trials)
-    if any(chosen(cases, values) != main for values in inside or trials.away):
+    if any(chosen(cases, values) != main for values in inside or trials.away + _far_out(trials)):
         return False
     trees = [tree for _, all_ in cases for one in all_ for side in one.sides for tree in side.trees]
     names_an_edge = len(cases) > 1 or {"parameter", "data"} <= trials.inputs(("+", *trees))

@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
+from . import english
 from .offers import FIRM, LOOSE, MENTIONED, Offer, Offers
-from .syntax import leaves
 from .tokens import UnreadableError
+from .values import LEAVES
 
 
 def choose(offers: Offers) -> Offer | None:
     """The last firm offer, or else the last of the others that is right, or else the last."""
     firm = [offer for offer in offers.found if offer.how == FIRM][-1:]
     later = offers.found[offers.found.index(firm[0]) + 1 :] if firm else offers.found
-    right = [one for one in later if offers.has_the_form(one.side) and offers.is_right(one.side)]
     candidates = [offer for offer in later if offer.how != MENTIONED]
     if firm and not (candidates and _leads_up(offers, firm[0], candidates[-1])):
         candidates = firm
     if not candidates:
         return None
-    chosen = ([offer for offer in candidates if offer in right] or candidates)[-1]
-    if offers.is_right(chosen.side):
-        after = later[later.index(chosen) + 1 :] if chosen in later else later
-        rivals = [one for one in after if one not in right and _may_replace(offers, one, chosen)]
-    else:
-        rivals = right if chosen.side.trees else []
+    right = [offer for offer in candidates if _is_right(offers, offer)]
+    chosen = (right or candidates)[-1]
+    rivals = _rivals_of_right(offers, chosen) if right else _rivals_of_wrong(offers, chosen)
     if rivals:
         reason = "Two lines could be the answer, and they differ. End with the one you mean."
-        raise UnreadableError(reason, rivals[-1].side.start)
+        raise UnreadableError(reason, max(chosen.side.start, rivals[-1].side.start))
     return chosen
+
+
+def _is_right(offers: Offers, offer: Offer) -> bool:
+    return offers.has_the_form(offer.side) and offers.is_right(offer.side)
 
 
 def _leads_up(offers: Offers, offer: Offer, last: Offer) -> bool:
@@ -41,17 +42,34 @@ def _leads_up(offers: Offers, offer: Offer, last: Offer) -> bool:
     return is_restated or trials.is_for_one(offers.step, trees[0])
 
 
+def _rivals_of_wrong(offers: Offers, chosen: Offer) -> list[Offer]:
+    """The right formulas that could be meant. An earlier one is, unless it is plainly replaced."""
+    if not chosen.side.trees:
+        return []
+    at = offers.found.index(chosen)
+    is_for_one = offers.trials.is_for_one(offers.step, chosen.side.trees[0])
+    is_named_in_words = chosen.how == FIRM and len(chosen.clause.sides) == 1
+    is_plain = (is_named_in_words or chosen.clause.stands_alone()) and not is_for_one
+    earlier = [] if is_plain else [one for one in offers.found[:at] if one.how in (FIRM, LOOSE)]
+    return [one for one in earlier + offers.found[at + 1 :] if _is_right(offers, one)]
+
+
+def _rivals_of_right(offers: Offers, chosen: Offer) -> list[Offer]:
+    """The later formulas that differ, and could be meant to replace it."""
+    later = offers.found[offers.found.index(chosen) + 1 :]
+    others = [offer for offer in later if not _is_right(offers, offer)]
+    return [offer for offer in others if _may_replace(offers, offer, chosen)]
+
+
 def _may_replace(offers: Offers, later: Offer, chosen: Offer) -> bool:
-    """Whether a later offer could be meant in place of one before it."""
+    clause, trees = later.clause, later.side.trees
     if later.how == LOOSE:
         return True
     if not offers.has_the_form(later.side):
         return False
-    if later.how == MENTIONED:  # "which can be written as ...", but not "compare with 3.84"
-        return not later.clause.rest and len(leaves(("+", *later.side.trees))) > 2
-    if chosen.how == FIRM:
-        return False
-    if not later.clause.subject:  # a further calculation, but not a formula that is set to zero
-        return later.side is not later.clause.sides[0]
-    names = [[token[1] for token in offer.clause.head] for offer in (later, chosen)]
-    return names[0] == names[1]
+    if later.how == MENTIONED:  # "which can be written as ...", but not "a function of x̄"
+        if not clause.ends_line or clause.last_word() in english.PREPOSITIONS or not trees:
+            return False
+        return trees[0][0] not in LEAVES and bool(offers.trials.inputs(trees[0]) - {"n"})
+    is_set_to_zero = later.side is clause.sides[0] and len(clause.sides) > 1
+    return chosen.how != FIRM and not is_set_to_zero

@@ -20,6 +20,7 @@ class Clause:
         self.head = sides[0].tokens if sides else []  # the first side, read as a label
         self.earlier: list[Clause] = []  # on its line
         self.rest: list[Clause] = []  # of its sentence
+        self.ends_line = False
         self.may_run_on = False  # into a next line that starts with a minus
         self.subject = ""  # what it calls its formula, once the step is known
 
@@ -34,6 +35,17 @@ class Clause:
         """The word that its algebra hangs on, such as "is", "so" or "since"."""
         words = [word for word in self.words if word not in english.FILLERS]
         return words[-1] if words else ""
+
+    def words_after(self) -> list[str]:
+        """The words that come next in its sentence."""
+        return self.rest[0].words if self.rest else []
+
+    def stands_alone(self) -> bool:
+        """Whether nothing comes before it on its line, but for words that only lead in."""
+        if any(clause.sides for clause in self.earlier):
+            return False
+        words = [word for clause in [*self.earlier, self] for word in clause.words]
+        return set(words) <= english.LISTED
 
     def is_an_inequality(self) -> bool:
         """Whether it has signs such as <, and no equals sign."""
@@ -83,6 +95,7 @@ def sentences_of(lines: list[list[Token]], kind: str) -> list[Sentence]:
         if sentences and is_a_term(tokens):
             sentences[-1][-1].may_run_on = True
         clauses = _clauses(tokens, kind)
+        clauses[-1].ends_line = True
         for at, clause in enumerate(clauses):
             clause.earlier = clauses[:at]
             if at == 0 or _starts_a_sentence(clause):

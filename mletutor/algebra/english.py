@@ -32,6 +32,7 @@ OTHERWISE = _words("otherwise else elsewhere")
 # These could change the meaning of an answer that they follow, even from the next line.
 QUALIFIERS = OTHERWISE | _words("if provided unless except but or")
 ARITHMETIC = _words("plus minus times over divided squared cubed twice half")
+PREPOSITIONS = _words("of in on at with")
 BEFORE_A_LETTER = _words("all any every large for of")  # as in "for all θ"
 # A number before one of these belongs to a note: "3 s.f.", "1 df" or "95% confidence".
 NOTES = _words("sf dp sig significant decimal decimals df degree degrees confidence level")
@@ -39,12 +40,12 @@ NOTES = _words("sf dp sig significant decimal decimals df degree degrees confide
 ADJECTIVES = _words("error function max ln expected asymptotic first statistic value")
 
 OPENERS = LINKS | BREAKS | {"but"}  # of a clause
-LISTED = FILLERS | OPENERS | VERBS | REASONS | CONDITIONS | QUALIFIERS | _words("of in on at")
+LISTED = FILLERS | OPENERS | VERBS | REASONS | CONDITIONS | QUALIFIERS | PREPOSITIONS
 # Every word between an answer and the end of its sentence must be one of these.
 HARMLESS = (LISTED | BEFORE_A_LETTER) - _words("of not if provided unless except")
 HARMLESS |= _words(
     "only valid always chain product quotient rule invariance const constant constants max "
     "maximises maximizes likelihood mle estimator estimate answer sample total whole per unit "
     "units time events second seconds minute minutes hour hours day days week weeks month months "
-    "year years"
+    "year years unbiased biased consistent efficient same ols crlb"
 )

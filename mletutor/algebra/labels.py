@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .clauses import Clause
 from .english import ADJECTIVES, FILLERS, LINKS, OPENERS, VERBS
+from .spellings import in_letters
 from .tokens import Token
 from .trials import Trials
 
@@ -20,14 +21,14 @@ OTHER = "other"  # plainly something else
 _SYMBOLS = {
     "likelihood": "l",
     "loglik": "ℓ lnl ℓn",
-    "score": "ℓ' dℓ dℓdθ ddθℓ ℓθ sθ uθ l' dldθ",
-    "curvature": "ℓ'' d2ℓdθ2 d2dθ2ℓ ℓθθ h s' u' dsdθ dudθ l'' d2ldθ2",
-    "observed": "-ℓ'' -d2ℓdθ2 -h j",
-    "information": "i in ni ni1 iθθ -eℓ'' e-ℓ'' -ed2ℓdθ2 e-d2ℓdθ2 -eh",
-    "variance": "var v avar 1i 1in 1ni 1ni1 i-1 in-1 se2",
+    "score": "ℓ' dℓ dℓ/dθ d/dθℓ ℓθ sθ uθ l' dl/dθ",
+    "curvature": "ℓ'' d2ℓ/dθ2 d2/dθ2ℓ ℓθθ h s' u' ds/dθ du/dθ l'' d2l/dθ2",
+    "observed": "-ℓ'' -d2ℓ/dθ2 -h j",
+    "information": "i in ni ni1 iθθ -eℓ'' e-ℓ'' -ed2ℓ/dθ2 e-d2ℓ/dθ2 -eh",
+    "variance": "var v avar 1/i 1/in 1/ni 1/ni1 i-1 in-1 se2",
     "estimate": "θ θ1 θnew",
     "moments": "θmm θmom θme",
-    "se": "se seθ sd sqrtvar 1sqrti",
+    "se": "se seθ sd sqrtvar 1/sqrti",
     "lr": "lr lrt",
     "wald": "w",
     "score_test": "lm",
@@ -49,11 +50,18 @@ _WORDS = {
     "mse": "mse",
     "lr": "lr",
     "wald": "wald",
+    "observed": "observed",
     OTHER: "critical p-value",
 }
 _BY_SYMBOL = {form: name for name, forms in _SYMBOLS.items() for form in forms.split()}
 _BY_WORD = {word: name for name, words in _WORDS.items() for word in words.split()}
-_OWNERS = ("likelihood", "loglik", "score", "estimate")  # as in "the variance of the estimator"
+_OWNERS = (
+    "likelihood",
+    "loglik",
+    "score",
+    "information",
+    "estimate",
+)  # as in "the variance of the estimator"
 _PLAIN = FILLERS | LINKS | VERBS | {"of", "for"}
 
 OF_THE_PARAMETER = ("loglik", "score", "curvature", "information")  # each has a symbol of its own
@@ -73,17 +81,20 @@ def names_of(step: Step) -> tuple[str, ...]:
 
 
 def _spelling(tokens: list[Token], parameter: str) -> str:
-    """A label without its brackets, hats and arguments, such as "dℓdθ" for dℓ(θ; x)/dθ̂."""
+    """A label without its brackets, hats and arguments, such as "dℓ/dθ" for dℓ(θ; x)/dθ̂."""
     parts: list[str] = []
     at = 0
     while at < len(tokens):
         kind, value = tokens[at][:2]
         if value == "(" and parts and parts[-1] != "d" and tokens[at - 1][0] != "sign":
             at = _past_arguments(tokens, at, parameter)
-        elif kind not in ("open", "close") and value not in ("/", "*", "^", "frac"):
+        elif value == "{" and at and tokens[at - 1][1] == "}":
+            parts.append("/")  # in TeX's \frac
+        elif kind not in ("open", "close") and value not in ("*", "^", "frac"):
             parts.append(value.replace("_", ""))
         at += 1
     text = "".join(parts).replace("lnℓ", "ℓ").replace("lnL", "ℓ").lower()
+    text = text.replace(in_letters(parameter), parameter.lower())  # as in the subscript of I_μμ
     if parameter == "sigma2":
         text = text.replace("sigma4", "sigma22")
     return text.replace(parameter.lower(), "θ") if len(parameter) > 1 else _letter(text, parameter)
@@ -115,8 +126,7 @@ def _past_arguments(tokens: list[Token], start: int, parameter: str) -> int:
 def subject_of(trials: Trials, step: Step, clause: Clause) -> str:
     """What a clause calls its formula, or "" if it has no name."""
     sides = clause.sides
-    after = clause.rest[0].words if clause.rest else []
-    if "observation" in clause.words + after and step["kind"] != "estimator":
+    if "observation" in clause.words + clause.words_after() and step["kind"] != "estimator":
         return OTHER  # the information in one observation
     if step["name"] == "variance" and len(sides) > 1 and not sides[0].trees:
         sides[1].relation = sides[1].relation.replace(">", "=")  # Var(θ̂) ≥ ... gives the bound
@@ -137,11 +147,13 @@ def _subject_of_phrase(step: Step, clause: Clause, parameter: str) -> str:
         named = _subject_of_words(previous.words, step)
     if named in names_of(step):
         is_of_another = symbols and _spelling(symbols, parameter) != "θ"  # the MLE of 1/θ
-        is_cut_short = previous and not OPENERS & set(words[:1])  # a 90% interval
+        is_cut_short = (
+            previous and len(previous.sides) == 1 and not OPENERS & set(words[:1])
+        )  # a 90% interval
         return QUALIFIED if is_of_another or is_cut_short else named
     # "Simplifying:" and "no, it is" name nothing, and "the mean wait is" names something.
-    nouns = [words[at - 1] for at in range(1, len(words)) if words[at] in VERBS - {":"}]
-    has_noun = nouns and nouns[0] not in ("it", "this", "that", "which")
+    has_pronoun = {"it", "this", "which"} & set(words) or words[-2:] == ["that", "is"]
+    has_noun = not has_pronoun and any(word in VERBS and word != ":" for word in words)
     return "" if named == UNKNOWN and not has_noun else named
 
 
@@ -190,6 +202,8 @@ def _subject_of_symbols(tokens: list[Token], parameter: str) -> str:
         return _BY_WORD[text]
     if not tokens or "f" in values or text == "i1":
         return OTHER  # such as what is about one observation
+    if values[0] == "d" or (len(values) == 2 and values[1][0] == "_"):
+        return EXPRESSION if "ℓ" in values else UNKNOWN  # d/dθ (...), or I_22
     is_a_name = tokens[0][0] != "number" and not {"+", "-", "ℓ", "I", "I_n", "E", "H"} & set(values)
     return UNKNOWN if is_a_name else EXPRESSION
 

@@ -26,8 +26,11 @@ def read_lines(text: str, vocabulary: Vocabulary, kind: str, join: bool) -> list
         last = lines[-1][-1] if lines else NO_TOKEN
         is_open = last[0] == "relation" or last[1] in ("+", "-", "*", "/", ":")
         continues = tokens[0][1] in ("=", "+") or (join and is_a_term(tokens))
-        if lines and (is_open or continues):
+        formulas = [one for one in lines if any(token[0] != "word" for token in one)]
+        if is_open:
             lines[-1] += tokens
+        elif continues and formulas:
+            formulas[-1] += tokens
         else:
             lines.append(tokens)
     return lines
@@ -62,9 +65,12 @@ def _without_numbering(tokens: list[Token]) -> list[Token]:
 
 
 def _with_phrases_marked(tokens: list[Token]) -> list[Token]:
-    """Read "3 s.f.", "as long as", "in (a, b)" and the "log" of "log likelihood" as English."""
+    """Read "3 s.f.", "as long as", "I mean" and the "log" of "log likelihood" as English."""
     found: list[Token] = []
     for at, token in enumerate(tokens):
+        if token[1] == "mean" and found and found[-1][1] == "I":
+            found[-1] = ("word", "means", found[-1][2], token[3])
+            continue
         if token[0] != "word" and token[0] not in NEED_AN_ARGUMENT:
             found.append(token)
             continue
@@ -93,9 +99,10 @@ def _with_remarks_marked(tokens: list[Token], kind: str) -> list[Token]:
         elif token[0] == "close" and opened:
             start = opened.pop()
             if _is_a_remark(found, start, at, kind):
-                found[start] = ("word", ",", found[start][2], found[start][3])
-                found[at] = ("word", ",", token[2], token[3])
-    return found
+                mark = "" if token[1] == "}" else ","  # TeX's \text{if} is not set apart
+                found[start] = ("word", mark, found[start][2], found[start][3])
+                found[at] = ("word", mark, token[2], token[3])
+    return [token for token in found if token[1]]
 
 
 def _size_of_number(tokens: list[Token]) -> int:

@@ -96,7 +96,7 @@ class Offers:
             if name in OF_THE_PARAMETER and self._is_at_the_estimate(clause, side):
                 return POSSIBLE
             return LOOSE if clause.last_word() == "at" else FIRM
-        if subject == QUALIFIED:
+        if subject == QUALIFIED or (subject == UNKNOWN and _is_said_to_be_the_answer(clause)):
             return LOOSE
         if subject == EXPRESSION:  # only the further steps are known by how they are worked out
             return "" if name in (*OF_THE_PARAMETER, "estimate") else POSSIBLE
@@ -117,13 +117,13 @@ class Offers:
     def _how_alone(self, clause: Clause) -> str:
         """How a formula with no equals sign or inequality is offered."""
         tokens, word = clause.sides[0].tokens, clause.last_word()
-        after = clause.rest[0].words if clause.rest else []
+        after = clause.words_after()
         if not any(token[0] in (*LEAVES, *TOTALS, "fraction") for token in tokens):
             return ""
         is_letter = len(tokens) == 1 and tokens[0][0] in LETTERS
         if is_letter and (after or (clause.words and word not in english.VERBS)):
             return ""
-        if after and after[0] in english.VERBS and not {"mle", "estimator", "answer"} & {*after}:
+        if after and after[0] in english.VERBS and not _is_said_to_be_the_answer(clause):
             return MENTIONED  # x̄ is positive
         is_led_in = word in english.LINKS | english.VERBS | {"answer"} or not (
             word or clause.earlier
@@ -135,9 +135,7 @@ class Offers:
         kinds = [one[0] for one in [*tokens, clause.unclear_ending()] if one and one[1] != "%"]
         if kinds[:2] == ["number", "word"]:
             return MENTIONED  # 1 degree of freedom
-        said = [word for one in [*clause.earlier, clause] for word in one.words]
-        is_alone = set(said) <= english.LISTED and not any(one.sides for one in clause.earlier)
-        return FIRM if is_alone else LOOSE
+        return FIRM if clause.stands_alone() else LOOSE
 
     def _how(self, clause: Clause, side: Side) -> str:
         """How the end of a chain is offered."""
@@ -166,17 +164,18 @@ class Offers:
 
     def _last_value(self, chain: list[Side]) -> Side:
         """The end of a chain, but for the "= 0" or the number after a formula, or a rounding."""
-        while len(chain) > 1 and chain[-1].trees and chain[-2].trees:
-            a, b = chain[-2].trees[0], chain[-1].trees[0]
-            if self.kind in ("number", "interval"):
-                is_surplus = self._only_rounds(chain[-2], chain[-1])
-            else:
-                is_derivative = names_of(self.step)[0] in ("score", "curvature")
-                is_surplus = is_a_number(b) and not is_a_number(a) and (b != ZERO or is_derivative)
-            if not is_surplus or self._is_parameter(chain[-2]) or not self.has_the_form(chain[-2]):
-                break
-            chain = chain[:-1]
-        return chain[-1]
+        at = len(chain) - 1
+        if self.kind in ("number", "interval"):
+            while at and self._only_rounds(chain[at - 1], chain[at]):
+                at -= 1
+            return chain[at]
+        if chain[at].trees == [ZERO] and names_of(self.step)[0] not in ("score", "curvature"):
+            return chain[at]
+        while at and chain[at].trees and is_a_number(chain[at].trees[0]):
+            at -= 1
+        side = chain[at]
+        is_a_formula = side.trees and not self._is_parameter(side) and self.has_the_form(side)
+        return side if is_a_formula and not is_a_number(side.trees[0]) else chain[-1]
 
     def _both_ends(self, clause: Clause, side: Side) -> Offer:
         """Make an interval of "lower = ..." and "upper = ...", once both are given."""
@@ -201,3 +200,7 @@ class Offers:
             return False
         full, short = trees[0][1], trees[1][1]
         return full != short and round(float(full), len(short.partition(".")[2])) == float(short)
+
+
+def _is_said_to_be_the_answer(clause: Clause) -> bool:
+    return bool({"mle", "estimator", "answer"} & set(clause.words_after()))

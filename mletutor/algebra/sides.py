@@ -45,8 +45,8 @@ def parse_side(
         if token[0] == "abbreviation" and token[1] in names and len(tokens) <= MOST_TOKENS:
             inside = [(*one[:2], *place) for one in names[token[1]]]
             tokens += [("open", "(", *place), *inside, ("close", ")", *place)]
-        elif kind == "loglik" and _is_constant(side.tokens, at):
-            tokens.append(("name", "const", *place))
+        elif _is_constant(side.tokens, at):
+            tokens.append(("name" if kind == "loglik" else "word", "const", *place))
         else:
             tokens.append(("word", *token[1:]) if token[0] == "abbreviation" else token)
     side.tokens = tokens

@@ -155,7 +155,7 @@ class Vocabulary:
         elif text in ("I_n", "In"):
             reason = "The logarithm is `ln`, with a small L."
         elif text[0].isalpha() or text[0] == "\\":
-            reason = f"`{text}` is not a symbol of this problem. {self.advice()}"
+            reason = f"`{text}` is not a symbol that can stand here. {self.advice()}"
         elif text[0] == "_":
             reason = f"This subscript is not one of the problem's. {self.advice()}"
         elif "!" <= text[0] <= "~" and text != "`":
@@ -167,7 +167,7 @@ class Vocabulary:
     def advice(self) -> str:
         """A sentence that lists the symbols."""
         names = [in_letters(name) for name in self.names if name not in FREE_CONSTANTS]
-        return f"It has {', '.join([*self.columns, 'n', *names])}."
+        return f"You can use {', '.join([*self.columns, 'n', *names])}."
 
 
 def _end_of_digits(text: str, at: int) -> int:

@@ -205,10 +205,7 @@ def near(a: list[float], b: list[float], tolerance: float = EXACT) -> bool:
     if len(a) != len(b) or not all(map(math.isfinite, b)):
         return False
     floor = 1e-11 * max(map(abs, b)) + 1e-13
-    for at in range(len(a)):  # noqa: SIM110 (a generator is slow in a browser)
-        if not abs(a[at] - b[at]) <= tolerance * abs(b[at]) + floor:
-            return False
-    return True
+    return all(abs(a[at] - b[at]) <= tolerance * abs(b[at]) + floor for at in range(len(a)))
 
 
 def agree(a: list[float], b: list[float], kind: str) -> bool:

@@ -127,6 +127,8 @@ def _is_equation(trials: Trials, step: Step, a: Tree, b: Tree) -> bool | None:
         return True
     if _hold(_solutions(trials, step), a, b):
         return True
+    if step["name"] == "moments" and _hold(trials.at_estimate, a, b):
+        return None  # the other estimator, for comparison
     is_numerical = kind in ("number", "interval") or bool(trials.own)
     has_number = any(is_a_number(tree) and tree != ZERO for tree in (a, b))
     on_sample = _on_sample(trials, step) if is_numerical or has_number else []
@@ -138,8 +140,12 @@ def _is_equation(trials: Trials, step: Step, a: Tree, b: Tree) -> bool | None:
 def _may_be_true(trials: Trials, step: Step, a: Tree, b: Tree) -> bool:
     """Whether an equation that does not hold could be meant in a way that does."""
     inputs = trials.inputs(("-", a, b))
-    if varies(a) != varies(b) or (ZERO in (a, b) and len(leaves(a)) + len(leaves(b)) == 2):
-        return True  # a supposition, such as x = 1 or θ = 0
+    if (
+        varies(a) != varies(b)
+        or a[0] == "column"
+        or (ZERO in (a, b) and len(leaves(a)) + len(leaves(b)) == 2)
+    ):
+        return True  # a supposition, such as x = 1, y = α + βx or θ = 0
     if step["kind"] in ("number", "interval"):
         return "parameter" in inputs and step["name"] not in ("estimate", "se")
     if inputs == {"parameter"} and (len(leaves(a)) == 1 or not trials.own):

@@ -88,6 +88,8 @@ def _new_name(tokens: list[Token], text: str, vocabulary: Vocabulary) -> str:
     kind, meaning = vocabulary.words.get(stem, ("word", ""))
     if kind == "word":
         return name if len(stem) == 1 or (len(stem) <= 3 and stem.isupper()) else ""
+    if kind == "column":
+        return name if "hat" in name or "\u0302" in name else ""
     if kind == "label":
         return name if meaning in _FREE_LABELS else ""
     # A residual may be called e, but not if the same working has e to a power that is not 2.

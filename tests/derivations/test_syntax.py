@@ -61,7 +61,7 @@ def test_each_spelling_has_the_value_that_it_has_on_paper(texts, value):
         ("(n/θ] - S", "] - S", "cannot close"),
         ("n/thta - S", "thta - S", "`thta` is not a symbol"),
         ("sin(θ)", "sin(θ)", "`sin` is not a symbol"),
-        ("n/lambda", "lambda", "It has x, y, ylag, n, θ, β1, S."),
+        ("n/lambda", "lambda", "You can use x, y, ylag, n, θ, β1, S."),
         ("n * / θ", "/ θ", "cannot stand here"),
         ("n/θ -", "", "must follow `-`"),
         ("θ2", "2", "A sign is missing"),
