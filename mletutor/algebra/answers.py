@@ -107,6 +107,8 @@ class _Passage:
         if offer is self.offer or _is_impossible(offer):
             return True
         is_bare = not clause.subject and len(clause.sides) == 1
+        if self.offers.kind == "interval" and len(offer.side.trees) == 1:
+            return False  # the 95% before an interval
         return offer.how != MENTIONED and (is_bare or clause.subject in names_of(self.offers.step))
 
     def _gives_a_value(self, sentence: Sentence) -> bool:

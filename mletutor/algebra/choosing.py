@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from . import english
 from .offers import FIRM, LOOSE, MENTIONED, Offer, Offers
+from .sides import Side
 from .tokens import UnreadableError
 from .values import LEAVES
 
@@ -17,17 +18,17 @@ def choose(offers: Offers) -> Offer | None:
         candidates = firm
     if not candidates:
         return None
-    right = [offer for offer in candidates if _is_right(offers, offer)]
+    right = [offer for offer in candidates if _is_right(offers, offer.side)]
     chosen = (right or candidates)[-1]
     rivals = _rivals_of_right(offers, chosen) if right else _rivals_of_wrong(offers, chosen)
     if rivals:
         reason = "Two lines could be the answer, and they differ. End with the one you mean."
-        raise UnreadableError(reason, max(chosen.side.start, rivals[-1].side.start))
+        raise UnreadableError(reason, max(chosen.side.start, rivals[-1].start))
     return chosen
 
 
-def _is_right(offers: Offers, offer: Offer) -> bool:
-    return offers.has_the_form(offer.side) and offers.is_right(offer.side)
+def _is_right(offers: Offers, side: Side) -> bool:
+    return offers.has_the_form(side) and offers.is_right(side)
 
 
 def _leads_up(offers: Offers, offer: Offer, last: Offer) -> bool:
@@ -42,29 +43,29 @@ def _leads_up(offers: Offers, offer: Offer, last: Offer) -> bool:
     return is_restated or trials.is_for_one(offers.step, trees[0])
 
 
-def _rivals_of_wrong(offers: Offers, chosen: Offer) -> list[Offer]:
+def _rivals_of_wrong(offers: Offers, chosen: Offer) -> list[Side]:
     """The right formulas that could be meant. An earlier one is, unless it is plainly replaced."""
-    if not chosen.side.trees:
+    clause, trees = chosen.clause, chosen.side.trees
+    if not trees:
         return []
-    at = offers.found.index(chosen)
-    is_for_one = offers.trials.is_for_one(offers.step, chosen.side.trees[0])
-    is_named_in_words = chosen.how == FIRM and len(chosen.clause.sides) == 1
-    is_plain = (is_named_in_words or chosen.clause.stands_alone()) and not is_for_one
-    earlier = [] if is_plain else [one for one in offers.found[:at] if one.how in (FIRM, LOOSE)]
-    return [one for one in earlier + offers.found[at + 1 :] if _is_right(offers, one)]
+    others = [offer.side for offer in offers.found[offers.found.index(chosen) + 1 :]]
+    is_plain = chosen.how == FIRM and (len(clause.sides) == 1 or clause.stands_alone())
+    if not is_plain or offers.trials.is_for_one(offers.step, trees[0]):
+        others += [one.chain()[-1] for one in offers.clauses]
+    return [side for side in others if _is_right(offers, side)]
 
 
-def _rivals_of_right(offers: Offers, chosen: Offer) -> list[Offer]:
+def _rivals_of_right(offers: Offers, chosen: Offer) -> list[Side]:
     """The later formulas that differ, and could be meant to replace it."""
     later = offers.found[offers.found.index(chosen) + 1 :]
-    others = [offer for offer in later if not _is_right(offers, offer)]
-    return [offer for offer in others if _may_replace(offers, offer, chosen)]
+    others = [offer for offer in later if not _is_right(offers, offer.side)]
+    return [offer.side for offer in others if _may_replace(offers, offer, chosen)]
 
 
 def _may_replace(offers: Offers, later: Offer, chosen: Offer) -> bool:
     clause, trees = later.clause, later.side.trees
-    if later.how == LOOSE:
-        return True
+    if later.how == LOOSE:  # but in "this is χ²(1)" it is a name
+        return bool(trees) or any(token[0] in ("name", "column") for token in later.side.tokens)
     if not offers.has_the_form(later.side):
         return False
     if later.how == MENTIONED:  # "which can be written as ...", but not "a function of x̄"

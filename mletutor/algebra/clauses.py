@@ -185,14 +185,16 @@ def _separates_limits(tokens: list[Token], at: int) -> bool:
 def _is_algebra(tokens: list[Token], at: int) -> bool:
     """An unknown word that touches algebra may be a misspelt symbol, and must not be dropped."""
     kind, value, start, end = tokens[at]
-    if kind != "word":
-        return value != ","
+    if kind != "word" and value != ",":
+        return True
+    before = tokens[at - 1] if at else NO_TOKEN
+    after = tokens[at + 1] if at + 1 < len(tokens) else NO_TOKEN
+    if value == ",":
+        return before[0] == after[0] == "number" and after[2] == end  # inside 1,997
     if value.lower() in english.ARITHMETIC:
         return True
     if not value[-1].isalpha() or (value.lower() in english.LISTED and len(value) > 1):
         return False
-    before = tokens[at - 1] if at else NO_TOKEN
-    after = tokens[at + 1] if at + 1 < len(tokens) else NO_TOKEN
     for other in (before, after):
         is_touching = other[0] != "word" and (other[3] == start or other[2] == end)
         if other[1] not in (",", "%") and (other[0] in ("sign", "relation") or is_touching):

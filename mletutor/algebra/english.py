@@ -10,7 +10,7 @@ def _words(text: str) -> set[str]:
 # These say nothing, wherever they stand.
 FILLERS = _words(
     "the a an our we i it this that just simply approximately approx about roughly exactly now "
-    "also still to by from between"
+    "also still to by from between would will should must"
 )
 # A formula after one of these is offered as a result, as it is at the start of a line.
 LINKS = _words(
@@ -33,7 +33,7 @@ OTHERWISE = _words("otherwise else elsewhere")
 QUALIFIERS = OTHERWISE | _words("if provided unless except but or")
 ARITHMETIC = _words("plus minus times over divided squared cubed twice half")
 PREPOSITIONS = _words("of in on at with")
-BEFORE_A_LETTER = _words("all any every large for of")  # as in "for all θ"
+BEFORE_A_LETTER = _words("all any every large for of on in when")  # as in "for all θ"
 # A number before one of these belongs to a note: "3 s.f.", "1 df" or "95% confidence".
 NOTES = _words("sf dp sig significant decimal decimals df degree degrees confidence level")
 # These go with a name, such as "information", and leave it what it was.
@@ -43,9 +43,26 @@ OPENERS = LINKS | BREAKS | {"but"}  # of a clause
 LISTED = FILLERS | OPENERS | VERBS | REASONS | CONDITIONS | QUALIFIERS | PREPOSITIONS
 # Every word between an answer and the end of its sentence must be one of these.
 HARMLESS = (LISTED | BEFORE_A_LETTER) - _words("of not if provided unless except")
+# None of these words of comment names an operation, a quantity or a retraction.
 HARMLESS |= _words(
-    "only valid always chain product quotient rule invariance const constant constants max "
-    "maximises maximizes likelihood mle estimator estimate answer sample total whole per unit "
-    "units time events second seconds minute minutes hour hours day days week weeks month months "
-    "year years unbiased biased consistent efficient same ols crlb"
+    """
+    only valid always everywhere again very quite fairly rather really indeed clearly here there
+    has does do doesn't don't can can't it's its their they them which was were
+    agrees agree matches match confirms shows says makes depend depends involve involves needs
+    looks seems lies contains includes exists attains attained achieves achieved reached expected
+    required desired stated shown claimed usual before done final qed ok fine good nice
+    sensible reasonable plausible familiar obvious intuitive simple true correct same like equal
+    compared comparison check checked sense notes lecture lectures class formula calculator
+    wide narrow small big precise imprecise close near symmetric unique global local
+    concave convex increasing decreasing monotone linear finite free independent interior exact
+    asymptotic asymptotically approximate unbiased biased consistent efficient sufficient
+    significant insignificant evidence strong weak reject rejected accept null hypothesis
+    test statistic max maximises maximizes maximum peak point stationary solution function value
+    likelihood log-likelihood mle ml ols estimator estimate answer result crlb bound cramer-rao
+    fisher information score interval ci parameter data sample population observations model
+    slope intercept regression total whole terms const constant constants chain product quotient
+    rule invariance property method delta theorem normal distribution per unit units time rate
+    events claims dollars pounds second seconds minute minutes hour hours day days week weeks month
+    months year years
+    """
 )

@@ -179,7 +179,11 @@ def _subject_of_head(trials: Trials, step: Step, clause: Clause) -> str:
     if _is_s_for_score(trials, step, clause):
         side.trees = []
     is_formula = side.trees and side.tokens == head
-    return "" if is_formula else _subject_of_symbols(head, parameter)
+    named = "" if is_formula else _subject_of_symbols(head, parameter)
+    is_worked_out = named == UNKNOWN or (is_formula and step["kind"] == "number")
+    if is_worked_out and clause.last_word() in VERBS:  # the Wald statistic is z² = ...
+        return _subject_of_phrase(step, clause, parameter) or named
+    return named
 
 
 def _is_s_for_score(trials: Trials, step: Step, clause: Clause) -> bool:
@@ -202,10 +206,15 @@ def _subject_of_symbols(tokens: list[Token], parameter: str) -> str:
         return _BY_WORD[text]
     if not tokens or "f" in values or text == "i1":
         return OTHER  # such as what is about one observation
-    if values[0] == "d" or (len(values) == 2 and values[1][0] == "_"):
-        return EXPRESSION if "ℓ" in values else UNKNOWN  # d/dθ (...), or I_22
-    is_a_name = tokens[0][0] != "number" and not {"+", "-", "ℓ", "I", "I_n", "E", "H"} & set(values)
-    return UNKNOWN if is_a_name else EXPRESSION
+    if values[0] == "d":  # dℓ/dα is by another parameter, and d/dθ (...) may be the score
+        return EXPRESSION if "ℓ" in values else UNKNOWN
+    is_about_another = {"ℓ", "I", "I_n", "H"} & set(values) and {"/", "^", "*"} & set(values)
+    is_a_sum = {"+", "-", "E"} & set(values)
+    return (
+        EXPRESSION
+        if is_about_another or is_a_sum or tokens[0][0] in ("number", "function")
+        else UNKNOWN
+    )
 
 
 def _subject_of_words(words: list[str], step: Step) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import english
-from .tokens import NO_TOKEN, Token, Vocabulary
+from .tokens import DIGITS, NO_TOKEN, Token, Vocabulary
 from .values import TOTALS
 
 NEED_AN_ARGUMENT = ("function", "total", "pair")
@@ -42,12 +42,15 @@ def is_a_term(tokens: list[Token]) -> bool:
 
 
 def _with_decimal_points(line: str, kind: str) -> str:
-    """Read 0,25 as 0.25, where a comma can mean nothing else."""
+    """Read 0,25 as 0.25, where a comma can mean nothing else. In 1,997 it can."""
     is_plain = kind == "number" and "(" not in line
     if is_plain or (kind == "interval" and any(sign in line for sign in (" to ", ";", "±"))):
         for at in range(1, len(line) - 1):
             if line[at] == "," and line[at - 1].isdigit() and line[at + 1].isdigit():
-                line = line[:at] + "." + line[at + 1 :]
+                before, after = line[:at], line[at + 1 :]
+                places = len(after) - len(after.lstrip(DIGITS))
+                if places != 3 or before.removeprefix(before.rstrip(DIGITS)) == "0":
+                    line = f"{before}.{after}"
     return line
 
 
@@ -77,7 +80,7 @@ def _with_phrases_marked(tokens: list[Token]) -> list[Token]:
         last = found[-1] if found else NO_TOKEN
         following = tokens[at + 1] if at + 1 < len(tokens) else NO_TOKEN
         has_no_argument = following[0] in ("word", "relation", "") or following[1] == ","
-        if token[1].lower() in english.NOTES and (size := _size_of_number(found)):
+        if token[1].lower() in english.NOTES and (size := _size_of_amount(found)):
             found[-size:] = [("word", "rounded", found[-size][2], last[3])]
         elif token[0] in NEED_AN_ARGUMENT and has_no_argument and _begins_phrase(last):
             token = ("word", *token[1:])
@@ -105,10 +108,10 @@ def _with_remarks_marked(tokens: list[Token], kind: str) -> list[Token]:
     return [token for token in found if token[1]]
 
 
-def _size_of_number(tokens: list[Token]) -> int:
-    """How many of the last tokens make a number, such as 3 or 95%."""
+def _size_of_amount(tokens: list[Token]) -> int:
+    """How many of the last tokens make an amount, such as 3, three or 95%."""
     size = 2 if tokens and tokens[-1][1] == "%" else 1
-    return size if len(tokens) >= size and tokens[-size][0] == "number" else 0
+    return size if len(tokens) >= size and tokens[-size][0] in ("number", "word") else 0
 
 
 def _begins_phrase(last: Token) -> bool:

@@ -163,9 +163,11 @@ class Marker:
             if len(answer.cases) > 1 or trials.is_right(step, trees):
                 message = "For some samples these cases give the wrong value, or none."
                 return Verdict("wrong", message, "a wrong case")
-        elif trials.is_right(step, trees) and not is_right_in_range(trials, answer.cases, trees[0]):
-            message = "The formula is right, but not what you say of where it holds."
-            return Verdict("wrong", message, "a wrong condition")
+        elif trials.is_right(step, trees):
+            both = [trials, trials.own] if trials.own else [trials]
+            if not any(is_right_in_range(one, answer.cases, trees[0]) for one in both):
+                message = "The formula is right, but not what you say of where it holds."
+                return Verdict("wrong", message, "a wrong condition")
         return None
 
     def _in_form(self, step: Step, trees: list[Tree]) -> Verdict | None:

@@ -44,7 +44,8 @@ class Offers:
         self.trials, self.step, self.kind = trials, step, step["kind"]
         self.found: list[Offer] = []
         self.ends: dict[str, Side] = {}  # of an interval, where they are given one at a time
-        for clause in [one for one in clauses if one.sides]:
+        self.clauses = [clause for clause in clauses if clause.sides]
+        for clause in self.clauses:
             clause.subject = subject_of(trials, step, clause)
             if offer := self._offer(clause):
                 self.found.append(offer)
@@ -135,7 +136,8 @@ class Offers:
         kinds = [one[0] for one in [*tokens, clause.unclear_ending()] if one and one[1] != "%"]
         if kinds[:2] == ["number", "word"]:
             return MENTIONED  # 1 degree of freedom
-        return FIRM if clause.stands_alone() else LOOSE
+        has_no_comment = set(after) <= english.LISTED
+        return FIRM if clause.stands_alone() and has_no_comment else LOOSE
 
     def _how(self, clause: Clause, side: Side) -> str:
         """How the end of a chain is offered."""

@@ -27,7 +27,7 @@ _COMMON = {
     ],
     "word": [
         r"=> ==> -> --> <=> ⇒ ⟹ → ⇔ ⟺ ∴ \implies \Rightarrow \iff \therefore \to", r"; \\", ":",
-        "to ..", "log-likelihood",
+        "to ..", "log-likelihood", "df",
     ],
     "number": ["0 zero", r"inf ∞ infinity \infty"],
     "open": ["(", "[", "{"],
@@ -86,7 +86,7 @@ _HATTED = {"a": "â", "c": "ĉ", "g": "ĝ", "h": "ĥ", "s": "ŝ", "u": "û", "w"
 
 def spellings(names: list[str], columns: list[str]) -> dict[str, Meaning]:
     """Map each spelling to its meaning. The problem's own `names` outrank common words."""
-    words: dict[str, Meaning] = {}
+    words: dict[str, Meaning] = {"\\ ": ("space", "")}
     for kind, lines in _COMMON.items():
         for line in lines:
             forms = line.split()

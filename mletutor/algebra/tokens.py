@@ -10,7 +10,7 @@ NO_TOKEN: Token = ("", "", -1, -1)
 
 LONGEST_LINE = 400
 FREE_CONSTANTS = ("const", "constant", "constants", "c")
-_DIGITS = "0123456789"
+DIGITS = "0123456789"
 _DOTS = ("...", "…", "..", r"\dots", r"\ldots", r"\cdots")
 _LOWER = ("_{#=1}", "_(#=1)", "_#=1", "_{#}", "_#", "_1", "ᵢ₌₁", "ᵢ", "(#=1ton)", "from#=1ton")
 _LOWER_LIMITS = [form.replace("#", index) for index in "it" for form in _LOWER]
@@ -75,7 +75,7 @@ class Vocabulary:
                 continue
             is_after_number = bool(tokens) and tokens[-1][0] == "number"
             (kind, value), end = (
-                (text[at] in _DIGITS + "." and _number(text, at))
+                (text[at] in DIGITS + "." and _number(text, at))
                 or (is_after_number and _times(text, at))
                 or (has_dots and self._list(text, at))
                 or self._listed_word(text, at)
@@ -171,7 +171,7 @@ class Vocabulary:
 
 
 def _end_of_digits(text: str, at: int) -> int:
-    while at < len(text) and text[at] in _DIGITS:
+    while at < len(text) and text[at] in DIGITS:
         at += 1
     return at
 
