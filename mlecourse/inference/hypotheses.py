@@ -64,6 +64,9 @@ def run_test(solution: Solution, null: Any, method: str | None) -> TestResult:
         _require_enough_clusters(solution, R)
     if method == "wald":
         solution.require_interior("The Wald test")
+        if not held and (fits := solution.maximum.restricted_fits) and fits.is_mixture:
+            with np.errstate(all="ignore"):
+                fits.tied(R, r, solution.theta)  # refuses a hypothesis that merges two components
         gap, slopes, clustering = R @ solution.theta - r, R @ solution.basis, solution.clustering
         if clustering is None:
             return wald_test(gap, solution.factor(slopes), solution.correction.df)

@@ -19,7 +19,7 @@ from mlecourse.common import (
 )
 from mlecourse.inference.solution import Solution
 from mlecourse.numerics.maximum import Maximum, inverse_root
-from mlecourse.numerics.objective import Objective
+from mlecourse.numerics.objective import Function
 from mlecourse.numerics.search import search
 
 # A profile that has not fallen this many standard errors out is taken never to fall.
@@ -43,7 +43,6 @@ def restricted_fit(solution: Solution, held: Held) -> Maximum:
 
 def tied_fit(solution: Solution, R: Array, r: Array) -> Maximum:
     """Return the maximum subject to Rθ = r, for a hypothesis that ties parameters together."""
-    model = solution.model
     solution.require_interior("A test that ties parameters together")
     # Measured in standard errors, the nearest such point is the maximum of a quadratic.
     F = solution.basis
@@ -53,15 +52,28 @@ def tied_fit(solution: Solution, R: Array, r: Array) -> Maximum:
         triangle[: len(R)].T, r - R @ solution.theta
     )
 
-    def loglik(_: list[Array], step: Array) -> Array:
+    with np.errstate(all="ignore"):
+        if fits := solution.maximum.restricted_fits:  # of a likelihood that has to be searched
+            tied: Maximum = fits.tied(R, r, nearest)
+        else:
+            tied = _maximum_in_plane(solution, nearest, along)
+    if not np.isfinite(tied.loglik):
+        raise NoMaximumError('No maximum was found under this hypothesis. Use method="wald".')
+    return tied
+
+
+def _maximum_in_plane(solution: Solution, nearest: Array, along: Array) -> Maximum:
+    model = solution.model
+
+    def loglik(step: Array) -> Array:
         theta = nearest + along @ step
         return model.evaluate(theta) if model.allows(solution, theta) else np.array(-np.inf)
 
     # Newton's method on the model's own derivatives nearly always arrives. If not, search.
     step, reached = np.zeros(along.shape[1]), -np.inf
-    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+    with suppress(np.linalg.LinAlgError):
         for _ in range(12):
-            before, reached = reached, float(loglik([], step))
+            before, reached = reached, float(loglik(step))
             if not reached > before:
                 break
             local = model.expand(nearest + along @ step, solution.free)
@@ -71,11 +83,10 @@ def tied_fit(solution: Solution, R: Array, r: Array) -> Maximum:
             if slopes @ slopes < 1e-10 and root.any():
                 return Maximum(nearest + along @ step, np.array(reached))
             step = step + root @ slopes
-    with np.errstate(all="ignore"):
-        found = search(Objective(loglik), np.zeros(len(step)), [(-np.inf, np.inf)] * len(step))
-    if not (found.settled and np.isfinite(found.loglik)):
-        raise NoMaximumError('No maximum was found under this hypothesis. Use method="wald".')
-    return Maximum(nearest + along @ found.theta, np.array(found.loglik))
+    found = search(Function(loglik), np.zeros(len(step)))
+    return Maximum(
+        nearest + along @ found.point, np.array(found.loglik if found.settled else np.nan)
+    )
 
 
 def profile_interval(solution: Solution, tail: float) -> tuple[Array, Array]:

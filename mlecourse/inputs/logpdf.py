@@ -25,6 +25,8 @@ from mlecourse.inputs.regressors import Regressors
 class LogDensity:
     """A function of the equations' indices and the other parameters, with a value in each row."""
 
+    positions: Array  # of a sample's rows among them all
+
     def __init__(
         self,
         function: Callable[..., Any],
@@ -47,34 +49,37 @@ class LogDensity:
             )
         names = [name for name in arguments if name not in self._names]
         self._columns = {name: as_argument(column_of(data, name), name) for name in names}
-        self._boxed = False
+        self._boxed, self.calls = False, 0
         outside = outside_data(function)
         self.at_start = read_log_densities(lambda: self._call(self._start))
         self._keep_double_precision(outside)
-        if data is not None and len(self.at_start.values) == len(data):
+        self.rows = len(self.at_start.values)
+        self.sample: LogDensity | None = None  # that of a few of the rows, if they are many
+        if data is not None and self.rows == len(data):
             self.at_start.labels = data.index
         elif indices:
             raise ValueError(
-                f"logpdf returned {len(self.at_start.values)} values for {len(self._start[0])} "
+                f"logpdf returned {self.rows} values for {len(self._start[0])} "
                 "rows of data. With equations it must return one for each row."
             )
         with np.errstate(all="ignore"):
             for name, values in outside.items():
                 if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
                     self._require_mask_heeded(values, name)
-            self._require_separate_rows()
+            self._draw_sample(max(1000, 100 * len(parameters), self.rows // 30))
+            (self.sample or self)._require_separate_rows()
             self._require_harmless_gaps(data)
 
     def __call__(self, values: Sequence[Any]) -> Array:
         """Return each row's log density, or NaN where it is not defined."""
-        rows = len(self.at_start.values)
+        self.calls += 1
         try:
             densities = as_densities(self._call(values))
         except (ArithmeticError, AssertionError, ValueError):  # math.log of a negative number, say
-            return np.full(rows, np.nan)
-        if len(densities) != rows:
+            return np.full(self.rows, np.nan)
+        if len(densities) != self.rows:
             raise ValueError(
-                f"logpdf returned {rows} values at the start and {len(densities)} later.\n"
+                f"logpdf returned {self.rows} values at the start and {len(densities)} later.\n"
                 "It must return one for every observation, with -np.inf for an impossible one."
             )
         return densities
@@ -90,19 +95,21 @@ class LogDensity:
                 "have changed or it uses random numbers.\nMake the Model again."
             )
 
-    def on_rows(self, rows: Array) -> "LogDensity | None":
-        """Return the log density of some rows, unless it needs the others or has outside data."""
-        if not (self._columns or self._equations):
-            return None
+    def _draw_sample(self, size: int) -> None:
+        """Keep a sample of many rows, unless logpdf needs the others or has outside data."""
+        if self.rows < 3 * size or not (self._columns or self._equations):
+            return
+        rows = np.sort(np.random.default_rng(0).choice(self.rows, size, replace=False))
         part = copy(self)
         part._columns = {name: column[rows] for name, column in self._columns.items()}
         part._start = [value[rows] if np.ndim(value) else value for value in self._start]
-        part.at_start = Column("logpdf", self.at_start.values[rows])
-        values, densities = self._nearby
+        part.at_start, part.rows = Column("logpdf", self.at_start.values[rows]), size
+        part.positions = rows
+        values = [value[rows] if np.ndim(value) else value for value in self._nearby[0]]
+        part._nearby = values, (there := self._nearby[1][rows])
         with suppress(Exception):  # whatever it makes of too few rows, it can still have them all
-            if _same(part([v[rows] if np.ndim(v) else v for v in values]), densities[rows]).all():
-                return part if np.isfinite(densities).any() else None
-        return None
+            if np.isfinite(there).any() and _same(part(values), there).all():
+                self.sample = part
 
     def read_weights(self, weights: Any, data: pd.DataFrame | None) -> Array | None:
         """Return how many times each row was observed, given by name or as values."""
@@ -186,10 +193,7 @@ class LogDensity:
         """Move the equations in half of the rows, and see that the other half stay as they are."""
         if not self._equations:
             return
-        (values, before), rows = self._nearby, len(self.at_start.values)
-        rng = np.random.default_rng(0)
-        if rows > 3000 and self.on_rows(np.flatnonzero(rng.random(rows) < 0.1)) is not None:
-            return  # a tenth of the rows needed no others, which shows the same more cheaply
+        (values, before), rows, rng = self._nearby, self.rows, np.random.default_rng(0)
         for _ in range(min(1 + 500 // rows, 8)):
             half = rng.random(rows) < 0.5
             # A NaN spreads along any link, however weak, but some functions pass over it.

@@ -1,7 +1,6 @@
 """The matrix X of an equation, from columns that the user has made."""
 
 from collections.abc import Mapping
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -30,12 +29,6 @@ class Regressors:
     def at(self, rows: pd.DataFrame) -> Array:
         """Return X for new rows."""
         return self._matrix(read_regressors(rows[list(self.variables)]), len(rows))
-
-    def on_rows(self, rows: Array) -> "Regressors":
-        """Return some rows of X, to be fitted but not to predict from."""
-        part = copy(self)
-        part.X = self.X.T[:, rows].T
-        return part
 
     def changed(self, values: Mapping[str, Any]) -> tuple[list[int], Array]:
         """Return which columns of X depend on these variables, and what they become."""

@@ -15,9 +15,11 @@ from mlecourse.inputs.formulas import read_equations
 from mlecourse.inputs.logpdf import LogDensity
 from mlecourse.inputs.options import read_parameters
 from mlecourse.models.base import Likelihood
+from mlecourse.numerics.design import factor_equations
 from mlecourse.numerics.fitting import maximise, maximise_with_fixed
 from mlecourse.numerics.maximum import Expansion, Maximum
 from mlecourse.numerics.numerical import NumericalLikelihood
+from mlecourse.numerics.space import Space
 
 
 class Model(Likelihood):
@@ -100,15 +102,14 @@ class Model(Likelihood):
             self.start[j] = value
 
         density = LogDensity(logpdf, regressors, self.names, self.start, self.data)
-        self.labels, self.weights = (
-            density.at_start.labels,
-            density.read_weights(weights, self.data),
-        )
+        self.labels = density.at_start.labels
+        self.weights = density.read_weights(weights, self.data)
+        self.nobs = density.rows if self.weights is None else int(self.weights.sum())
         self.bounds = density.keeping_signs(self.declared_bounds)
+        self.equations = factored = factor_equations(regressors, self.weights)
         self._numerical = NumericalLikelihood(
-            density, regressors, self.weights, self.names, self.bounds, self.start
+            density, factored, self.weights, self.names, Space(self.bounds), self.start
         )
-        self.nobs, self.equations = self._numerical.nobs, self._numerical.equations
         self._unrestricted: dict[bool, Maximum | None] = {}
         if self.nobs < max(2, len(self.names)):
             raise ValueError(
@@ -117,10 +118,13 @@ class Model(Likelihood):
             )
 
     def evaluate(self, theta: Array) -> Array:
-        return self._numerical.evaluate(theta)
+        self._numerical.density.require_same_data()
+        logliks = [*map(self._numerical, theta.reshape(-1, len(self.names)))]
+        return np.reshape(logliks, theta.shape[:-1])
 
     def maximise(self, held: Held, local: bool = False) -> Maximum:
-        self._numerical.density.require_same_data()
+        density = self._numerical.density
+        (density.sample or density).require_same_data()
         if held:
             return maximise_with_fixed(self._numerical, held, local, self._unrestricted)
         return maximise(self._numerical, held, local)
@@ -135,7 +139,7 @@ class Model(Likelihood):
         return solution.maximum.restricted_fits.other_maxima
 
     def allows(self, solution: Solution, theta: Array) -> bool:
-        return solution.maximum.restricted_fits.likelihood.allows(theta)
+        return solution.maximum.restricted_fits.likelihood.space.allows(theta)
 
     def refit(self, frequencies: Array, held: Held, near: Array) -> Array:
         estimates = np.full((len(frequencies), len(self.names)), np.nan)

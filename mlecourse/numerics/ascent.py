@@ -1,54 +1,77 @@
 """Newton's method on numerical derivatives, and the test of whether it has arrived."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from mlecourse.common import Array
-from mlecourse.numerics.differences import Differences, bend_for, first_steps, one_sided
+from mlecourse.numerics.differences import (
+    Differences,
+    RowDifferences,
+    bend_for,
+    first_steps,
+    one_sided,
+)
 from mlecourse.numerics.objective import Objective
 
 
-@dataclass
+@dataclass(eq=False)
 class Iterate:
-    """Where an ascent ended. It has `local` derivatives only if that is a regular maximum."""
+    """Where an ascent ended. It has `local` derivatives only if that is a confirmed maximum."""
 
     point: Array
     loglik: float
     local: Differences | None = None
-    is_stationary: bool = False  # whether the ascent ended for want of any gain
+    settled: bool = True  # whether the log-likelihood, at least, had stopped rising
+    pressed: dict[int, int] = field(default_factory=dict)  # the bounds that it is on
+
+    def pressed_to(self, distance: float) -> Array:
+        """Return the point with those coordinates this far out: inf is exactly on the bounds."""
+        point = self.point.copy()
+        for j, side in self.pressed.items():
+            point[j] = side * distance
+        return point
 
 
-def ascend(f: Objective, point: Array) -> Iterate:
+# Given where an ascent has got to, a maximum on a bound if there is one to be had from there.
+ToBound = Callable[[Iterate], Iterate | None]
+
+
+def ascend(f: Objective, point: Array, to_bound: ToBound | None = None) -> Iterate:
     """Go to a local maximum. If it will not pass as a parabola, look at it on other scales.
 
     Longer steps rise above the noise in a formula, and shorter ones suit a very skewed peak.
     """
-    for stretch, tolerance in [(1, 5e-4), (0.001, 4e-3), (100, 4e-3)]:
-        iterate = _newton_steps(f, point, stretch, tolerance)
-        if iterate.local is not None or not iterate.is_stationary:
+    for stretch, tolerance in [(1, 5e-4), (0.01, 5e-4), (100, 4e-3)]:
+        iterate = _newton_steps(f, point, stretch, tolerance, to_bound=to_bound)
+        if iterate.local is not None or not iterate.settled:
             break
         point = iterate.point
     return iterate
 
 
-def ascend_roughly(f: Objective, point: Array, within: float = 1e-3) -> Iterate:
+def ascend_roughly(f: Objective, point: Array, within: float = 0.01) -> Iterate:
     """Go until there is only `within` left to gain, or progress is slow, and confirm nothing."""
     return _newton_steps(f, point, 1, None, within)
 
 
-def polish(f: Objective, point: Array) -> Iterate | None:
-    """Take a maximum that was confirmed on a sample of the rows to that of them all.
+def polish(f: Objective, rough: Iterate, share: float) -> Iterate | None:
+    """Take a maximum that was confirmed on a share of the rows to that of them all.
 
     Full Newton steps that converge quadratically confirm it again. Anything less gives None.
     """
-    steps, most = 2e-4 * np.eye(len(point)), math.inf  # about right for an index or a logarithm
+    if rough.local is None or rough.pressed or rough.local.short_steps is not None:
+        return None
+    # The sample's curvature is good enough for the first step.
+    stretch = math.sqrt(share * bend_for(rough.loglik / share) / bend_for(rough.loglik))
+    steps, information = stretch * rough.local.steps, stretch**2 * rough.local.information / share
+    gradient = RowDifferences(f, rough.point, steps).rough_gradient()
+    point, most = rough.point + np.linalg.solve(information, gradient) @ steps, math.inf
     while math.isfinite(loglik := f(point)):
         local = one_sided(f, point, loglik, steps, bend_for(loglik))
-        if not (
-            np.isfinite(local.information).all() and np.linalg.eigvalsh(local.information)[0] > 0
-        ):
+        if not (local.is_finite and np.linalg.eigvalsh(local.information)[0] > 0):
             break
         move = np.linalg.solve(local.information, local.gradient)
         if not (gain := float(move @ local.gradient) / 2) < most:
@@ -60,17 +83,22 @@ def polish(f: Objective, point: Array) -> Iterate | None:
 
 
 def _newton_steps(
-    f: Objective, point: Array, stretch: float, tolerance: float | None, within: float = 0
+    f: Objective,
+    point: Array,
+    stretch: float,
+    tolerance: float | None,
+    within: float = 0,
+    to_bound: ToBound | None = None,
 ) -> Iterate:
     """Take Newton steps until the gradient vanishes or no step gains anything."""
-    loglik, steps = f(point), first_steps(point)
+    loglik, steps = f(point), first_steps(f, point)
     if not len(point):
         return Iterate(point, loglik, Differences(np.empty((0, 0)), np.empty(0), np.empty((0, 0))))
     stalls = 0
     for _ in range((60 if tolerance else 30) if math.isfinite(loglik) else 0):
         bend = stretch * bend_for(loglik)
         local = one_sided(f, point, loglik, steps, bend)
-        if not (np.abs([local.information, local.steps]) < 1e150).all():
+        if not local.is_finite:
             break
         curvatures, directions = np.linalg.eigh(local.information)
         # Along the principal axes the parameters are uncorrelated, so the next steps go there.
@@ -79,23 +107,26 @@ def _newton_steps(
         slopes = local.gradient @ directions / np.sqrt(sizes)
         steps = local.steps if f.bases else math.sqrt(bend) * axes
 
-        concave = curvatures[0] > 0
-        if concave and slopes @ slopes / 2 < within:
-            return Iterate(point + slopes @ axes, loglik + slopes @ slopes / 2, is_stationary=True)
-        if tolerance and concave and slopes @ slopes < 1e-9 * max(1, bend / 1e-5):
-            if curvatures[0] < 1e-2 * curvatures[-1] and stalls < 2 and not f.bases:
-                stalls += 1  # measure once more, now along the better axes
-                continue
-            return _confirm(f, Iterate(point, loglik, local.sharpened()), axes[0], bend, tolerance)
-        if not concave:
+        if curvatures[0] <= 0:
             # At a saddle there is no slope to follow, but the convex direction leads up.
             slopes[0] += math.copysign(0.1, slopes[0])
+        move, promised = slopes @ axes, float(slopes @ slopes) / 2
+        gain = promised if curvatures[0] > 0 else math.inf
+        if gain < within:
+            return Iterate(point + move, loglik + gain)
+        if tolerance and gain < 5e-10 * max(1, bend / 1e-5):
+            return _confirm(f, Iterate(point, loglik, local.sharpened()), axes[0], bend, tolerance)
+        # A logarithm moves by over a half only if the parameter's own parabola peaks out of range.
+        if to_bound and gain < 0.1 and any(side * move[j] > 0.55 for j, side in f.bounds):
+            if found := to_bound(Iterate(point, loglik)):
+                return found
+            to_bound = None
         before = loglik
-        point, loglik = _line_search(f, point, loglik, slopes @ axes, slopes @ slopes / 2)
+        point, loglik = _line_search(f, point, loglik, move, promised)
         stalls += loglik - before < max(1e-6 * bend, within)
         if stalls > 4 or not math.isfinite(loglik):
             break
-    return Iterate(point, loglik, is_stationary=bool(stalls and tolerance))
+    return Iterate(point, loglik, settled=bool(stalls and tolerance))
 
 
 def _line_search(
@@ -135,8 +166,8 @@ def _confirm(
     # The flattest axis came from one-sided differences, so its length is only roughly known.
     is_parabola = (error[:-1] < tolerance).all() and error[-1] < 0.05
     is_level = (np.abs(up - down) < 0.2 * math.sqrt(bend)).all()
-    if not (is_parabola and is_level and np.isfinite(local.information).all()):
-        return Iterate(point, loglik, is_stationary=True)
+    if not (is_parabola and is_level and local.is_finite):
+        return Iterate(point, loglik)
     # Richardson's trick: slopes over two distances combine to cancel the error from skewness.
     gradient = local.gradient if f.bases else (9 * local.gradient - (up - down)[:-1] / 6) / 8
     move = np.linalg.solve(local.information, gradient)

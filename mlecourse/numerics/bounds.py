@@ -1,136 +1,63 @@
-"""Parameters with bounds: freeing them for a search, and recognising a maximum on a bound."""
+"""Recognise a maximum on a bound, which a coordinate reaches only at infinity."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 
 import numpy as np
 
 from mlecourse.common import Array
-from mlecourse.inputs.options import Bounds
 from mlecourse.numerics.ascent import Iterate, ascend
-from mlecourse.numerics.differences import Differences
-from mlecourse.numerics.objective import Objective
+from mlecourse.numerics.objective import Holding, Objective
+
+POWERS_OF_TEN = 10.0 ** np.arange(31)  # by which an approach shortens the distance to a bound
 
 
-@dataclass
-class SearchResult:
-    """The best point of a search, in the model's own parameters."""
-
-    theta: Array
-    loglik: float
-    local: Differences | None  # None unless the point is a confirmed maximum
-    active: dict[int, float]  # parameters pressed against a bound, and that bound
-    settled: bool = True  # whether the log-likelihood, at least, had stopped rising
-    passed_a_spike: bool = False  # whether a higher point was passed over as degenerate
-
-
-class Unbounded:
-    """A change of variables, by logs and logits, that frees the parameters from their bounds."""
-
-    def __init__(self, bounds: Bounds) -> None:
-        self.bounded = [(j, *ends) for j, ends in enumerate(bounds) if ends != (-np.inf, np.inf)]
-
-    def theta(self, point: Array) -> Array:
-        """Return the parameters at a point."""
-        theta = point.copy()
-        for j, low, high in self.bounded:
-            if high == np.inf:
-                theta[j] = low + np.exp(point[j])
-            elif low == -np.inf:
-                theta[j] = high - np.exp(point[j])
-            else:
-                theta[j] = low + (high - low) / (1 + np.exp(-point[j]))
-        return theta if math.isfinite(theta @ theta) else theta * np.nan
-
-    def point(self, theta: Array) -> Array:
-        """Return the point of these parameters. One that is on a bound is moved inside."""
-        point = theta.copy()
-        for j, low, high in self.bounded:
-            above, below = np.log(theta[j] - low), np.log(high - theta[j])
-            point[j] = above if high == np.inf else below if low == -np.inf else above - below
-        return np.where(np.isfinite(point), point, 0.0)
-
-    def of(self, objective: Objective) -> Objective:
-        """Return the objective in the new variables."""
-        return objective.through(self.theta) if self.bounded else objective
-
-    def found(self, iterate: Iterate) -> SearchResult:
-        """Return the end of an ascent in the model's own parameters."""
-        theta, local = self.theta(iterate.point), iterate.local
-        if local is not None:
-            local = replace(local, steps=local.steps * self.slope(theta))
-        return SearchResult(theta, iterate.loglik, local, {})
-
-    def slope(self, theta: Array) -> Array:
-        """Return the derivative of each parameter in its coordinate."""
-        slope = np.ones_like(theta)
-        for j, low, high in self.bounded:
-            above, below = theta[j] - low, high - theta[j]
-            two_sided = above * below / (high - low)
-            slope[j] = above if high == np.inf else -below if low == -np.inf else two_sided
-        return slope
-
-
-def on_a_bound(
-    objective: Objective, last: SearchResult, start: Array, bounds: Bounds
-) -> SearchResult | None:
+def on_a_bound(f: Objective, last: Iterate, start: Array) -> Iterate | None:
     """Return a maximum with some parameters on their bounds, if an ascent was heading for one."""
-    theta, active = moved_to_bounds(objective, last.theta, start, bounds)
-    if active:
-        return confirm_on_bounds(objective, theta, bounds, active)
+    point, pressed = moved_to_bounds(f, last.point, start)
+    if pressed:
+        return _confirm(f, point, pressed)
     # A bound may be worth reaching only as the others move too, and then the approach is slow.
-    for j, bound in ((j, bound) for j, ends in enumerate(bounds) for bound in ends):
-        if abs(last.theta[j] - bound) < abs(start[j] - bound) / 5:
-            moved = at_bound(objective, last.theta, j, bound, start[j])
-            found = (
-                None if moved is None else confirm_on_bounds(objective, moved, bounds, {j: bound})
-            )
+    for j, side in f.bounds:
+        if side * (last.point[j] - start[j]) > math.log(5):
+            moved = _at_bound(f, last.point, j, side, start[j])
+            found = None if moved is None else _confirm(f, moved, {j: side})
             if found is not None and found.loglik > last.loglik - 1e-6:
                 return found
     return None
 
 
-def moved_to_bounds(
-    objective: Objective, theta: Array, start: Array, bounds: Bounds
-) -> tuple[Array, dict[int, float]]:
+def moved_to_bounds(f: Objective, point: Array, start: Array) -> tuple[Array, dict[int, int]]:
     """Put on its nearer bound each parameter that loses nothing by it, and say which they are."""
-    active = {}
-    for j, ends in enumerate(bounds):
-        bound = min(ends, key=lambda end: abs(end - theta[j]))
-        moved = at_bound(objective, theta, j, bound, start[j]) if math.isfinite(bound) else None
-        if moved is None:
+    pressed = {}
+    for j, side in f.bounds:
+        is_further = side * point[j] < 0 and (j, -side) in f.bounds
+        if is_further or (moved := _at_bound(f, point, j, side, start[j])) is None:
             continue
         # An ascent that went still nearer was chasing noise, and its value means nothing.
-        overshot = abs(theta[j] - bound) < abs(moved[j] - bound)
-        if overshot or objective(moved) > objective(theta) - 1e-5:
-            theta, active[j] = moved, bound
-    return theta, active
+        if side * point[j] > side * moved[j] or f(moved) > f(point) - 1e-5:
+            point, pressed[j] = moved, side
+    return point, pressed
 
 
-def confirm_on_bounds(
-    objective: Objective, theta: Array, bounds: Bounds, active: dict[int, float]
-) -> SearchResult | None:
-    """Return the maximum with these parameters on their bounds, if leaving them gains nothing."""
-    found = _best_of_the_rest(objective, theta, bounds, active)
-    if found.local is None or not all(_falls_inwards(objective, found, j, bounds) for j in active):
-        return None
-    return found
+def _at_bound(f: Objective, point: Array, j: int, side: int, start: float) -> Array | None:
+    return at_limit(f, point, j, side * math.inf, start + side * np.log(POWERS_OF_TEN))
 
 
-def at_bound(
-    objective: Objective, theta: Array, j: int, bound: float, start: float
+def at_limit(
+    f: Callable[[Array], float], point: Array, j: int, bound: float, approach: Array
 ) -> Array | None:
-    """Return theta with one parameter on its bound, or None if that gives no finite value.
+    """Return the point with its j-th entry on a bound, or None if that gives no finite value.
 
-    A formula such as 0 × log(0) fails on the bound but has a limit. A value near the bound then
+    A formula such as 0 × log(0) fails on the bound but has a limit. A value from `approach` then
     stands in for it: near enough to reach the limit, but not so near that all is noise.
     """
-    trials = np.tile(theta, (31, 1))
+    trials = np.tile(point, (len(approach), 1))
     trials[0, j] = bound
-    if math.isfinite(objective(trials[0])):
+    if math.isfinite(f(trials[0])):
         return trials[0]
-    trials[:, j] = bound + (start - bound) / 10.0 ** np.arange(31)
-    logliks = np.array([objective(trial) for trial in trials])
+    trials[:, j] = approach
+    logliks = np.array([f(trial) for trial in trials])
     changes = np.nan_to_num(np.abs(np.diff(logliks)), nan=np.inf)
     # With many rows, noise takes over before the changes are tiny. Stop where they are quietest,
     # which for a logarithm that runs off is still above 1.
@@ -143,36 +70,39 @@ def at_bound(
     return None
 
 
-def _best_of_the_rest(
-    objective: Objective, theta: Array, bounds: Bounds, active: dict[int, float]
-) -> SearchResult:
-    rest = [j for j in range(len(theta)) if j not in active]
-    change, f = Unbounded([bounds[j] for j in rest]), objective.restricted(theta, rest)
-    found = change.found(ascend(change.of(f), change.point(theta[rest])))
-    theta = theta.copy()
-    theta[rest] = found.theta
+def _confirm(f: Objective, point: Array, pressed: dict[int, int]) -> Iterate | None:
+    """Return the maximum with these parameters on their bounds, if leaving them gains nothing."""
+    found = _best_of_the_rest(f, point, pressed)
+    if found.local is None or not all(_falls_inwards(f, found, j) for j in pressed):
+        return None
+    return found
+
+
+def _best_of_the_rest(f: Objective, point: Array, pressed: dict[int, int]) -> Iterate:
+    rest, point = Holding(f, point, list(pressed)), point.copy()
+    found = ascend(rest, point[rest.free])
+    point[rest.free] = found.point
     if found.local is not None:
-        steps = np.zeros((len(rest), len(theta)))
-        steps[:, rest] = found.local.steps
-        found.local.steps = steps
-    return SearchResult(theta, found.loglik, found.local, active)
+        found.local.steps = found.local.steps @ np.eye(len(point))[rest.free]
+    return Iterate(point, found.loglik, found.local, pressed=pressed)
 
 
-def _falls_inwards(objective: Objective, found: SearchResult, j: int, bounds: Bounds) -> bool:
+def _falls_inwards(f: Objective, found: Iterate, j: int) -> bool:
     """Say whether the log-likelihood falls, and never rises, as a parameter leaves its bound."""
-    trial, (low, high) = found.theta.copy(), bounds[j]
-    nearest = max(10 * abs(found.theta[j] - found.active[j]), 1e-20)
-    for distance in np.geomspace(nearest, min((high - low) / 2, 1e20), 81):
-        trial[j] = low + distance if found.active[j] == low else high - distance
-        change = objective(trial) - found.loglik
+    trial, side = found.point.copy(), found.pressed[j]
+    # Its distance from the bound grows from 1e-20 to 1e20, or to the middle of its range.
+    nearest, furthest = min(side * trial[j] - math.log(10), 46), 0 if (j, 1) in f.bounds else -46
+    for coordinate in side * np.linspace(nearest, furthest, 81):
+        trial[j] = coordinate
+        change = f(trial) - found.loglik
         if change > 1e-4:
             return False
         if -math.inf < change < -1e-2:
             # The other parameters may make up the loss: for good on a ridge, or nearly so at first.
-            rest = _best_of_the_rest(objective, trial, bounds, found.active)
+            rest = _best_of_the_rest(f, trial, found.pressed)
             if rest.local is None or rest.loglik > found.loglik + 1e-5:
                 return False
             if rest.loglik < found.loglik - 1e-5:
                 return True
-            trial = rest.theta
+            trial = rest.point
     return False

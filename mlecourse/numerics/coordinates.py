@@ -1,122 +1,146 @@
-"""Coordinates in which to search over equations' coefficients and other parameters."""
+"""A user's log-likelihood, in coordinates that are unbounded and well conditioned."""
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable
+from copy import copy
+from functools import partial
+from typing import Self
 
 import numpy as np
 
-from mlecourse.common import Array
-from mlecourse.inputs.options import Bounds
-from mlecourse.numerics.design import Design
+from mlecourse.common import Array, Held
+from mlecourse.inputs.logpdf import LogDensity
+from mlecourse.numerics.design import Equation
+from mlecourse.numerics.differences import Differences, RowDifferences
+from mlecourse.numerics.maximum import Expansion
 from mlecourse.numerics.objective import Objective
-
-# Each row's log density, given the equations' indices followed by the other parameters.
-Densities = Callable[[list[Array]], Array]
+from mlecourse.numerics.space import Space
 
 
-class Coordinates:
-    """The free parameters as a point of an `Objective`, with the held ones as they are in theta.
+class Reparametrised(Objective):
+    """The weighted sum of the log densities, as a function of the parameters that are not held.
 
-    Each equation's coefficients are turned so that its regressors are uncorrelated and of equal
-    size. One that has bounds cannot be turned, and goes last with the other parameters. Those
-    that must stay `increasing` are measured by the gaps between them.
+    Each equation's coefficients are rotated so that its regressors are uncorrelated and of equal
+    size. A parameter with one bound becomes the logarithm of its distance from it, and one with two
+    a logit. A coefficient with a bound or a tie cannot be rotated, and counts among the others.
     """
 
     def __init__(
         self,
-        designs: Sequence[Design],
-        theta: Array,
-        free: list[int],
-        bounds: Bounds,
-        nobs: int,
-        increasing: Sequence[int] = (),
+        density: LogDensity,
+        equations: Iterable[Equation],
+        weights: Array | None,
+        space: Space,
+        held: Held,
     ) -> None:
-        self._theta, self._scale = theta, nobs**0.5
-        self._increasing, self._limits = list(increasing), np.array(bounds)[list(increasing)].T
-        bounds, gaps = _as_gaps(self._increasing, theta, free, bounds)
-        self._bases: list[Array] = []
-        self._parts = []  # each equation: has it a basis, its fixed part, and its bounded columns
-        turned: list[int] = []
-        turns, first = [], 0
-        for design in designs:
-            every = range(first, first + len(design.names))
-            plain = [j for j in every if j in free and j not in increasing]
-            plain = [j for j in plain if bounds[j] == (-np.inf, np.inf)]
-            bounded = [j for j in every if j in free and j not in plain]
-            held = [j for j in every if j not in free]
-            N, T = design.restrict([j - first for j in plain])
-            if plain:
-                self._bases.append(design.basis(N))
-                turns.append(self._scale * T)
-            fixed = design.X[:, [j - first for j in held]] @ theta[held] if held else None
-            self._parts.append(
-                (bool(plain), fixed, design.X[:, [j - first for j in bounded]], bounded)
-            )
-            turned += plain
-            first = every.stop
-        self._coefficients, self._turned = first, len(turned)
-        self.order = np.array(turned + [j for j in free if j not in turned], dtype=int)
-        self.bounds = [bounds[j] for j in self.order]
-        self._turn, at = np.eye(len(free)), 0
-        for T in turns:
-            self._turn[at : at + len(T), at : at + len(T)] = T
-            at += len(T)
-        position = self.order.tolist().index
-        for j, neighbour in gaps:
-            self._turn[position(j)] += self._turn[position(neighbour)]
-        self._is_identity = not (turned or gaps)
+        self.density, self._weights, self._space, self.held = density, weights, space, held
+        self.counts = np.ones(density.rows) if weights is None else weights
+        self._limits, scale = space.limits(held), float(self.counts.sum()) ** 0.5
+        self._theta = np.array([held.get(j, 0) for j in range(len(space.bounds))], dtype=float)
+        tied = [j for row in space.ties.values() for j in np.flatnonzero(row)]
+        unrotated = {*held, *self._limits, *tied}
+        self._rotation = np.eye(len(self._theta) - len(held))
+        self._offsets = []  # each equation that has unrotated coefficients, with their columns
+        self._first_other, rotated, bases = 0, list[int](), []
+        for i, equation in enumerate(equations):
+            design, first = equation.design, equation.place.start
+            self._first_other = equation.place.stop
+            rest = [j for j in range(len(design.names)) if first + j in unrotated]
+            columns = [j for j in range(len(design.names)) if j not in rest]
+            if rest:
+                self._offsets.append((i, bool(columns), design.X[:, rest], np.add(first, rest)))
+            if columns:
+                N, T = design.restrict(columns)
+                place = slice(len(rotated), len(rotated) + len(columns))
+                self._rotation[place, place] = scale * T
+                rotated += [first + j for j in columns]
+                bases.append(design.basis(N))
+        others = [j for j in range(len(self._theta)) if j not in held and j not in rotated]
+        self.order = np.array(rotated + others, dtype=int)  # the parameter behind each coordinate
+        self._places = {j: i for i, j in enumerate(rotated + others)}
+        bounds = [(self._places[j], -1) for j in self._limits]
+        bounds += [(self._places[j], 1) for j, ends in self._limits.items() if ends.has_both]
+        super().__init__(bases, scale, bounds)
 
-    def point(self, theta: Array) -> Array:
-        """Return the point of these parameters."""
-        free = theta[self.order]
-        return free if self._is_identity else np.linalg.solve(self._turn, free)
+    def densities(self, indices: list[Array], others: Array) -> Array:
+        theta, indices = self._with(others), indices.copy()
+        for i, has_basis, X, positions in self._offsets:
+            offset = X @ theta[positions]
+            indices.insert(i, indices.pop(i) + offset if has_basis else offset)
+        return weighted(self.density([*indices, *theta[self._first_other :].flat]), self._weights)
+
+    def _with(self, others: Array) -> Array:
+        """Return the parameters, apart from the rotated ones."""
+        theta = self._theta.copy()
+        theta[self.order[self.coefficients :]] = others
+        for j, limits in self._limits.items():
+            theta[j] = limits.value(theta[j], theta)
+        for j, row in self._space.ties.items():
+            theta[j] += row @ theta
+        if self._space.ties and not self._space.allows(theta):
+            return theta * np.nan
+        return theta
 
     def theta(self, point: Array) -> Array:
         """Return all the parameters at a point."""
-        theta = self._theta.copy()
-        theta[self.order] = point if self._is_identity else self._turn @ point
+        theta, end = self._with(point[self.coefficients :]), self.coefficients
+        theta[self.order[:end]] = self._rotation[:end, :end] @ point[:end]
         return theta
 
-    def axes(self, steps: Array) -> Array:
-        """Return how each step, given as a row, moves the free parameters, as a column."""
-        return (self._turn @ steps.T)[np.argsort(self.order)]
+    def point(self, theta: Array) -> Array:
+        """Return the point of these parameters. One that is not within its bounds is moved in."""
+        point, theta = theta[self.order], theta.copy()
+        if self.bases:
+            point = np.linalg.solve(self._rotation, point)
+        for j, limits in self._limits.items():
+            point[self._places[j]] = coordinate = limits.coordinate(theta[j], theta)
+            theta[j] = limits.value(coordinate, theta)
+        return point
 
-    def objective(self, densities: Densities) -> Objective:
-        """Return the log-likelihood over these points."""
-        theta, unturned = self._theta.copy(), self.order[self._turned :]
+    def sample(self) -> Self | None:
+        """Return the log-likelihood of the density's sample of rows, in the same coordinates."""
+        if self._weights is not None or (density := self.density.sample) is None:
+            return None
+        part, rows = copy(self), density.positions
+        part.density, part.counts = density, self.counts[rows]
+        part._offsets = [(i, has, X[rows], positions) for i, has, X, positions in self._offsets]
+        bases = [basis.T.take(rows, axis=1).T for basis in self.bases]
+        Objective.__init__(part, bases, self.scale, self.bounds)
+        return part
 
-        def at(indices: list[Array], point: Array) -> Array:
-            theta[unturned] = point[self._turned :]
-            if self._increasing:
-                theta[unturned] = self._turn[self._turned :] @ point
-                if not self._is_in_order(theta[self._increasing]):
-                    theta[unturned] = np.nan
-            values, turned = [], iter(indices)
-            for has_basis, fixed, X, bounded in self._parts:
-                index = next(turned) if has_basis else np.zeros(len(X))
-                index = index if fixed is None else index + fixed
-                values.append(index + X @ theta[bounded] if bounded else index)
-            return densities([*values, *theta[self._coefficients :].flat])
+    def expansion(self, point: Array, local: Differences) -> Expansion:
+        """Return derivatives that were taken at a point, as those in the parameters themselves."""
+        theta, slopes = self.theta(point), np.eye(len(point))
+        for j, limits in self._limits.items():
+            own, carried = limits.slopes(theta[j], theta)
+            slopes[self._places[j]] *= own
+            if limits.above is not None:
+                slopes[self._places[j]] += carried * slopes[self._places[limits.above]]
+        axes = (self._rotation @ slopes @ local.steps.T)[np.argsort(self.order)]
+        # Row by row the slopes are not zero, so a logarithm would alter the curvatures.
+        plain, end = copy(self), self.coefficients
+        plain._limits, plain._weights = {}, None
+        Objective.__init__(plain, self.bases, self.scale)
+        steps, mixing = local.steps, np.eye(len(local.steps))
+        if local.short_steps is not None:
+            steps, mixing = local.short_steps, np.linalg.solve(local.short_steps.T, steps.T)
+        at = np.append(point[:end], theta[self.order[end:]]), steps @ slopes.T, mixing
+        by_row = partial(plain._scores, *at), partial(plain._row_information, *at)
+        return Expansion(axes, local.information, *by_row)
 
-        return Objective(at, self._bases, self._scale)
+    def _scores(self, point: Array, steps: Array, mixing: Array) -> Array:
+        self.density.require_same_data()
+        with np.errstate(all="ignore"):
+            scores = RowDifferences(self, point, steps).scores()
+        scores[self.counts == 0] = 0  # such a row may be impossible
+        return scores @ mixing
 
-    def _is_in_order(self, values: Array) -> bool:
-        low, high = self._limits
-        return bool(low[0] <= values[0] and values[-1] <= high[-1] and (np.diff(values) >= 0).all())
+    def _row_information(self, point: Array, steps: Array, mixing: Array) -> tuple[Array, Array]:
+        self.density.require_same_data()
+        with np.errstate(all="ignore"):
+            left, right = RowDifferences(self, point, steps).row_information()
+            return left @ mixing, right @ mixing
 
 
-def _as_gaps(
-    increasing: list[int], theta: Array, free: list[int], bounds: Bounds
-) -> tuple[Bounds, list[tuple[int, int]]]:
-    """Return bounds that keep the order, and the parameters that are measured from a neighbour."""
-    bounds, gaps = list(bounds), []
-    first = next((i for i, j in enumerate(increasing) if j not in free), 0)
-    for side, outwards in [(1, increasing[first:]), (-1, increasing[first::-1])]:
-        for neighbour, j in pairwise(outwards):
-            low, high = bounds[j]
-            limit = float(theta[neighbour])
-            if j in free and neighbour in free:
-                low, high, limit = -np.inf, np.inf, 0.0
-                gaps.append((j, neighbour))
-            bounds[j] = (limit, high) if side > 0 else (low, limit)
-    return bounds, gaps
+def weighted(densities: Array, weights: Array | None) -> Array:
+    """Return each row's part of the log-likelihood."""
+    return densities if weights is None else np.where(weights > 0, weights * densities, 0)

@@ -6,9 +6,10 @@ and little enough that it is still a parabola. That is about 1/300 of a standard
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,13 @@ class Differences:
     information: Array  # minus the Hessian
     # The cross terms are one-sided at first: half the work, and enough to steer by.
     other_side: Callable[[], Array] | None = None
+    # Where a step follows a curved ridge, rows must be differenced along these others.
+    short_steps: Array | None = None
+
+    @property
+    def is_finite(self) -> bool:
+        """Whether the numbers are small enough to be squared."""
+        return bool(np.abs(self.information).max() < 1e150 and np.abs(self.steps).max() < 1e150)
 
     def sharpened(self) -> "Differences":
         """Average the cross terms with those on the other side, which cancels their error."""
@@ -39,15 +47,17 @@ def bend_for(loglik: float) -> float:
     return max(1e-5, 1e-8 * abs(loglik))
 
 
-def first_steps(point: Array) -> Array:
+def first_steps(f: Objective, point: Array) -> Array:
     """Return steps to begin from when nothing is known."""
-    return np.diag(1e-3 * np.where(point == 0, 1, np.abs(point)))
+    lengths = 1e-3 * np.where(point == 0, 1, np.abs(point))
+    lengths[[*range(f.coefficients), *(j for j, _ in f.bounds)]] = 2e-4  # indices and logarithms
+    return np.diag(lengths)
 
 
 def differentiate(f: Objective, point: Array, steps: Array | None = None) -> Differences:
     """Return the derivatives at a point, after fitting the length of each step."""
     loglik = f(point)
-    steps = first_steps(point) if steps is None else steps
+    steps = first_steps(f, point) if steps is None else steps
     return one_sided(f, point, loglik, steps, bend_for(loglik)).sharpened()
 
 
@@ -55,7 +65,7 @@ def one_sided(f: Objective, point: Array, loglik: float, steps: Array, bend: flo
     """Return derivatives with one-sided cross terms."""
     if not f.bases:
         return _along_steps(f, point, loglik, steps, bend)
-    return _remeasured(f, point, loglik, _by_the_chain_rule(f, point, loglik, steps, bend), bend)
+    return _remeasured(f, point, loglik, RowDifferences(f, point, steps).totals(loglik, bend), bend)
 
 
 def _along_steps(
@@ -76,42 +86,86 @@ def _along_steps(
     return Differences(steps, (up - down) / 2, information(steps, up), other_side)
 
 
-def _by_the_chain_rule(
-    f: Objective, point: Array, loglik: float, steps: Array, bend: float
-) -> Differences:
-    """Shift each equation in all rows at once, so that more regressors need no more shifts.
+class RowDifferences:
+    """Derivatives of each row's log density, from moves of whole equations and other parameters.
 
     If row i's log density has slope sᵢ and curvature cᵢ in its index xᵢᵀβ, the score is Σ sᵢxᵢ
-    and the information is Σ cᵢxᵢxᵢᵀ. A parameter outside the equations has xᵢ = 1.
+    and the information is Σ cᵢxᵢxᵢᵀ, so more regressors need no more calls. A parameter outside
+    the equations has xᵢ = 1. An equation's steps must be equal, and along its own coordinates.
     """
-    leading, shifted = f.leading(point), f.shifter(point)
-    origin = f.origin(point)
-    centre = f.rows(point)
-    moves = np.diag(np.abs(steps[leading, leading]))
-    fitted = [_fit_step(shifted, origin, centre, loglik, move, bend) for move in moves]
-    moves, up, down = zip(*fitted, strict=True)
-    bases = [*f.bases, *[None] * (len(leading) - len(f.bases))]
-    places = [slice(*ends) for ends in zip(leading, [*leading[1:], len(point)], strict=True)]
-    sizes = np.diff([*leading, len(point)])
-    scale = np.repeat([1 if basis is None else f.scale for basis in bases], sizes)
 
-    gradient, diagonal = np.empty(len(point)), np.zeros((len(point), len(point)))
-    for i, (basis, place) in enumerate(zip(bases, places, strict=True)):
-        gradient[place] = _sum_over_rows(basis, (up[i] - down[i]) / 2, None).ravel()
-        diagonal[place, place] = _sum_over_rows(basis, 2 * centre - up[i] - down[i], basis)
+    def __init__(self, f: Objective, point: Array, steps: Array) -> None:
+        self._f, (self._indices, self._centre) = f, f.indices_and_rows(point)
+        self._origin = np.concatenate([np.zeros(len(f.bases)), point[f.coefficients :]])
+        leading = f.leading(point)
+        firsts = [j for j in leading if j < len(steps)]  # a parameter on its bound has no step
+        self._moves, self._count = steps[firsts][:, leading], len(steps)
+        self._places = [slice(*ends) for ends in pairwise([*firsts, len(steps)])]
+        ones = np.full((len(self._centre), 1), 1 / f.scale)
+        self._bases = [*f.bases, *(ones for _ in firsts[len(f.bases) :])]
 
-    def information(side: int, singly: Any) -> Array:
-        terms = diagonal.copy()
-        for i in range(len(leading)):
-            for j in range(i):
-                together = shifted(origin + side * (moves[i] + moves[j]))
+    def _rows(self, values: Array) -> Array:
+        """Return the log densities, given a shift in each index and then the other coordinates."""
+        indices = [v + by if by else v for v, by in zip(self._indices, values, strict=False)]
+        return self._f.densities(indices, values[len(indices) :])
+
+    def _moved(self, move: Array) -> Array:
+        return self._rows(self._origin + move)
+
+    def _add_up(self, slopes: Iterable[Array]) -> Array:
+        sums = [slope @ basis for slope, basis in zip(slopes, self._bases, strict=True)]
+        return self._f.scale * np.concatenate(sums)
+
+    def rough_gradient(self) -> Array:
+        """Return the gradient by forward differences, which take half the calls."""
+        return self._add_up(self._moved(move) - self._centre for move in self._moves)
+
+    def totals(self, loglik: float, bend: float) -> Differences:
+        """Return the derivatives of the log-likelihood, after fitting the length of each move."""
+        centre, bases, places = self._centre, self._bases, self._places
+        fitted = [_fit_step(self._rows, self._origin, centre, loglik, m, bend) for m in self._moves]
+        moves, up, down = zip(*fitted, strict=True)
+        diagonal = np.zeros((self._count, self._count))
+        for basis, place, u, d in zip(bases, places, up, down, strict=True):
+            diagonal[place, place] = _sum_over_rows(basis, 2 * centre - u - d, basis)
+
+        def information(side: int, singly: Any) -> Array:
+            terms = diagonal.copy()
+            for j, i in combinations(range(len(moves)), 2):
+                together = self._moved(side * (moves[i] + moves[j]))
                 curvature = (singly[i] - centre) + (singly[j] - together)
-                terms[places[j], places[i]] = _sum_over_rows(bases[j], curvature, bases[i])
-                terms[places[i], places[j]] = terms[places[j], places[i]].T
-        return terms * np.outer(scale, scale)
+                terms[places[i], places[j]] = _sum_over_rows(bases[i], curvature, bases[j])
+                terms[places[j], places[i]] = terms[places[i], places[j]].T
+            return terms * self._f.scale**2
 
-    steps = np.diag(np.repeat(np.diagonal(moves), sizes))
-    return Differences(steps, gradient * scale, information(1, up), partial(information, -1, down))
+        steps = np.diag(np.repeat(np.diagonal(moves), [basis.shape[1] for basis in bases]))
+        gradient = self._add_up(u - d for u, d in zip(up, down, strict=True)) / 2
+        return Differences(steps, gradient, information(1, up), partial(information, -1, down))
+
+    def scores(self) -> Array:
+        """Return the rise in each row's log density along each step."""
+        scores = np.empty((len(self._centre), self._count), order="F")
+        for move, basis, place in zip(self._moves, self._bases, self._places, strict=True):
+            rise = (self._moved(move) - self._moved(-move)) / 2
+            np.multiply(basis, self._f.scale * rise[:, None], out=scores[:, place])
+        return scores
+
+    def row_information(self) -> tuple[Array, Array]:
+        """Return L and R such that row i's information along the steps is L[i].T @ R[i]."""
+
+        def curvature(move: Array) -> Array:
+            return 2 * self._centre - self._moved(move) - self._moved(-move)
+
+        moves, rows = self._moves, len(self._centre)
+        left = np.zeros((rows, len(moves), self._count))
+        curvatures = np.empty((rows, len(moves), len(moves)))
+        for i, move in enumerate(moves):
+            left[:, i, self._places[i]] = self._f.scale * self._bases[i]
+            curvatures[:, i, i] = curvature(move)
+            for j in range(i):
+                cross = curvature(move + moves[j]) - curvatures[:, i, i] - curvatures[:, j, j]
+                curvatures[:, i, j] = curvatures[:, j, i] = cross / 2
+        return left, curvatures @ left
 
 
 def _remeasured(
@@ -121,7 +175,7 @@ def _remeasured(
 
     They do when a threshold has to make up for a regressor such as the year.
     """
-    if not (np.abs(local.information) < 1e150).all():
+    if not local.is_finite:
         return local
     if np.abs(curvatures := np.linalg.eigvalsh(local.information)).min() > 1e-3 * curvatures.max():
         return local
@@ -141,14 +195,10 @@ def _remeasured(
     )
 
 
-def _sum_over_rows(left: Array | None, values: Array, right: Array | None) -> Array:
-    """Return leftᵀ diag(values) right, where None is a column of ones."""
-    if left is None:
-        return values.sum().reshape(1, 1)
-    if right is None:
-        return (values @ left)[:, None]
-    pieces = blocks(len(values), 2**17 // left.shape[1])  # small enough to stay in the cache
-    return np.sum([(left[rows].T * values[rows]) @ right[rows] for rows in pieces], axis=0)
+def _sum_over_rows(left: Array, values: Array, right: Array) -> Any:
+    """Return leftᵀ diag(values) right, in pieces that are small enough to stay in the cache."""
+    pieces = blocks(len(values), 2**17 // left.shape[1])
+    return sum((left[rows].T * values[rows]) @ right[rows] for rows in pieces)
 
 
 def _fit_step(

@@ -1,21 +1,43 @@
 """Report a search that confirmed no maximum: its best point, and any cause that can be shown."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mlecourse.common import Array, assignments, listing
+from mlecourse.numerics.ascent import Iterate
+from mlecourse.numerics.coordinates import Reparametrised
 from mlecourse.numerics.differences import differentiate
-from mlecourse.numerics.objective import Objective
+from mlecourse.numerics.objective import Function, Holding, Objective
+from mlecourse.numerics.ridge import equivalent_point
 from mlecourse.numerics.search import is_spike
 
 
 def describe_failure(
-    f: Objective, theta: Array, names: list[str], start: Array, equivalent: Array | None
+    f: Reparametrised,
+    found: Iterate,
+    rows: Callable[[Array], Array],
+    names: tuple[str, ...],
+    start: Array,
 ) -> str:
-    """Return the message. `equivalent` is another point with the same densities, if any."""
+    """Return the message. `rows` gives the log densities from the model's own parameters."""
+    at_start = f.density.at_start
+    if found.loglik == -np.inf and (bad := ~np.isfinite(at_start.values)).any():
+        return (
+            f"logpdf is missing (NaN) or infinite at the start {at_start.where(bad)}, "
+            "and no nearby values mend that.\nLook in that row for a missing or impossible "
+            "value, and check the start. Use a log density directly, not np.log of a density."
+        )
+    if found.loglik == -np.inf:
+        return f"The data are impossible with these values of {listing(names)}."
+    plain = Holding(Function(rows), f.theta(found.point), list(f.held))
+    theta, free = f.theta(found.point)[plain.free], np.array(names)[plain.free]
+    other = equivalent_point(f, found.point)
+    other = None if other is None else f.theta(other)[plain.free]
     return (
         "The optimiser did not converge to a maximum that it could confirm. The best point found "
-        f"is {assignments(zip(names, theta, strict=True))}, where the log-likelihood is "
-        f"{f(theta):.8g}.\n{_cause(f, theta, np.array(names), start, equivalent)}"
+        f"is {assignments(zip(free, theta, strict=True))}, where the log-likelihood is "
+        f"{plain(theta):.8g}.\n{_cause(plain, theta, free, start[plain.free], other)}"
     )
 
 

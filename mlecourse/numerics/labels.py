@@ -4,17 +4,17 @@ Two arguments of a log density are exchangeable if, with their values swapped an
 again, every row has the density that it had. Nothing is guessed from their names.
 """
 
-from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from mlecourse.common import Array, Held, row_lengths
 from mlecourse.inputs.options import Bounds
+from mlecourse.numerics.ascent import ascend_roughly
 from mlecourse.numerics.maximum import Maximum
 from mlecourse.numerics.multistart import are_alike
 from mlecourse.numerics.numerical import NumericalLikelihood
-from mlecourse.numerics.search import search_once, search_roughly
+from mlecourse.numerics.space import Space
 
 # An argument is the positions of an equation's coefficients, or of one other parameter.
 Argument = list[int]
@@ -30,16 +30,12 @@ class Labels:
         self._factor = fit.factor([j for j in range(len(fit.theta)) if j not in held])
         self._components, self._key = self._exchangeable()
         increasing = [argument[self._key] for argument in self._components]
-        self.within = likelihood.narrowed(likelihood.bounds, increasing)
+        self.space = Space(likelihood.space.bounds, increasing)
         for rough in mirrors:
-            if self.within.allows(rough) and self._distances(rough).max() > 2:
-                mirror = likelihood.search(held, rough, search_once).theta
+            if self.space.allows(rough) and self._distances(rough).max() > 2:
+                mirror = self._refitted(held, rough)
                 if self._distances(mirror).max() > 2 and self._is_mirror(mirror):
-                    self.within = likelihood.narrowed(self._short_of(mirror), increasing)
-
-    def describe(self) -> str:
-        """Write out the order, as in "light < heavy"."""
-        return " < ".join(self._likelihood.names[j] for j in self.within.increasing)
+                    self.space.bounds = self._short_of(mirror)
 
     def relabelled(self, theta: Array) -> Array:
         """Return another maximum's mirror image that has its components in order."""
@@ -65,7 +61,7 @@ class Labels:
         return [], 0
 
     def _may_be_exchanged(self, a: Argument, b: Argument) -> bool:
-        bounds, held = self._likelihood.bounds, self._held
+        bounds, held = self._likelihood.space.bounds, self._held
         if [(bounds[j], held.get(j)) for j in a] != [(bounds[j], held.get(j)) for j in b]:
             return False
         # Any two estimates that nearly coincide can be swapped, which shows nothing.
@@ -83,19 +79,24 @@ class Labels:
         """Put some parameters' values in other places, and fit the rest to them."""
         moved = theta.copy()
         moved[target] = theta[source]
-        held = self._held | {int(j): moved[j] for j in target}
-        return self._likelihood.search(held, moved, partial(search_roughly, within=1e-6)).theta
+        return self._refitted(self._held | {int(j): moved[j] for j in target}, moved)
+
+    def _refitted(self, held: Held, theta: Array) -> Array:
+        f, start = self._likelihood.prepare(held, theta)
+        return f.theta(ascend_roughly(f, start, 1e-8).point)
 
     def _is_mirror(self, theta: Array) -> bool:
-        rows = self._likelihood.over_theta().rows
-        return are_alike(rows(self._fit.theta), rows(theta), self._likelihood.counts, 1e-3)
+        rows, weights = self._likelihood.rows, self._likelihood.weights
+        return are_alike(
+            rows(self._fit.theta), rows(theta), 1 if weights is None else weights, 1e-3
+        )
 
     def _short_of(self, mirror: Array) -> Bounds:
         """Return bounds that stop halfway to a mirror image that no order rules out.
 
         That keeps the sign of a difference between two means, say, or an angle within one turn.
         """
-        theta, bounds = self._fit.theta, list(self.within.bounds)
+        theta, bounds = self._fit.theta, list(self.space.bounds)
         j = int(self._distances(mirror).argmax())
         (low, high), halfway = bounds[j], float(theta[j] + mirror[j]) / 2
         if abs(halfway) < 1e-4 * abs(theta[j]):  # a change of sign, but for rounding

@@ -5,6 +5,7 @@ that is all. Otherwise we start again from every other maximum along those lines
 points: a few if they all come back, and as many as the budget allows if any does not.
 """
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, cycle, islice
@@ -12,11 +13,10 @@ from itertools import chain, cycle, islice
 import numpy as np
 
 from mlecourse.common import Array
-from mlecourse.inputs.options import Bounds
-from mlecourse.numerics.ascent import ascend, ascend_roughly
-from mlecourse.numerics.bounds import SearchResult, Unbounded, on_a_bound
-from mlecourse.numerics.objective import Objective
-from mlecourse.numerics.search import is_spike
+from mlecourse.numerics.ascent import Iterate, ascend, ascend_roughly
+from mlecourse.numerics.coordinates import Reparametrised
+from mlecourse.numerics.differences import RowDifferences
+from mlecourse.numerics.search import is_spike, search_once
 
 # The budget, in rows evaluated; a call costs as much again as this many rows. Counting rows and
 # not seconds gives the same answer on every machine.
@@ -25,104 +25,105 @@ _BUDGET, _OVERHEAD = 1.2e7, 1000
 
 @dataclass
 class Peaks:
-    """The local maxima that fit the data in different ways, the given one first."""
+    """The local maxima that fit the data in different ways, that of the user's start first."""
 
-    regular: list[SearchResult]
-    narrow: list[SearchResult] = field(default_factory=list)  # resting on a handful of rows
-    mirrors: list[Array] = field(default_factory=list)  # points with the densities of one of those
+    found: list[Iterate]
+    is_concave: bool = False
+    narrow: list[Iterate] = field(default_factory=list)  # those that rest on a handful of rows
+    mirrors: list[Array] = field(default_factory=list)  # parameters with the densities of a peak
     starts: int = 0
 
+    @property
+    def ranked(self) -> list[Iterate]:
+        """Those that are not narrow, highest first. Of two that are level, the start's is first."""
+        heights = {peak: peak.loglik for peak in self.found if peak not in self.narrow}
+        if self.found[0] in heights:
+            heights[self.found[0]] += 1e-6
+        return sorted(heights, key=lambda peak: -heights[peak])
 
-def find_peaks(objective: Objective, first: SearchResult, bounds: Bounds, weights: Array) -> Peaks:
+
+def find_peaks(f: Reparametrised, first: Iterate, local: bool) -> Peaks:
     """Return the local maxima that can be found with an effort that suits the model."""
-    peaks, change, calls = Peaks([first]), Unbounded(bounds), 0
+    centre, units = first.pressed_to(0), _spreads(f, first)
+    with warnings.catch_warnings(action="ignore"):  # what logpdf says of far-fetched values
+        is_concave = not first.pressed and _looks_concave(f, centre, units)
+        if is_concave or local:
+            return Peaks([first], is_concave)
+        return _from_other_starts(f, first, centre, units)
 
-    def counted(point: Array) -> Array:
-        nonlocal calls
-        calls += 1
-        return change.theta(point)
 
-    f, centre = objective.through(counted), change.point(first.theta)
-    units, budget = spreads(first, change, weights.sum()), _BUDGET / (len(weights) + _OVERHEAD)
+def _from_other_starts(f: Reparametrised, first: Iterate, centre: Array, units: Array) -> Peaks:
+    peaks, budget = Peaks([first]), _BUDGET / (len(f.counts) + _OVERHEAD)
+    last_call, seen = f.density.calls + budget, [f.rows(first.point)]
+    supports: dict[Iterate, float] = {}
     points = int(min(budget / 8 / len(centre), 24 if f.bases else 80))
     on_lines = _maxima_along_axes(f, centre, units, points)
-    seen, wanted = (
-        [objective.rows(first.theta)],
-        len(on_lines) + (2 if f.bases else 2 * len(centre)),
-    )
-    for start in chain(on_lines, scattered(f, centre, units)):
-        if peaks.starts >= wanted or (calls > budget and peaks.starts > 1):
+    wanted = len(on_lines) + (2 if f.bases else 2 * len(centre))
+    for start in chain(on_lines, scattered(f, first)):
+        if peaks.starts >= wanted or (f.density.calls > last_call and peaks.starts > 1):
             break
         peaks.starts += 1
-        iterate, best = ascend_roughly(f, start), max(peak.loglik for peak in peaks.regular)
-        is_near = (np.abs(iterate.point - centre) < units / 2).all()
-        is_first = is_near and abs(iterate.loglik - first.loglik) < 0.01
-        if is_first or not (iterate.is_stationary or iterate.loglik > best):
+        rough, best = ascend_roughly(f, start, 1e-3), peaks.ranked[0].loglik
+        is_near = np.delete(np.abs(rough.point - centre) < units / 2, list(first.pressed)).all()
+        is_first = is_near and abs(rough.loglik - first.loglik) < 0.01
+        if is_first or not (rough.settled or rough.loglik > best):
             continue
         wanted = len(on_lines) + 8 * len(f.leading(centre))
         # A mirror image, such as a mixture with its labels swapped, has the same densities.
-        if any(are_alike(rows, f.rows(iterate.point), weights) for rows in seen):
-            peaks.mirrors.append(change.theta(iterate.point))
+        if any(are_alike(rows, f.rows(rough.point), f.counts) for rows in seen):
+            peaks.mirrors.append(f.theta(rough.point))
             continue
-        found = change.found(ascend(f, iterate.point))
-        if found.local is None and found.loglik > best:
-            found = on_a_bound(objective, found, change.theta(start), bounds) or found
-        if found.local is None or is_spike(objective, found.theta, found.loglik):
+        found = search_once(f, rough.point) if rough.loglik > best - 0.1 else ascend(f, rough.point)
+        if found.local is None or is_spike(f, found.point, found.loglik):
             continue
-        if not any(are_alike(rows, objective.rows(found.theta), weights) for rows in seen):
-            seen.append(objective.rows(found.theta))
-            is_narrow = support(objective, found, weights) < least_support(
-                objective, first, weights
-            )
-            (peaks.narrow if is_narrow else peaks.regular).append(found)
+        if not any(are_alike(rows, f.rows(found.point), f.counts) for rows in seen):
+            seen.append(f.rows(found.point))
+            peaks.found.append(found)
+            supports |= {peak: support(f, peak) for peak in peaks.found if peak not in supports}
+            least = least_support(f, max(supports.values()))
+            peaks.narrow = [peak for peak in supports if supports[peak] < least]
     return peaks
 
 
-def spreads(peak: SearchResult, change: Unbounded, nobs: float) -> Array:
+def _spreads(f: Reparametrised, peak: Iterate) -> Array:
     """Return the distance along each coordinate over which one observation's density changes."""
     assert peak.local is not None
-    steps = np.nan_to_num(peak.local.steps / change.slope(peak.theta))  # 0/0 on a bound
-    sizes = np.abs(steps).max(axis=0, initial=0)
-    inside, units = sizes > 0, np.ones(len(sizes))
-    along = np.linalg.pinv(steps[:, inside] / sizes[inside])
-    units[inside] = sizes[inside] * np.sqrt(nobs / np.vecdot(along @ peak.local.information, along))
+    units, inside = np.ones(len(peak.point)), peak.local.steps.any(axis=0)
+    if peak.local.steps.size:
+        along = np.linalg.inv(peak.local.steps[:, inside])
+        units[inside] = np.sqrt(f.counts.sum() / np.vecdot(along @ peak.local.information, along))
     # These coordinates are logarithms, and far out in one a formula dissolves into rounding error.
-    logs = [j for j, _, _ in change.bounded]
-    units[logs] = np.minimum(units[logs], 0.5)
+    for j, _ in f.bounds:
+        units[j] = min(units[j], 0.5)
     return units
 
 
-def looks_concave(objective: Objective, found: SearchResult, bounds: Bounds, nobs: float) -> bool:
+def _looks_concave(f: Reparametrised, centre: Array, units: Array) -> bool:
     """Say whether the log-likelihood neither levels off nor rises again in any direction."""
-    if not len(bounds):
-        return True
     # A share or a correlation is the mark of the models best known for several peaks.
-    if found.active or (len(bounds) > 1 and np.isfinite(bounds).all(axis=1).any()):
+    if len(centre) > 1 and any(side > 0 for _, side in f.bounds):
         return False
-    change = Unbounded(bounds)
-    f, centre, units = change.of(objective), change.point(found.theta), spreads(found, change, nobs)
-    distances, level_sides, top = np.array([-16, -4, 0, 4, 16]), 0, f.rows(centre)
+    level_sides, top = 0, f.rows(centre)
     for j in f.leading(centre):
         move = units[j] * (np.arange(len(centre)) == j)
-        rows = np.array([f.rows(centre + d * move) if d else top for d in distances])
-        if np.isinf(bounds[j]).sum() != 1:
+        a, b, c, d = (f.rows(centre + distance * move) - top for distance in (-16, -4, 4, 16))
+        if (j, -1) not in f.bounds or (j, 1) in f.bounds:
             # Row by row, since the few that change sides in a mixture hardly show in the total.
-            bends = np.diff(np.diff(rows, axis=0) / np.diff(distances)[:, None], axis=0)
+            bends = np.diff([(b - a) / 12, -b / 4, c / 4, (d - c) / 12], axis=0)
             bends = bends[np.isfinite(bends)]
             if bends[bends > 0].sum() > 0.01 * np.abs(bends).sum():
                 return False
             continue
         # A concave function falls at least four times as far over four times the distance. It is
         # usual, though, for one scale or dispersion to level off on one side.
-        falls = top.sum() - rows.sum(axis=1)
-        near, far = falls[[1, 3]], falls[[0, 4]]
-        level_sides += (far < 3 * near).sum()
-        if level_sides > 1 or (far < 0.9 * near).any():
-            return False
+        for near, far in [(-b.sum(), -a.sum()), (-c.sum(), -d.sum())]:
+            level_sides += far < 3 * near
+            if level_sides > 1 or far < 0.9 * near:
+                return False
     return True
 
 
-def _maxima_along_axes(f: Objective, centre: Array, units: Array, points: int) -> list[Array]:
+def _maxima_along_axes(f: Reparametrised, centre: Array, units: Array, points: int) -> list[Array]:
     """Return the highest of the other maxima along each parameter's line through the peak."""
     distances = np.union1d(
         np.arange(points) / 3, np.geomspace(1, 2.0 ** min(points, 13), points // 2)
@@ -138,12 +139,13 @@ def _maxima_along_axes(f: Objective, centre: Array, units: Array, points: int) -
     return [point for _, point in sorted(maxima, key=lambda pair: -pair[0])[:8]]
 
 
-def scattered(f: Objective, centre: Array, units: Array) -> Iterator[Array]:
-    """Yield starts around a point, near and far. The seed keeps a fit reproducible."""
-    if len(centre) < 2:
+def scattered(f: Reparametrised, peak: Iterate) -> Iterator[Array]:
+    """Yield starts around a peak, near and far. The seed keeps a fit reproducible."""
+    if len(centre := peak.pressed_to(0)) < 2:
         return  # the one axis has been searched
     rng, sizes = np.random.default_rng(0), np.diff([*f.leading(centre), len(centre)])
-    units = units / np.repeat(sizes, sizes) ** 0.5  # an equation's coordinates share one spread
+    # An equation's coordinates share one spread.
+    units = _spreads(f, peak) / np.repeat(sizes, sizes) ** 0.5
     for spread in islice(cycle([1, 2, 5, 12]), 200):
         move = spread * units * rng.standard_normal(len(centre))
         for halvings in range(4):
@@ -152,22 +154,22 @@ def scattered(f: Objective, centre: Array, units: Array) -> Iterator[Array]:
                 break
 
 
-def are_alike(rows: Array, others: Array, weights: Array, within: float = 0.01) -> bool:
+def are_alike(rows: Array, others: Array, weights: Array | int, within: float = 0.01) -> bool:
     """Say whether two points give nearly the same weighted log density in every row."""
     return bool(((rows - others) ** 2 / np.maximum(weights, 1)).sum() < within)
 
 
-def least_support(objective: Objective, first: SearchResult, weights: Array) -> float:
-    """Return how many observations another maximum must rest on, to compete with the first."""
-    return min(support(objective, first, weights) / 2, weights.sum() / 10, 5)
+def least_support(f: Reparametrised, broadest: float) -> float:
+    """Return how many observations a maximum must rest on, given the most that another does."""
+    return min(broadest / 2, f.counts.sum() / 10, 5)
 
 
-def support(objective: Objective, peak: SearchResult, weights: Array) -> float:
+def support(f: Reparametrised, peak: Iterate) -> float:
     """Return about how many observations bear on the parameter that has fewest."""
     assert peak.local is not None
-    steps = peak.local.steps
-    if not (objective.bases or peak.active):
+    steps = peak.local.steps if peak.local.short_steps is None else peak.local.short_steps
+    if not (f.bases or peak.pressed):
         steps = np.diag(np.abs(steps).max(axis=0, initial=0))  # one parameter at a time
-    scores = np.abs(objective.scores(peak.theta, steps))
-    counts = scores.sum(axis=0) ** 2 / (scores**2 / np.maximum(weights, 1)[:, None]).sum(axis=0)
+    scores = np.abs(RowDifferences(f, peak.point, steps).scores())
+    counts = scores.sum(axis=0) ** 2 / (scores**2 / np.maximum(f.counts, 1)[:, None]).sum(axis=0)
     return float(np.min(counts, initial=np.inf))

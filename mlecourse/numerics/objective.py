@@ -1,31 +1,36 @@
-"""A log-likelihood of unknown shape, as the search sees it."""
+"""A log-likelihood of unknown shape, as a search sees it."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from mlecourse.common import Array
 
+# A bound, as the coordinate that reaches it at infinity, and the sign of that infinity.
+Bound = tuple[int, int]
+
 
 class Objective:
-    """A log-likelihood over the points that a search may visit.
+    """A log-likelihood over points whose coordinates may take any value.
 
     A point begins with coordinates for each equation, which multiply the columns of its basis to
-    give its index in every row, and ends with the other parameters. `densities` is given those
-    indices and the whole point. A basis times `scale` has uncorrelated columns of mean square 1.
+    give its index in every row. The others stand for one parameter each. A basis times `scale`
+    has uncorrelated columns of mean square 1.
     """
 
     def __init__(
-        self,
-        densities: Callable[[list[Array], Array], Array],
-        bases: Sequence[Array] = (),
-        scale: float = 1.0,
+        self, bases: Sequence[Array] = (), scale: float = 1.0, bounds: Sequence[Bound] = ()
     ) -> None:
-        self.densities, self.bases, self.scale = densities, bases, scale
-        self._starts = [0, *accumulate(basis.shape[1] for basis in bases)]
+        self.bases, self.scale, self.bounds = bases, scale, bounds
+        *self._starts, self.coefficients = 0, *accumulate(basis.shape[1] for basis in bases)
         self._last: tuple[bytes, list[Array], Array] = (b"?", [], np.empty(0))
+
+    def densities(self, indices: list[Array], others: Array) -> Array:
+        """Return each row's log density, given the indices and the other coordinates."""
+        raise NotImplementedError
 
     def __call__(self, point: Array) -> float:
         """Return the log-likelihood: −inf, never NaN, where it is not defined."""
@@ -34,81 +39,44 @@ class Objective:
         return -math.inf if math.isnan(loglik) else loglik
 
     def rows(self, point: Array) -> Array:
-        """Return each row's log density. A step is followed by derivatives, so keep the last."""
+        """Return each row's log density at a point."""
+        return self.indices_and_rows(point)[1]
+
+    def indices_and_rows(self, point: Array) -> tuple[list[Array], Array]:
+        """Return the indices too. A step is followed by derivatives, so the last are kept."""
         if point.tobytes() != self._last[0]:
             indices = [
                 basis @ (self.scale * point[start : start + basis.shape[1]])
-                for basis, start in zip(self.bases, self._starts, strict=False)
+                for basis, start in zip(self.bases, self._starts, strict=True)
             ]
-            self._last = point.tobytes(), indices, self.densities(indices, point)
-        return self._last[2]
+            rows = self.densities(indices, point[self.coefficients :])
+            self._last = point.tobytes(), indices, rows
+        return self._last[1:]
 
     def leading(self, point: Array) -> list[int]:
-        """Return where each equation begins, and the place of every other parameter."""
-        return [*self._starts[:-1], *range(self._starts[-1], len(point))]
+        """Return where each equation begins, and the place of every other coordinate."""
+        return [*self._starts, *range(self.coefficients, len(point))]
 
-    def shifter(self, point: Array) -> Callable[[Array], Array]:
-        """Return the log densities as a function of a shift in each index, and of the rest."""
-        self.rows(point)
-        indices, head = self._last[1], point[: self._starts[-1]]
 
-        def shifted(values: Array) -> Array:
-            moved = [
-                index + by if by else index for index, by in zip(indices, values, strict=False)
-            ]
-            return self.densities(moved, np.concatenate([head, values[len(indices) :]]))
+class Function(Objective):
+    """Any function of a point."""
 
-        return shifted
+    def __init__(self, function: Callable[[Array], Any]) -> None:
+        super().__init__()
+        self._function = function
 
-    def scores(self, point: Array, steps: Array) -> Array:
-        """Return the rise in each row's log density along each step of a `Differences`."""
-        shifted, origin = self.shifter(point), self.origin(point)
-        scores = np.empty((len(self.rows(point)), len(steps)), order="F")
-        for move, basis, place in self._moves(point, steps):
-            rise = (shifted(origin + move) - shifted(origin - move))[:, None] / 2
-            np.multiply(basis, rise, out=scores[:, place])
-        return scores
+    def densities(self, indices: list[Array], others: Array) -> Array:
+        return self._function(others)
 
-    def row_information(self, point: Array, steps: Array) -> tuple[Array, Array]:
-        """Return L and R such that row i's information along the same steps is L[i].T @ R[i]."""
-        shifted, origin, centre = self.shifter(point), self.origin(point), self.rows(point)
 
-        def curvature(move: Array) -> Array:
-            return 2 * centre - shifted(origin + move) - shifted(origin - move)
+class Holding(Objective):
+    """An objective with some coordinates, outside its equations, held as they are at a point."""
 
-        moves = list(self._moves(point, steps))
-        left = np.zeros((len(centre), len(moves), len(steps)))
-        curvatures = np.empty((len(centre), len(moves), len(moves)))
-        for i, (move, basis, place) in enumerate(moves):
-            left[:, i, place], curvatures[:, i, i] = basis, curvature(move)
-            for j in range(i):
-                cross = curvature(move + moves[j][0]) - curvatures[:, i, i] - curvatures[:, j, j]
-                curvatures[:, i, j] = curvatures[:, j, i] = cross / 2
-        return left, curvatures @ left
+    def __init__(self, f: Objective, point: Array, held: Sequence[int]) -> None:
+        super().__init__(f.bases, f.scale)
+        self.free = np.setdiff1d(np.arange(len(point)), held)
+        self._f, self._point = f, point.copy()
 
-    def origin(self, point: Array) -> Array:
-        """Return the argument of `shifter` that leaves the point where it is."""
-        return np.concatenate([np.zeros(len(self.bases)), point[self._starts[-1] :]])
-
-    def _moves(self, point: Array, steps: Array) -> Iterator[tuple[Array, Array, slice]]:
-        """Yield each equation's or parameter's shift, its regressors and its place in the steps."""
-        leading = self.leading(point)
-        for i, first in enumerate(j for j in leading if j < len(steps)):
-            basis = self.scale * self.bases[i] if i < len(self.bases) else np.ones((1, 1))
-            yield steps[first, leading], basis, slice(first, first + basis.shape[1])
-
-    def through(self, change: Callable[[Array], Array]) -> "Objective":
-        """Return the objective after a change of variables that leaves the equations alone."""
-        return Objective(
-            lambda indices, point: self.densities(indices, change(point)), self.bases, self.scale
-        )
-
-    def restricted(self, theta: Array, free: list[int]) -> "Objective":
-        """Return it over the free parameters alone, with the rest as they are in theta."""
-        theta, positions = theta.copy(), np.array(free, dtype=int)
-
-        def fill(values: Array) -> Array:
-            theta[positions] = values
-            return theta
-
-        return self.through(fill)
+    def densities(self, indices: list[Array], others: Array) -> Array:
+        self._point[self.free[self.coefficients :]] = others
+        return self._f.densities(indices, self._point[self.coefficients :])

@@ -2,26 +2,25 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
+from scipy.linalg import qr
 
 from mlecourse.common import Array, Held, NoMaximumError, assignments
-from mlecourse.numerics.bounds import Unbounded, moved_to_bounds
+from mlecourse.numerics.ascent import Iterate, ascend_roughly
+from mlecourse.numerics.bounds import moved_to_bounds
+from mlecourse.numerics.coordinates import Reparametrised
 from mlecourse.numerics.differences import Differences
 from mlecourse.numerics.labels import Labels
 from mlecourse.numerics.maximum import Maximum
-from mlecourse.numerics.multistart import are_alike, least_support, scattered, spreads, support
-from mlecourse.numerics.numerical import Attempt, Method, NumericalLikelihood
-from mlecourse.numerics.search import (
-    is_spike,
-    search,
-    search_for_value,
-    search_once,
-    search_roughly,
-)
+from mlecourse.numerics.multistart import Peaks, are_alike, least_support, scattered, support
+from mlecourse.numerics.numerical import NumericalLikelihood
+from mlecourse.numerics.ridge import equivalent_point
+from mlecourse.numerics.search import is_spike, search, search_for_value, search_once
 
 # Any point this near the maximum is on the slopes of a local maximum that is nearer still, and
 # those were looked for at the outset. Further down, a restriction may favour quite another fit.
@@ -29,19 +28,23 @@ _NEAR = 8.0
 
 
 class RestrictedFits:
-    """The maxima of a likelihood when more is held than in one of its fits."""
+    """The maxima of a likelihood when more is held than in one of its fits.
+
+    That fit is the highest of the `peaks` of `f`.
+    """
 
     def __init__(
         self,
         likelihood: NumericalLikelihood,
         fit: Maximum,
         held: Held,
-        is_concave: bool,
+        f: Reparametrised,
+        peaks: Peaks,
         is_local: bool,
-        mirrors: list[Array],
     ) -> None:
         self._likelihood, self._fit, self._held = likelihood, fit, held
-        self.is_concave, self._is_local, self._mirrors = is_concave, is_local, mirrors
+        self._f, self._peak, self._mirrors = f, peaks.ranked[0], peaks.mirrors
+        self.is_concave, self._is_local = peaks.is_concave, is_local
 
     @cached_property
     def labels(self) -> Labels | None:
@@ -51,10 +54,17 @@ class RestrictedFits:
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             return Labels(self._likelihood, self._fit, self._held, self._mirrors)
 
-    @property
+    @cached_property
     def likelihood(self) -> NumericalLikelihood:
         """The likelihood over the values that keep the fit's labels."""
-        return self._likelihood if self.labels is None else self.labels.within
+        if self.labels is None:
+            return self._likelihood
+        return replace(self._likelihood, space=self.labels.space)
+
+    @property
+    def is_mixture(self) -> bool:
+        """Whether the likelihood has components that can exchange labels."""
+        return bool(self.likelihood.space.increasing)
 
     @cached_property
     def other_maxima(self) -> list[Maximum]:
@@ -62,11 +72,11 @@ class RestrictedFits:
         maxima = []
         for peak in self._fit.other_peaks[:5]:
             with np.errstate(all="ignore"):
-                start = peak.theta if self.labels is None else self.labels.relabelled(peak.theta)
-                if self.likelihood.allows(start):
-                    attempt = self.likelihood.search(self._held, start, search_once)
-                    if attempt.result.local is not None:
-                        maxima.append(self.likelihood.maximum(self._held, attempt))
+                theta = peak.theta if self.labels is None else self.labels.relabelled(peak.theta)
+                if self.likelihood.space.allows(theta):
+                    f, start = self.likelihood.prepare(self._held, theta)
+                    if (found := search_once(f, start)).local:
+                        maxima.append(self.likelihood.maximum(f, found, self._held))
         return maxima
 
     def over_grid(self, grid: Held, starts: Array) -> Maximum:
@@ -79,118 +89,124 @@ class RestrictedFits:
             held = self._held | {j: array[i] for j, array in zip(grid, arrays, strict=True)}
             thetas[i][list(held)] = list(held.values())
             if self._keeps_labels(held):
-                best = self._attempts(held, thetas[i], search_for_value)[0]
-                if not best.result.settled:
-                    raise self._failure(held, best)
-                thetas[i], logliks[i] = best.theta, best.result.loglik
+                start = thetas[i] if self.likelihood.space.allows(thetas[i]) else self._fit.theta
+                f, start = self.likelihood.prepare(held, start, self._fit.theta)
+                best = self._maxima(f, start, search_for_value)[0]
+                if not best.settled:
+                    point = assignments((self.likelihood.names[j], v) for j, v in held.items())
+                    raise NoMaximumError(f"With {point}: {self.likelihood.failure(f, best)}")
+                thetas[i], logliks[i] = f.theta(best.pressed_to(math.inf)), best.loglik
         return Maximum(thetas, logliks)
 
     def fixed(self, held: Held) -> Maximum:
         """Return the same maximum as a fit of its own, with its derivatives."""
         likelihood = self.likelihood
-        order = self.labels.describe() if self.labels else ""
+        order = " < ".join(likelihood.names[j] for j in likelihood.space.increasing)
         if not self._keeps_labels(held):
             raise NoMaximumError(
                 f"The fixed values belong to a mirror image of the fit with nothing fixed, which "
                 f"has {order or assignments(zip(likelihood.names, self._fit.theta, strict=True))}."
                 "\nTo label the components the other way, change the start."
             )
-        best, *others = self._attempts(held, self._fit.theta, search)
-        if best.result.local is None and best.result.settled and order:
-            fit = self._degenerate(held, best)
-        else:
-            fit = likelihood.maximum(held, best)
-        rows, seen = likelihood.over_theta().rows, [fit]
+        f, start = likelihood.prepare(held, self._fit.theta)
+        best, *others = self._maxima(f, start, search)
+        is_degenerate = best.local is None and best.settled and self.is_mixture
+        if is_degenerate:  # the components have merged, or one of them has vanished
+            point, pressed = moved_to_bounds(f, best.point, np.zeros(len(start)))
+            none = Differences(np.empty((0, len(point))), np.empty(0), np.empty((0, 0)))
+            best = Iterate(point, best.loglik, none if pressed else None, pressed=pressed)
+        likelihood.require_maximum(f, best)
+        seen = [best]
         for other in others:
-            alike = (are_alike(rows(m.theta), rows(other.theta), likelihood.counts) for m in seen)
-            if other.result.local is not None and not any(alike):
-                seen.append(likelihood.maximum(held, other))
-        fit.other_peaks = seen[1:]
-        if order:
-            fit.note = f"The labels are kept by {order}, as with nothing fixed.\n{fit.note}".strip()
-        fit.restricted_fits = RestrictedFits(likelihood, fit, held, False, self._is_local, [])
+            alike = (are_alike(f.rows(m.point), f.rows(other.point), f.counts) for m in seen)
+            if other.local and not any(alike):
+                seen.append(other)
+        fit, *rest = (likelihood.maximum(f, peak, held) for peak in seen)
+        fit.other_peaks = rest
+        if self.is_mixture:
+            fit.note = f"The labels are kept by {order}, as with nothing fixed."
+        if is_degenerate:
+            fit.pressed = f.order.tolist()
+            fit.note += (
+                "\nThe best point is on the edge of that range, and other values fit as well."
+            )
+        fit.restricted_fits = RestrictedFits(likelihood, fit, held, f, Peaks(seen), self._is_local)
         fit.restricted_fits.labels = self.labels
         return fit
 
-    def _keeps_labels(self, held: Held) -> bool:
-        bounds, increasing = self.likelihood.bounds, self.likelihood.increasing
-        in_order = (np.diff([held[j] for j in increasing if j in held]) >= 0).all()
-        return bool(in_order) and all(bounds[j][0] <= v <= bounds[j][1] for j, v in held.items())
+    def tied(self, R: Array, r: Array, start: Array) -> Maximum:
+        """Return the maximum subject to Rθ = r, with a NaN log-likelihood if none is found."""
+        self.likelihood.density.require_same_data()
+        # Each restriction gives one parameter in terms of the others.
+        dependent = qr(R, mode="r", pivoting=True)[1][: len(R)].tolist()
+        rows, values = -np.linalg.solve(R[:, dependent], R), np.linalg.solve(R[:, dependent], r)
+        rows[:, dependent] = 0
+        space = replace(self.likelihood.space, ties=dict(zip(dependent, rows, strict=True)))
+        held = self._held | dict(zip(dependent, values, strict=True))
+        f = replace(self.likelihood, space=space).holding(held)
+        best = self._maxima(f, f.point(start), search)[0]
+        if not (best.settled and math.isfinite(best.loglik)):
+            return Maximum(start, np.array(np.nan))
+        if best.local is None and self.is_mixture and _has_fewer_components(f, best.point):
+            raise NoMaximumError(
+                "Under this hypothesis the best fit has equal components, or has lost one. Some "
+                "parameters then make no difference, so no test has its usual distribution.\n"
+                f"The likelihood-ratio statistic is {2 * (self._fit.loglik - best.loglik):.5g}. "
+                "Compare it with its values in samples simulated from the smaller model."
+            )
+        return Maximum(f.theta(best.pressed_to(math.inf)), np.array(best.loglik))
 
-    def _attempts(self, held: Held, start: Array, method: Method) -> list[Attempt]:
+    def _keeps_labels(self, held: Held) -> bool:
+        theta = np.array([held.get(j, np.nan) for j in range(len(self._fit.theta))])
+        return self.likelihood.space.allows(theta)
+
+    def _maxima(
+        self, f: Reparametrised, start: Array, method: Callable[[Reparametrised, Array], Iterate]
+    ) -> list[Iterate]:
         """Return the maxima that were reached, highest first."""
-        likelihood, fit = self.likelihood, self._fit
-        low, high = np.transpose(likelihood.bounds)
-        start = np.where((low <= start) & (start <= high), start, fit.theta)
-        attempts = [likelihood.search(held, start, method, fit.theta)]
+        first = method(f, start)
         if self.is_concave:
-            return attempts
+            return [first]
         with warnings.catch_warnings(action="ignore"):  # what logpdf says of far-fetched values
             starts = [peak.theta for peak in self.other_maxima]
-            first = attempts[0].result
-            if not self._is_local and not (first.settled and first.loglik > fit.loglik - _NEAR):
+            if not self._is_local and not (
+                first.settled and first.loglik > self._fit.loglik - _NEAR
+            ):
                 starts += self._scattered
-            for other in starts:
-                self._try(held, other, attempts)
-        # As in the fit itself, a spike is passed over.
-        return sorted(attempts, key=lambda a: -a.result.loglik if self._is_regular(a) else math.inf)
+            # As in the fit itself, a spike or a narrow peak is passed over.
+            is_above = first.local and first.loglik > self._fit.loglik + 1e-3
+            maxima = (
+                [first] if first.settled and not (is_above and self._is_narrow(f, first)) else []
+            )
+            for theta in starts:
+                rough = ascend_roughly(f, f.point(theta))
+                if rough.loglik > (maxima[0].loglik + 1e-3 if maxima else -math.inf):
+                    found = search_once(f, rough.point)
+                    if not self._is_narrow(f, found):
+                        maxima.insert(0, replace(found, settled=True))
+        return maxima or [first]
 
-    def _try(self, held: Held, start: Array, attempts: list[Attempt]) -> None:
-        """Add the maximum that a start leads to, if it is the best so far."""
-        best = max((a.result.loglik for a in attempts if self._is_regular(a)), default=-math.inf)
-        rough = self.likelihood.search(held, start, search_roughly, by_stages=False)
-        if rough.result.loglik > best + 1e-3:
-            attempt = self.likelihood.search(held, rough.theta, search_once)
-            if attempt.result.local is None or not self._is_narrow(attempt):
-                attempts.append(attempt)
-
-    def _is_regular(self, attempt: Attempt) -> bool:
-        result = attempt.result
-        if result.local is None:
-            return result.settled and not is_spike(attempt.objective, result.theta, result.loglik)
-        return result.loglik < float(self._fit.loglik) + 1e-3 or not self._is_narrow(attempt)
-
-    def _is_narrow(self, attempt: Attempt) -> bool:
-        return support(attempt.objective, attempt.result, self.likelihood.counts) < self._least
+    def _is_narrow(self, f: Reparametrised, found: Iterate) -> bool:
+        if found.local is None:
+            return is_spike(f, found.point, found.loglik)
+        return support(f, found) < self._least_support
 
     @cached_property
-    def _least(self) -> float:
-        own = self._own()
-        if own.result.local is None:
-            return 0.0
-        return least_support(own.objective, own.result, self.likelihood.counts)
-
-    def _own(self) -> Attempt:
-        """Return the fit again, in the coordinates of its labels."""
-        return self.likelihood.search(self._held, self._fit.theta, search_once)
+    def _least_support(self) -> float:
+        return least_support(self._f, support(self._f, self._peak))
 
     @cached_property
     def _scattered(self) -> list[Array]:
         """Starts around the fit: many if it is known not to be the only maximum."""
-        own = self._own()
-        if own.result.local is None:
-            return []
-        change = Unbounded(own.coordinates.bounds)
-        f, centre = change.of(own.objective), change.point(own.result.theta)
-        starts = scattered(f, centre, spreads(own.result, change, self.likelihood.nobs))
-        count = 3 * len(f.leading(centre)) if self.likelihood.increasing or self.other_maxima else 2
-        return [own.coordinates.theta(change.theta(start)) for start in islice(starts, count)]
+        count = (
+            3 * len(self._f.leading(self._peak.point))
+            if self.is_mixture or self.other_maxima
+            else 2
+        )
+        return [*map(self._f.theta, islice(scattered(self._f, self._peak), count))]
 
-    def _degenerate(self, held: Held, attempt: Attempt) -> Maximum:
-        """Return a mixture's best point when its components merge, or one of them vanishes."""
-        objective, result, bounds = attempt.objective, attempt.result, attempt.coordinates.bounds
-        change = Unbounded(bounds)
-        inside = change.theta(np.zeros(len(bounds)))
-        point, active = moved_to_bounds(objective, result.theta, inside, bounds)
-        if not active:
-            raise self._failure(held, attempt)
-        none = Differences(np.empty((0, len(point))), np.empty(0), np.empty((0, 0)))
-        result = replace(result, theta=point, active=active, local=none)
-        fit = self.likelihood.maximum(held, replace(attempt, result=result))
-        fit.pressed = attempt.coordinates.order.tolist()
-        fit.note = "The best point is on the edge of that range, and other values fit as well."
-        return fit
 
-    def _failure(self, held: Held, attempt: Attempt) -> NoMaximumError:
-        point = assignments((self.likelihood.names[j], value) for j, value in held.items())
-        return NoMaximumError(f"With {point}: {self.likelihood.describe_failure(attempt)}")
+def _has_fewer_components(f: Reparametrised, point: Array) -> bool:
+    """Say whether a mixture's share makes no difference at a point, or might as well be 0 or 1."""
+    pressed = moved_to_bounds(f, point, np.zeros(len(point)))[1]
+    return any((j, 1) in f.bounds for j in pressed) or equivalent_point(f, point) is not None
