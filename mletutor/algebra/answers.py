@@ -1,30 +1,19 @@
-"""Read the answer whole, with any cases and conditions, or not at all."""
+"""Find the answer in a step's working, or say why none can be read."""
 
 from __future__ import annotations
 
 from . import english
-from .cases import IMPOSSIBLE, Case, chosen, is_the_support, samples_for_cases
 from .choosing import choose
 from .clauses import Clause, Sentence
-from .labels import UNKNOWN, names_of
-from .offers import MENTIONED, Offer, Offers
-from .sides import Side
+from .offers import Offer, Offers
+from .passage import Answer, Passage
 from .spellings import in_letters
-from .tokens import Token, UnreadableError
+from .tokens import UnreadableError, not_understood
 from .trials import Trials, near
-from .truth import ZERO
-from .values import evaluate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .key import Step
-
-
-class Answer:
-    """The `side` that is marked, and all the answer's `cases` if it has conditions."""
-
-    def __init__(self, offer: Offer, cases: list[Case]) -> None:
-        self.clause, self.side, self.cases = offer.clause, offer.side, cases
 
 
 def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Answer:
@@ -42,10 +31,10 @@ def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Answer
     later = clauses[clauses.index(offer.clause) + 1 :]
     for clause in [one for one in later if one.sides][:1]:
         if clause.is_an_operation():
-            raise _not_understood(clause.head[0])
+            raise not_understood(clause.head[0])
     if offer.clause.chain() != offer.clause.sides:
         return Answer(offer, [])  # after ℓ″ = ... < 0, the words are about the sign
-    passage = _Passage(offers, offer, sentences)
+    passage = Passage(offers, offer, sentences)
     if step["kind"] == "loglik" and trials.key.get("support"):
         passage.require_no_other_support([one for one in later if offer.clause in one.earlier])
     return passage.answer()
@@ -61,13 +50,10 @@ def _require_usual_meanings(trials: Trials, offer: Offer, clauses: list[Clause])
         # An estimate that is wrong on an earlier line is only a false line.
         is_fixed = "data" in trials.inputs(symbol.trees[0]) or offer.clause in clause.earlier
         is_defined = trials.inputs(("+", *meaning.trees)) - {"n"} == {"data"}
-        if is_fixed and is_defined and not _are_the_same(trials, symbol, meaning, "estimator"):
+        usual, given = (trials.traces(side.trees, "estimator") for side in (symbol, meaning))
+        if is_fixed and is_defined and not near(given, usual):
             reason = "Your answer uses this symbol, and the problem gives it another meaning."
             raise UnreadableError(f"{reason} Mend it, or choose a new letter.", symbol.start)
-
-
-def _are_the_same(trials: Trials, first: Side, second: Side, kind: str) -> bool:
-    return near(trials.traces(first.trees, kind), trials.traces(second.trees, kind))
 
 
 def _no_answer(step: Step, clauses: list[Clause]) -> UnreadableError:
@@ -78,164 +64,9 @@ def _no_answer(step: Step, clauses: list[Clause]) -> UnreadableError:
     for clause in clauses if clauses[0] in [last, *last.earlier] else []:
         for token in clause.before:
             if token[0] == "word" and token[1].lower() not in english.HARMLESS:
-                return _not_understood(token)
+                return not_understood(token)
     ending = "it on a line by itself"
     if step["kind"] == "estimator" and "parameter" in step:
         ending = f"`{in_letters(step['parameter'])} = ...`"
     start = last.sides[0].start if last.sides else last.before[0][2]
     return UnreadableError(f"No line gives the answer yet. End with {ending}.", start)
-
-
-class _Passage:
-    """The answer's sentence, with any beside it that give cases or conditions."""
-
-    def __init__(self, offers: Offers, offer: Offer, sentences: list[Sentence]) -> None:
-        self.offers, self.offer = offers, offer
-        self.values = {one.clause: one for one in offers.found if self._is_a_value(one)}
-        first = last = next(at for at, one in enumerate(sentences) if offer.clause in one)
-        while first and self._goes_on_from(sentences[first], sentences[first - 1]):
-            first -= 1
-        while last + 1 < len(sentences) and self._qualifies(sentences[last + 1]):
-            last += 1
-        self.cases: list[tuple[Offer, list[Clause]]] = []
-        self.clauses = [clause for one in sentences[first : last + 1] for clause in one]
-        self._pair()
-
-    def _is_a_value(self, offer: Offer) -> bool:
-        """Whether this could be one of the answer's cases."""
-        clause = offer.clause
-        if offer is self.offer or _is_impossible(offer):
-            return True
-        is_bare = not clause.subject and len(clause.sides) == 1
-        if self.offers.kind == "interval" and len(offer.side.trees) == 1:
-            return False  # the 95% before an interval
-        return offer.how != MENTIONED and (is_bare or clause.subject in names_of(self.offers.step))
-
-    def _gives_a_value(self, sentence: Sentence) -> bool:
-        formulas = [one for one in sentence if one.sides and not one.is_a_condition()]
-        return bool(formulas) and formulas[0] in self.values
-
-    def _gives_a_case(self, sentence: Sentence) -> bool:
-        has_condition = any(one.is_a_condition() or _says_otherwise(one) for one in sentence)
-        return has_condition and self._gives_a_value(sentence)
-
-    def _qualifies(self, sentence: Sentence) -> bool:
-        """Whether it starts as "unless ..." does, is just "for θ ≥ max x", or gives a case."""
-        for clause in sentence:
-            words = [word for word in clause.words if word.isalpha()]
-            if words and words[0] in english.QUALIFIERS:
-                return True
-            if words or clause.sides:
-                break
-        others = [one for one in sentence if not one.is_a_condition()]
-        is_condition = others != sentence and not any(a.sides or a.unclear() for a in others)
-        if is_condition and sentence[0].words[0] not in english.BREAKS - english.CONDITIONS:
-            return True
-        return self._gives_a_case(sentence)
-
-    def _goes_on_from(self, sentence: Sentence, previous: Sentence) -> bool:
-        if not self._qualifies(sentence) or not self._gives_a_value(previous):
-            return False
-        return self._gives_a_case(previous) or bool({"but", "or"} & set(sentence[0].words))
-
-    def _pair(self) -> None:
-        """Give each value its conditions, and require all else after the first to say nothing."""
-        waiting: list[Clause] = []  # an "if ..." that comes before its value
-        is_open = False  # to conditions that follow the last value
-        for clause in self.clauses:
-            is_open = is_open and bool(clause.earlier) and "but" not in clause.words
-            if clause.is_a_condition():
-                (self.cases[-1][1] if is_open else waiting).append(clause)
-            elif clause in self.values:
-                self._require_clear(clause, english.QUALIFIERS - english.HARMLESS)
-                self.cases.append((self.values[clause], waiting))
-                is_open, waiting = not waiting, []
-            elif not self.cases:
-                waiting = [] if clause.sides else waiting
-            elif clause.subject not in ("", UNKNOWN) or (clause.sides[1:] and not clause.unclear()):
-                # This is about something else, and so are the words after it.
-                for other in [clause, *clause.rest]:
-                    self._require_clear(other, english.QUALIFIERS - english.OTHERWISE)
-                if self.offer in [offer for offer, _ in self.cases]:
-                    break
-            elif token := clause.unclear():
-                raise _not_understood(token)
-        self.cases[-1][1].extend(waiting)
-
-    def _require_clear(self, clause: Clause, qualifiers: set[str]) -> None:
-        for token in clause.before if self.cases else []:
-            if token[1].lower() in qualifiers:
-                raise _not_understood(token)
-
-    def require_no_other_support(self, rest_of_line: list[Clause]) -> None:
-        """Raise if the rest of the line may say where this holds, and is not the support."""
-        trials = self.offers.trials
-        read = [one for offer, conditions in self.cases for one in [offer.clause, *conditions]]
-        rest = [one for one in rest_of_line if one not in read and len(one.chain()) == 1]
-        inputs = trials.inputs(("+", *[a for one in rest for b in one.sides for a in b.trees]))
-        is_condition = any(english.CONDITIONS & set(one.words[:1]) for one in rest)
-        is_a_range = "parameter" in inputs and ("data" in inputs or is_condition)
-        if is_a_range and not is_the_support(trials, rest):
-            reason = "Say where this holds with `for` and an inequality, or leave that out."
-            raise UnreadableError(reason, rest[0].sides[0].start)
-
-    def answer(self) -> Answer:
-        """The answer with its cases."""
-        if any(conditions for _, conditions in self.cases):
-            return self._with_cases()
-        for offer, _ in self.cases:
-            if not self._is_the_same(offer):
-                raise UnreadableError("This gives more than one answer.", offer.side.start)
-        for clause in self.clauses:
-            self._require_clear(clause, english.OTHERWISE)
-        if not self.offers.is_right(self.offer.side):
-            self._require_no_other_case()
-        return Answer(self.offer, [])
-
-    def _require_no_other_case(self) -> None:
-        """Raise if an end of the range is also given as the estimate, with no condition read."""
-        trials, step = self.offers.trials, self.offers.step
-        reached = [[end] for end in step.get("ends", []) if end in trials.right(step)]
-        for offer in [one for one in self.values.values() if one is not self.offer]:
-            if [evaluate(tree, trials.away[0]) for tree in offer.side.trees] in reached:
-                reason = "Give each case with `if` and an inequality, or use `min` or `max`."
-                raise UnreadableError(reason, offer.side.start)
-
-    def _is_the_same(self, offer: Offer) -> bool:
-        offers, side = self.offers, self.offer.side
-        if offer is self.offer or (offers.is_right(offer.side) and offers.is_right(side)):
-            return True
-        return _are_the_same(offers.trials, offer.side, side, offers.kind)
-
-    def _with_cases(self) -> Answer:
-        cases: list[Case] = []
-        for offer, conditions in self.cases:
-            for side in [offer.side, *[side for one in conditions for side in one.sides]]:
-                if not side.trees:
-                    raise side.error
-            tree = IMPOSSIBLE if _is_impossible(offer) else offer.side.trees[0]
-            cases.insert(0, (tree, conditions))
-        cases.sort(key=lambda case: not case[1])  # the latest first, but "otherwise" last
-        if self.offers.kind == "estimator" and len(cases) > 1:
-            samples = samples_for_cases(self.offers.trials, self.offers.step)
-            arising = [chosen(cases, values) for values in samples]
-            for offer, _ in self.cases:
-                if offer.side.trees[0] not in arising and None not in arising:
-                    reason = "This case arises in no sample that was tried. Give one formula."
-                    raise UnreadableError(reason, offer.side.start)
-        formulas = [offer for offer, _ in self.cases if self.offers.has_the_form(offer.side)]
-        return Answer(formulas[-1] if formulas else self.offer, cases)
-
-
-def _says_otherwise(clause: Clause) -> bool:
-    return bool(english.OTHERWISE & set(clause.words))
-
-
-def _is_impossible(offer: Offer) -> bool:
-    """Whether this says that the likelihood is zero."""
-    return offer.clause.subject == "likelihood" and offer.side.trees == [ZERO]
-
-
-def _not_understood(token: Token) -> UnreadableError:
-    reason = f"`{token[1]}` is not understood, and it could change the answer."
-    return UnreadableError(f"{reason} Put a note after a `#`.", token[2])

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 
-from .answers import Answer
 from .cases import is_cut_wrongly, is_right_by_cases, is_right_in_range
 from .constants import note_on_constant, wrong_constant
 from .following import is_an_attempt, source_of
+from .passage import Answer
 from .reading import Reading, read
 from .sides import Side
-from .slips import Slip, name_slip, slip_in_equation
+from .slips import Slip, name_slip
 from .spellings import in_letters
 from .trials import Trials, near
 from .truth import ZERO, Claim, claims_of
@@ -131,8 +131,6 @@ class Marker:
             return name_slip(self.trials, other, side)
         if side.trees == [ZERO] and step.get("follows", {}).get("rule") == "root":
             return name_slip(self.trials, self.steps[step["follows"]["of"]], other)
-        if step["kind"] == "estimator":
-            return slip_in_equation(self.trials, other.trees[0], side.trees[0])
         return None
 
     def _judge(self, step: Step, answer: Answer, earlier: dict[str, str]) -> Verdict:

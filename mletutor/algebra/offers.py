@@ -67,9 +67,8 @@ class Offers:
         answer = trials.answer(self.step)
         if is_a_number(tree) and not is_a_number(answer):
             return bool(trials.own) and tree != ZERO
-        return self.kind == "estimator" or "parameter" not in (
-            trials.inputs(answer) - trials.inputs(tree)
-        )
+        lacks_parameter = "parameter" in trials.inputs(answer) - trials.inputs(tree)
+        return self.kind == "estimator" or not lacks_parameter
 
     def _offer(self, clause: Clause) -> Offer | None:
         chain, subject = clause.chain(), clause.subject
@@ -109,11 +108,10 @@ class Offers:
             return False
         if any(token[0] == "hat" for token in clause.head + side.tokens):
             return True
-        trials, is_score = self.trials, names_of(self.step)[0] == "score"
-        there = [
-            trials.trace(one, "estimator") for one in (side.trees[0], trials.answer(self.step))
-        ]
-        return not is_score and near(there[0], there[1])  # any multiple of a score is 0 there
+        if names_of(self.step)[0] == "score":
+            return False  # any multiple of it is 0 there
+        there = self.trials.trace(self.trials.answer(self.step), "estimator")
+        return near(self.trials.trace(side.trees[0], "estimator"), there)
 
     def _how_alone(self, clause: Clause) -> str:
         """How a formula with no equals sign or inequality is offered."""
@@ -126,10 +124,9 @@ class Offers:
             return ""
         if after and after[0] in english.VERBS and not _is_said_to_be_the_answer(clause):
             return MENTIONED  # x̄ is positive
-        is_led_in = word in english.LINKS | english.VERBS | {"answer"} or not (
-            word or clause.earlier
-        )
-        if not is_led_in and len(clause.sides[0].trees) < 2:
+        starts_line = not word and not clause.earlier
+        is_led_in = word in english.LINKS or word in english.VERBS or word == "answer"
+        if not (starts_line or is_led_in or len(clause.sides[0].trees) == 2):
             return MENTIONED
         if clause.subject:
             return self._how_named(clause, clause.sides[0])

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from .answers import Answer, find_answer
+from .answers import find_answer
 from .clauses import Clause
+from .passage import Answer
 from .sides import Side
 from .spellings import with_backslashes
 from .tokens import UnreadableError

@@ -77,18 +77,6 @@ def _by_small_change(trials: Trials, step: Step, side: Side) -> Slip | None:
     )
 
 
-def slip_in_equation(trials: Trials, left: Tree, right: Tree) -> Slip | None:
-    """The slip on one side of an equation that should hold at the estimate."""
-    if varies(left) or varies(right):
-        return None
-    a, b = trials.trace(left, "estimator"), trials.trace(right, "estimator")
-    if near(a, [-value for value in b]):
-        return "the sign", _MENDS["the sign"]
-    return _in_one_place(trials, "estimator", right, a) or _in_one_place(
-        trials, "estimator", left, b
-    )
-
-
 def _in_numbers(given: list[float], right: list[float]) -> Slip | None:
     if len(given) != len(right):
         return None

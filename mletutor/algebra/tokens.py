@@ -25,6 +25,12 @@ class UnreadableError(ValueError):
         self.reason, self.position = reason, position
 
 
+def not_understood(token: Token) -> UnreadableError:
+    """The complaint about a word beside an answer."""
+    reason = f"`{token[1]}` is not understood, and it could change the answer."
+    return UnreadableError(f"{reason} Put a note after a `#`.", token[2])
+
+
 class Vocabulary:
     """The symbols of one problem: `names` stand for numbers, and `columns` for data."""
 
