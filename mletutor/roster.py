@@ -255,17 +255,17 @@ def as_issued(students: Sequence[Student], issued: Sequence[Student]) -> list[St
 
     The lists may go by different ids, as a university's and Moodle's do, or one may be corrected.
     """
-    strangers = students
+    unmatched = students
     if has_same_ids(students, issued):
         shared = {student.key for student in students} & {student.key for student in issued}
-        strangers = [student for student in students if student.key not in shared]
+        unmatched = [student for student in students if student.key not in shared]
         issued = [student for student in issued if student.key not in shared]
-    clues = {s: (sorted(name_words(s.name)), s.ids) for s in [*strangers, *issued]}
+    clues = {s: (sorted(name_words(s.name)), s.ids) for s in [*unmatched, *issued]}
     pairs = []
     for earlier in issued:
         words, ids = clues[earlier]
-        by_name = {s for s in strangers if clues[s][0] == words}
-        by_id = {s for s in strangers if clues[s][1] & ids or s.cells == earlier.cells}
+        by_name = {s for s in unmatched if clues[s][0] == words}
+        by_id = {s for s in unmatched if clues[s][1] & ids or s.cells == earlier.cells}
         pairs += [(student, earlier) for student in by_name & by_id or by_name or by_id]
     uses = Counter(student for pair in pairs for student in pair)
     known = {new: earlier for new, earlier in pairs if uses[new] == uses[earlier] == 1}

@@ -12,7 +12,7 @@ import mlecourse as mle
 from mletutor.checking import Result
 from mletutor.grading import grade, syllabus
 from mletutor.grading.running import launcher
-from mletutor.grading.running.jobs import Limits, Outcome
+from mletutor.grading.running.jobs import Execution, Limits
 from mletutor.roster import read_roster
 from mletutor.sheets import Sheet
 from mletutor.workbook import Book
@@ -31,12 +31,12 @@ SETUP = "import numpy as np\nimport mlecourse as mle"
 SHEET = f'title = "Week 2"\nexercises = ["{ID}"]\n'
 
 
-def notebook(*cells, setup=SETUP, **stamp):
+def notebook(*cells, setup=SETUP, **metadata):
     """A notebook of these cells after the set-up. A string is a code cell."""
     cells = [
         {"cell_type": "code", "source": c} if isinstance(c, str) else c for c in (setup, *cells)
     ]
-    return json.dumps({"cells": cells, "metadata": {"mlecourse": stamp} if stamp else {}})
+    return json.dumps({"cells": cells, "metadata": {"mlecourse": metadata} if metadata else {}})
 
 
 def solved(text, exercises=IDS):
@@ -87,7 +87,7 @@ def stand_in(monkeypatch, folder):
     def run_all(jobs, *options):
         jobs = list(jobs)
         seen.extend(jobs)
-        return [Outcome(dict(results(job))) for job in jobs]
+        return [Execution(dict(results(job))) for job in jobs]
 
     monkeypatch.setattr(launcher, "run_all", run_all)
     monkeypatch.chdir(folder)

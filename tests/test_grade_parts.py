@@ -29,7 +29,7 @@ from mletutor.grading.first_edition import FIRST_EDITION
 from mletutor.grading.homework import Chapters, syllabus
 from mletutor.grading.notebooks import read
 from mletutor.grading.running import launcher
-from mletutor.grading.running.jobs import Outcome
+from mletutor.grading.running.jobs import Execution
 from mletutor.workbook import Book, write_workbook
 
 UUID = "3f2b8c1e-9a4d-4e6f-8b7a-0c1d2e3f4a5b"
@@ -71,7 +71,7 @@ def test_each_workbook_notebook_is_its_own_chapter_and_lists_its_exercises(tmp_p
     for path in (tmp_path / "workbook").glob("*.ipynb"):
         found = read(path, path.name)
         assert Chapters().parts_of(found) == {path.stem} & set(syllabus())
-        assert found.stamp.get("exercises", []) == syllabus().get(path.stem, [])
+        assert found.metadata.get("exercises", []) == syllabus().get(path.stem, [])
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_an_exercise_counts_only_for_those_who_were_handed_it(tmp_path, monkeypa
 
 def test_work_that_is_spread_over_two_copies_all_counts(tmp_path, monkeypatch):
     def run_all(jobs, *options):
-        return [Outcome({(id := Path(job.name).stem): Result(id, "passed", "")}) for job in jobs]
+        return [Execution({(id := Path(job.name).stem): Result(id, "passed", "")}) for job in jobs]
 
     monkeypatch.setattr(launcher, "run_all", run_all)
     ids = syllabus()[CHAPTER]

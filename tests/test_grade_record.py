@@ -124,6 +124,26 @@ def test_late_work_alone_leaves_the_others_out_of_the_notices_and_the_upload(run
     assert column() == {"101": "4", "102": "2", "103": "0", "104": "4"}
 
 
+def test_no_archive_keeps_a_page_that_a_later_run_has_superseded(tmp_path, run):
+    def archives():
+        found = {}
+        for path in Path("week2").glob("*.zip"):
+            with zipfile.ZipFile(path) as archive:
+                found[path.name] = [name.partition("_feedback")[0] for name in archive.namelist()]
+        return found
+
+    run()
+    save(tmp_path, {"late/twostudent_LATE_102_5_w.ipynb": RIGHT})
+    run("late")
+    late = ["fourstudent_LATE_104_4", "twostudent_LATE_102_5"]
+    assert archives() == {"upload.zip": ["onestudent_101_1"], "upload-2.zip": late}
+    edit("101", score="excused")
+    save(tmp_path, {"mail/104.ipynb": SLIPPED})
+    run("mail")
+    run()
+    assert archives() == {"upload.zip": ["twostudent_102_2"]}
+
+
 def test_work_that_never_came_as_a_file_can_be_marked_by_hand(tmp_path, run):
     export = ROSTER.replace("\n", ",\n").replace("id,name,", "ID,Student,Section")
     save(tmp_path, {"r.csv": export})
@@ -304,6 +324,18 @@ def test_a_late_student_joins_a_released_gradebook(tmp_path, delimiter, mark):
     again = read_csv(tmp_path / "g.csv", delimiter=delimiter)[2]
     assert (again["score"], again["tutor"], again["extra"]) == (late["score"], "T2", "=B2*2")
     assert (tmp_path / "g-backup.csv").read_bytes() == before
+
+
+def test_a_released_gradebooks_notes_tell_its_own_zeros_from_penalties(tmp_path):
+    text = (FIRST_RELEASE / "grades.csv").read_text("utf-8-sig")
+    text = text.replace("student02,3,8,1,1", "student02,2,8,1,0")
+    work = {f"student0{n}.ipynb": notebook("PASS", CHECK) for n in (2, 3)}
+    save(tmp_path, work | {"g.csv": text})
+    main(["grade", *work, "--csv", "g.csv"])
+    _, penalised, blank = read_csv(tmp_path / "g.csv")
+    assert (penalised[ID], penalised["geometric-strikes"]) == ("0", "1")
+    assert f"marked by hand: {ID}" in penalised["notes"]
+    assert (blank["score"], blank["notes"]) == (blank["possible"], "")
 
 
 def test_another_chapter_adds_to_a_students_totals(tmp_path):

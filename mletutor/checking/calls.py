@@ -43,7 +43,7 @@ def call(
         contextlib.redirect_stdout(printed),
         warnings.catch_warnings(action="ignore"),
         np.errstate(all=on_nan, under="ignore"),
-        _replaced(builtins, "input", _refuse_input),
+        no_input(),
         seeded(getattr(inspect.unwrap(function), "__globals__", {})),
     ):
         start = clock()
@@ -56,18 +56,24 @@ def call(
     return Outcome(value, printed=bool(printed.getvalue()), seconds=clock() - start)
 
 
-def _refuse_input(prompt: str = "") -> str:
-    raise EOFError("Nobody is there to type during a check. Use the arguments, not input().")
+class NoInputError(EOFError):
+    """The code asked for typing, and no one is there."""
+
+    __module__ = "builtins"  # so that feedback gives its name alone
 
 
 @contextlib.contextmanager
-def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
-    original = getattr(owner, name)
-    setattr(owner, name, value)
+def no_input() -> Iterator[None]:
+    """Make `input` raise, where it would wait for ever."""
+    original, builtins.input = builtins.input, _refuse_input
     try:
         yield
     finally:
-        setattr(owner, name, original)
+        builtins.input = original
+
+
+def _refuse_input(prompt: object = "") -> str:
+    raise NoInputError("Nobody is there to type during a check. Use the arguments, not input().")
 
 
 def error_text(error: BaseException) -> str:

@@ -10,12 +10,20 @@ import numpy as np
 
 from mletutor.checking.calls import Outcome, call, error_line, error_text
 from mletutor.checking.errors import meaning
-from mletutor.checking.feedback import Result
+from mletutor.checking.feedback import Result, Status
 from mletutor.checking.relations import RELATIONS, parts_advice, subject
 from mletutor.checking.repairs import Finding, repair
 from mletutor.checking.source import sources
 from mletutor.checking.trials import CodedExercise, Trial
-from mletutor.checking.values import Floats, ShapeError, flatten, numbers_in, parts, show
+from mletutor.checking.values import (
+    MOST_SHOWN,
+    Floats,
+    ShapeError,
+    flatten,
+    numbers_in,
+    parts,
+    show,
+)
 
 
 class Diagnosis:
@@ -44,16 +52,18 @@ class Diagnosis:
     def result(self) -> Result:
         finding = self._finding()
         error = self.failed.outcome.error
+        raised = error_text(error) if error else ""
         evidence = [f"{name} = {show(value)}" for name, value in self.failed.case.items()]
         lines = finding.lines if finding else ()
         if error:
-            evidence += filter(None, [None if lines else error_line(error), error_text(error)])
+            evidence += filter(None, [None if lines else error_line(error), raised])
         else:
             evidence += self._comparison()
         evidence += [f"look at {line}" for line in lines]
         mistake = finding.mistake if finding else None
         explanation = "\n  ".join([mistake or self._advice(), *evidence])
-        return Result(self.exercise.id, "error" if error else "wrong", explanation, mistake)
+        status: Status = "error" if error else "wrong"
+        return Result(self.exercise.id, status, explanation, mistake, raised=raised)
 
     def _advice(self) -> str:
         """What to say when no mistake has been found."""
@@ -80,7 +90,7 @@ class Diagnosis:
             f"yours: {show(got, digits)}",
             f"right: {self.exercise.expectation(self.failed, digits)}",
         ]
-        if "…" in lines[1]:
+        if wanted.size > MOST_SHOWN:
             lines.append(
                 f"number {place + 1} is {show(pair[0], digits)}, not {show(pair[1], digits)}"
             )

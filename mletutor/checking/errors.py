@@ -1,4 +1,7 @@
-"""Say in a student's terms what Python's commonest errors mean."""
+"""Say in a student's terms what Python's commonest errors mean.
+
+Python tells them apart only in its messages, so this file reads those. No mark depends on it.
+"""
 
 import re
 
@@ -80,6 +83,11 @@ MEANINGS = {
     "RecursionError": "The function calls itself without end.",
     "(ModuleNotFound|Import)Error": "This imports something that is not installed, or misspelt.",
 }
+
+
+def met_a_blank(error: BaseException | None) -> bool:
+    """Whether the code stopped on a starter's ``...``, which Python takes for a value."""
+    return isinstance(error, TypeError | AttributeError) and "'ellipsis'" in error_text(error)
 
 
 def meaning(error: BaseException) -> str | None:

@@ -80,6 +80,8 @@ class Result(ShownOnce):
         The answer is wrong only because it carries forward an earlier step's slip.
     credit : float
         The share of the marks that it earns: 1 if it passed, and a half if it follows.
+    raised : str
+        The error with which the student's code stopped, if it did.
     """
 
     id: str
@@ -90,6 +92,7 @@ class Result(ShownOnce):
     answer: str = ""
     follows: bool = False
     credit: float = 0.0
+    raised: str = ""
 
     def __post_init__(self) -> None:
         self.headline = self.headline or LOOKS[self.status][1]

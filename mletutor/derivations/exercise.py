@@ -45,8 +45,8 @@ class DerivationExercise(Exercise):
         if not isinstance(answer, Mapping):
             advice = f"Give a dict, with text for each of {names}."
             return Result(self.id, "error", advice, None, "Not read.")
-        if strangers := [step for step in answer if step not in self.steps]:
-            advice = f"There is no step `{strangers[0]}`. The steps are {names}."
+        if unknown := [step for step in answer if step not in self.steps]:
+            advice = f"There is no step `{unknown[0]}`. The steps are {names}."
             return Result(self.id, "error", advice, None, "Not read.")
         texts = [as_text(answer.get(step, ...)) for step in self.steps]
         if all(text is not None and not text.strip() for text in texts):

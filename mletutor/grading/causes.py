@@ -7,35 +7,35 @@ from dataclasses import replace
 from functools import lru_cache
 
 from mletutor.checking import Result
-from mletutor.grading.homework import holds
+from mletutor.grading.homework import has_exercise
 from mletutor.grading.notebooks import Cell, Notebook
-from mletutor.grading.running.jobs import Outcome
+from mletutor.grading.running.jobs import Execution
 from mletutor.sheets import Item
 
 _MOST_CELL_NOTES = 5
 _LONGEST_ANSWER = 5000
 
 
-def explain(item: Item, starter: str, notebook: Notebook, outcome: Outcome) -> Result:
+def explain(item: Item, starter: str, notebook: Notebook, execution: Execution) -> Result:
     """Give an exercise's result, with the student's code as its answer where that is clearer."""
-    result = outcome.results.get(item.id)
+    result = execution.results.get(item.id)
     own = _own_cells(item, notebook)
     written = [cell for cell in own if _bare(cell.source) != _bare(starter)]
     code = [cell for cell in written if cell.is_code]
-    answer = _attempt(code or written, outcome.checked_after.get(item.id))
+    answer = _attempt(code or written, execution.checked_after.get(item.id))
     if result is not None and result.passed:
         return replace(result, answer=answer or result.answer)
 
     def failed(headline: str, explanation: str, mistake: str) -> Result:
         return Result(item.id, "error", explanation, mistake, headline, answer)
 
-    if problem := outcome.problems.get(item.id):
+    if problem := execution.problems.get(item.id):
         return failed("Stopped.", f"The answer {problem}.", f"an answer that {problem}")
-    crashed = next((cell for cell in reversed(code) if cell.number in outcome.problems), None)
+    crashed = next((cell for cell in reversed(code) if cell.number in execution.problems), None)
     judged = result if result is not None and result.status != "blank" else None
     # An answer may be whole although its cell went on to fail, and then the check has more to say.
     if crashed and (judged is None or not _is_of(judged, crashed, starter)):
-        problem, answer = outcome.problems[crashed.number], _attempt(code, crashed.number)
+        problem, answer = execution.problems[crashed.number], _attempt(code, crashed.number)
         return failed(
             "The cell stopped.",
             f"Cell {crashed.number}, with the answer, {problem}",
@@ -53,13 +53,13 @@ def explain(item: Item, starter: str, notebook: Notebook, outcome: Outcome) -> R
         return Result(item.id, "blank", "")
     if result is not None:
         return replace(result, answer=answer or result.answer)
-    if outcome.is_out_of_time:
+    if execution.is_out_of_time:
         return failed(
             "Not run.",
             "The notebook ran out of time before it came to this answer.",
             "a notebook that ran out of time",
         )
-    if not written and not holds(notebook, item.id):
+    if not written and not has_exercise(notebook, item.id):
         return Result(item.id, "blank", "")
     return failed(
         "Not found.",
@@ -128,13 +128,13 @@ def _checks_another(item: Item, notebook: Notebook) -> bool:
     return any(re.search(call, source) for source in notebook.code.values())
 
 
-def cell_notes(notebook: Notebook, outcome: Outcome, starters: list[str]) -> list[str]:
+def cell_notes(notebook: Notebook, execution: Execution, starters: list[str]) -> list[str]:
     """List what went wrong. One error often sets off many, so only the first few are named."""
     untouched = list(map(_bare, starters))
     code = notebook.code
-    failed = [n for n in code if n in outcome.problems and _bare(code[n]) not in untouched]
-    failed.sort(key=lambda number: number not in outcome.stopped)
-    notes = [f"cell {number} {outcome.problems[number]}" for number in failed[:_MOST_CELL_NOTES]]
+    failed = [n for n in code if n in execution.problems and _bare(code[n]) not in untouched]
+    failed.sort(key=lambda number: number not in execution.stopped)
+    notes = [f"cell {number} {execution.problems[number]}" for number in failed[:_MOST_CELL_NOTES]]
     if len(failed) > len(notes):
         notes.append(f"{len(failed) - len(notes)} more of its cells failed")
-    return [f"{notebook.name}: {note}" for note in outcome.notes + notes]
+    return [f"{notebook.name}: {note}" for note in execution.notes + notes]

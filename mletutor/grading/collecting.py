@@ -72,7 +72,7 @@ class Collector:
         entries: list[Path] = []
         for place in places:
             zipped = _is_zip(place) and not _upload(place.name)
-            if zipped and (len(places) == 1 or files.holds(place, lambda n: bool(_upload(n)))):
+            if zipped and (len(places) == 1 or files.zip_holds(place, lambda n: bool(_upload(n)))):
                 place = files.unpack(place, self.scratch, files.CLASS_MB)
             entries += self._students_in(place, len(places) == 1 and (zipped or self.expect_class))
         found = self._submissions(entries)
@@ -88,21 +88,21 @@ class Collector:
         work = [entry for entry in entries if _may_hold_work(entry)]
         uploads = _uploads(entries)
         if any(entry in uploads for entry in work) and len(uploads) >= len(work) / 2:
-            return self._without_strays(entries, uploads)
+            return self._keep_only(entries, uploads)
         if may_be_class and len(set(map(self.owner, work)) - {None}) > 1:
-            return self._without_strays(entries, work)
+            return self._keep_only(entries, work)
         if len(work) == 1 and (inner := work[0]).is_dir():  # a folder round the class
             students = self._students_in(inner, may_be_class and not self.owner(place))
             if students != [inner]:
                 return students
         if may_be_class and not self.owner(place) and self._are_students(work):
-            return self._without_strays(entries, work)
+            return self._keep_only(entries, work)
         return [place]
 
-    def _without_strays(self, entries: list[Path], wanted: Container[Path]) -> list[Path]:
-        strays = [e for e in entries if e not in wanted and not self.owner(e)]
-        self.ignored += [stray.name for stray in strays]
-        return [entry for entry in entries if entry not in strays]
+    def _keep_only(self, entries: list[Path], wanted: Container[Path]) -> list[Path]:
+        others = [e for e in entries if e not in wanted and not self.owner(e)]
+        self.ignored += [other.name for other in others]
+        return [entry for entry in entries if entry not in others]
 
     def _entries(self, folder: Path) -> list[Path]:
         paths = sorted(path for path in folder.iterdir() if not is_clutter(path.name))
@@ -128,7 +128,7 @@ class Collector:
         for entry, (system, match) in uploads.items():
             groups.setdefault((system, match["id"]), []).append(entry)
         plain = [entry for entry in entries if entry not in uploads]
-        plain = self._without_strays(plain, {e for e in plain if e.is_dir() or _may_hold_work(e)})
+        plain = self._keep_only(plain, {e for e in plain if e.is_dir() or _may_hold_work(e)})
         return [
             *(self._uploaded({e: uploads[e][1] for e in es}, key[0]) for key, es in groups.items()),
             *map(self._plain, plain, _names(plain)),
@@ -146,10 +146,8 @@ class Collector:
             data = {n: p for n, p in found.items() if not is_notebook(n) and not _is_zip(p)}
             found = {_CANVAS_SUFFIX.sub("", name): path for name, path in data.items()} | found
         match = entries[entry := max(reversed(in_order), key=_may_hold_work)]
-        name, prefix = match["name"] or "", match["prefix"].rstrip("_")
-        submission = Submission(name or match["id"], entry)
-        person = "" if name == "Participant" else name
-        submission.upload = Upload(system, match["id"], person, prefix, match["file"])
+        submission = Submission(match["name"] or match["id"], entry)
+        submission.upload = _described(system, match)
         submission.is_late = bool(match.groupdict().get("late"))
         return self._fill(submission, found)
 
@@ -167,7 +165,7 @@ class Collector:
     def _fill(self, submission: Submission, found: Files) -> Submission:
         found = {name: path for name, path in found.items() if not self.is_private(path)}
         for name, path in list(found.items()):
-            if _is_zip(path) and files.holds(path, is_notebook):
+            if _is_zip(path) and files.zip_holds(path, is_notebook):
                 try:
                     inner = files.coursework(files.unpack(path, self.scratch, files.STUDENT_MB))
                     _add(found, {f"{name[:-4]}/{n}": file for n, file in inner.items()})
@@ -220,7 +218,7 @@ def _is_zip(path: Path) -> bool:
 def _may_hold_work(entry: Path) -> bool:
     if entry.is_dir():
         return any(map(_may_hold_work, files.coursework(entry).values()))
-    return is_notebook(entry.name) or (_is_zip(entry) and files.holds(entry, is_notebook))
+    return is_notebook(entry.name) or (_is_zip(entry) and files.zip_holds(entry, is_notebook))
 
 
 def _upload(name: str) -> tuple[str, re.Match[str]] | None:
@@ -228,6 +226,17 @@ def _upload(name: str) -> tuple[str, re.Match[str]] | None:
         if match := re.fullmatch(pattern, name):
             return system, match
     return None
+
+
+def _described(system: str, match: re.Match[str]) -> Upload:
+    person = "" if match["name"] in (None, "Participant") else match["name"]
+    return Upload(system, match["id"], person, match["prefix"].rstrip("_"), match["file"])
+
+
+def account_of(name: str) -> str | None:
+    """Tell whose a file is, if Canvas or Moodle would give it that name."""
+    found = _upload(name)
+    return _described(*found).account if found else None
 
 
 def _uploads(entries: list[Path]) -> dict[Path, tuple[str, re.Match[str]]]:

@@ -78,7 +78,7 @@ def _naming_words(code: str) -> set[str]:
     return set(re.findall(r"\w+|(?<!\.)\.\.(?!\.)", " ".join(re.findall(naming, code))))
 
 
-def holds(archive: Path, wanted: Callable[[str], bool]) -> bool:
+def zip_holds(archive: Path, wanted: Callable[[str], bool]) -> bool:
     """Tell whether a zip file may hold a file or folder with such a name. A broken one may."""
     try:
         with zipfile.ZipFile(archive) as zipped:

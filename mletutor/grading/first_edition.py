@@ -1,5 +1,9 @@
 """The exercises of the first workbook, whose notebooks do not list them as later ones do."""
 
+import re
+
+from mletutor.grading.notebooks import Notebook
+
 _IDS = """
 likelihood-compare likelihood-other-corps likelihood-towns likelihood-search likelihood-exposure
 likelihood-contest likelihood-secret geometric-range geometric-estimator geometric-table
@@ -17,3 +21,11 @@ binary-exposure binary-separated binary-any-visit wrong-limit wrong-strikes wron
 wrong-size wrong-penalty wrong-guarantee
 """
 FIRST_EDITION = frozenset(_IDS.split())
+
+
+def is_first_edition(notebook: Notebook) -> bool:
+    """Tell that edition's stored format."""
+    if "chapter" in notebook.metadata:
+        return "exercises" not in notebook.metadata
+    # An editor has dropped the metadata. Later workbooks have no such boxes.
+    return any(re.match(r":{3,}\{note\} \*\*Exercise \d", cell.source) for cell in notebook.cells)

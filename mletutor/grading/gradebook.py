@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from mletutor.grading import spreadsheets, uploads
-from mletutor.grading.ledger import Cells, Entry, is_same
+from mletutor.grading.ledger import Cells, LedgerEntry, is_same
 from mletutor.grading.merging import Merger
-from mletutor.grading.records import Graded, Row, number, value
-from mletutor.grading.spreadsheets import as_text
+from mletutor.grading.migration import entry_from_points
+from mletutor.grading.records import Graded, Row, as_cell, as_mark
+from mletutor.grading.spreadsheets import literal
 from mletutor.roster import id_key
 from mletutor.tables import Table, read_table
 from mletutor.workbook import create, replace
@@ -23,7 +24,7 @@ _FORMAT = 2
 class Gradebook:
     """A CSV file of marks. Making one refuses, before any grading, a path that will not do.
 
-    Beside it lies a hidden ledger. That has an `Entry` for each student, and what each homework is
+    Beside it lies a hidden ledger. That has an entry for each student, and what each homework is
     out of in Canvas or Moodle, which the `roster` shows if it is their export.
     """
 
@@ -40,10 +41,10 @@ class Gradebook:
             saved = {}  # the gradebook has been deleted, in order to start again
         self._maxima: dict[str, Any] = {}
         if saved.get("format") == _FORMAT:
-            self._entries = {key: Entry.restored(e) for key, e in saved["students"].items()}
+            self._entries = {key: LedgerEntry.restored(e) for key, e in saved["students"].items()}
             self._maxima = saved["maxima"]
         else:
-            self._entries = {key: Entry.from_points(points) for key, points in saved.items()}
+            self._entries = {key: entry_from_points(points) for key, points in saved.items()}
 
     def _load(self) -> None:
         table: Table | None = Table([[]])
@@ -69,9 +70,9 @@ class Gradebook:
         with_ids = ["id"] if any(row.id for row in graded.rows) else []
         exercises = [item.id for item in graded.items]
         self._add_columns(["student", *with_ids, "score", "possible", *exercises, "notes"])
-        keys = {id_key(as_text(row.id)) for row in graded.rows}
+        keys = {id_key(literal(row.id)) for row in graded.rows}
         accounts = {row.account for row in graded.rows if row.upload}
-        absent = {id_key(as_text(row.id)) for row in graded.rows if not row.handed_in}
+        absent = {id_key(literal(row.id)) for row in graded.rows if not row.handed_in}
         is_partial = any(
             key in absent and account not in accounts
             for part in graded.parts
@@ -81,7 +82,7 @@ class Gradebook:
         for row in graded.rows:
             place = self._find(row, keys)
             old = self._records.pop(place) if place else {}
-            entry = self._entries.pop(_key(old), Entry()) if old else Entry()
+            entry = self._entries.pop(_key(old), LedgerEntry()) if old else LedgerEntry()
             merger = Merger(entry, old, row, graded.parts)
             cells = merger.merge(accounts, is_partial)
             self._put(place, cells)
@@ -106,7 +107,7 @@ class Gradebook:
 
     def _find(self, row: Row, keys: set[str]) -> int | None:
         """Find a student's old row by id, or else by name if its id says nothing against that."""
-        key, name, student = id_key(as_text(row.id)), as_text(row.student), row.listed
+        key, name, student = id_key(literal(row.id)), literal(row.student), row.listed
         by_name = []
         for place, old in self._records.items():
             old_key = id_key(old.get("id", ""))
@@ -126,12 +127,12 @@ class Gradebook:
             return []
         for place, old in self._records.items():
             key = id_key(old.get("id", ""))
-            if old.get("student") != as_text(row.source) or key not in row.unlisted_ids - keys:
+            if old.get("student") != literal(row.source) or key not in row.unlisted_ids - keys:
                 continue
             exercises = [item.id for item in graded.items]
             ours = {"student", "id", "score", "possible", "notes", *exercises}
-            added = math.fsum(value(old.get(exercise, "")) or 0 for exercise in exercises)
-            is_amended = not is_same(old.get("score", ""), number(added))
+            added = math.fsum(as_mark(old.get(exercise, "")) or 0 for exercise in exercises)
+            is_amended = not is_same(old.get("score", ""), as_cell(added))
             if is_amended or any(cell for heading, cell in old.items() if heading not in ours):
                 return [
                     f"The row for {row.source} holds more than the grader's marks for this "

@@ -1,13 +1,12 @@
 """What was set: chapters of the workbook, or a sheet. Both are parts, each a list of items."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 
 from mletutor import exercises
-from mletutor.grading.first_edition import FIRST_EDITION
+from mletutor.grading.first_edition import FIRST_EDITION, is_first_edition
 from mletutor.grading.notebooks import Notebook
 from mletutor.sheets import Item, Sheet, from_book
 from mletutor.sheets.items import installed_book
@@ -35,12 +34,12 @@ def chapter_called(name: str) -> str:
     raise ValueError(f"There is no chapter {name!r}. The chapters are {', '.join(syllabus())}.")
 
 
-def holds(notebook: Notebook, exercise: str) -> bool:
+def has_exercise(notebook: Notebook, exercise: str) -> bool:
     """Tell whether a notebook has an exercise, or was handed out with it."""
-    listed = notebook.stamp.get("exercises")
+    listed = notebook.metadata.get("exercises")
     in_list = isinstance(listed, list) and exercise in listed
-    is_traced = not notebook.traces.isdisjoint((exercise, exercise.replace(".", "_")))
-    return in_list or is_traced or exercise in notebook.written
+    is_mentioned = not notebook.mentions.isdisjoint((exercise, exercise.replace(".", "_")))
+    return in_list or is_mentioned or exercise in notebook.written
 
 
 class Chapters:
@@ -54,13 +53,13 @@ class Chapters:
         self._named = {chapter_called(name) for name in named}
 
     def parts_of(self, notebook: Notebook) -> set[str]:
-        """Recognise chapters by any trace of them."""
-        if "sheet" in notebook.stamp:
+        """Recognise chapters by any mention of them."""
+        if "sheet" in notebook.metadata:
             return set()
         found = {
             chapter
             for chapter, ids in syllabus().items()
-            if notebook.stamp.get("chapter") == chapter or not notebook.traces.isdisjoint(ids)
+            if notebook.metadata.get("chapter") == chapter or not notebook.mentions.isdisjoint(ids)
         }
         return found or {chapter for chapter in syllabus() if chapter in Path(notebook.name).name}
 
@@ -68,7 +67,7 @@ class Chapters:
         found = {chapter for notebook in notebooks for chapter in self.parts_of(notebook)}
         # A sheet that has lost its metadata passes for a chapter, so go by the greater number.
         others = sum(bool(self.parts_of(notebook)) for notebook in notebooks)
-        sheets = Counter(str(n.stamp["sheet"]) for n in notebooks if "sheet" in n.stamp)
+        sheets = Counter(str(n.metadata["sheet"]) for n in notebooks if "sheet" in n.metadata)
         for title, copies in sheets.most_common(1):
             if copies > others and not (found and self._named):
                 raise ValueError(
@@ -88,15 +87,17 @@ class Chapters:
     def labels(self) -> dict[str, str]:
         return exercises.numbers()
 
-    def owed(self, part: str, items: list[Item], notebooks: Sequence[Notebook]) -> list[Item]:
+    def assigned(self, part: str, items: list[Item], notebooks: Sequence[Notebook]) -> list[Item]:
         """Give the items that a student was handed, whatever they have deleted since."""
         chapters = [notebook for notebook in notebooks if self.parts_of(notebook)]
         copies = [notebook for notebook in chapters if part in self.parts_of(notebook)]
-        if copies and all(_is_first_edition(n) or "exercises" in n.stamp for n in copies):
+        if copies and all(is_first_edition(n) or "exercises" in n.metadata for n in copies):
             return [
-                i for i in items if i.id in FIRST_EDITION or any(holds(n, i.id) for n in copies)
+                i
+                for i in items
+                if i.id in FIRST_EDITION or any(has_exercise(n, i.id) for n in copies)
             ]
-        if not copies and chapters and all(map(_is_first_edition, chapters)):
+        if not copies and chapters and all(map(is_first_edition, chapters)):
             older = [item for item in items if item.id in FIRST_EDITION]
             return older or (items if self._named else [])
         return items
@@ -105,14 +106,7 @@ class Chapters:
         return {}
 
 
-def _is_first_edition(notebook: Notebook) -> bool:
-    if "chapter" in notebook.stamp:
-        return "exercises" not in notebook.stamp
-    # An editor has dropped the metadata. Later workbooks have no such boxes.
-    return any(re.match(r":{3,}\{note\} \*\*Exercise \d", cell.source) for cell in notebook.cells)
-
-
-class Problems:
+class ProblemSheet:
     """A problem sheet, which is one part."""
 
     def __init__(self, sheet: Sheet, has_roster: bool) -> None:
@@ -124,20 +118,20 @@ class Problems:
 
     def parts_of(self, notebook: Notebook) -> set[str]:
         """Take any notebook for the sheet, unless it shows itself to be other homework."""
-        is_other = notebook.stamp or not notebook.traces.isdisjoint(exercises.ids())
+        is_other = notebook.metadata or not notebook.mentions.isdisjoint(exercises.ids())
         return {self.title} if self._is_ours(notebook) or not is_other else set()
 
     def _is_ours(self, notebook: Notebook) -> bool:
-        return notebook.stamp.get("sheet") == self.title or any(
-            holds(notebook, item.id) for item in self._sheet.items
+        return notebook.metadata.get("sheet") == self.title or any(
+            has_exercise(notebook, item.id) for item in self._sheet.items
         )
 
     def parts(self, notebooks: Sequence[Notebook]) -> dict[str, list[Item]]:
-        other = next((notebook for notebook in notebooks if "sheet" in notebook.stamp), None)
+        other = next((notebook for notebook in notebooks if "sheet" in notebook.metadata), None)
         if other and not any(map(self._is_ours, notebooks)):
             raise ValueError(
                 f"None of this work is on {self.title!r}: {other.name} is the problem sheet "
-                f"{other.stamp['sheet']!r}. Check the submissions and --sheet."
+                f"{other.metadata['sheet']!r}. Check the submissions and --sheet."
             )
         ours = [notebook for notebook in notebooks if self._is_ours(notebook)]
         if ours and not self._sheet.versioned and all(n.issued_ids or n.issued_name for n in ours):
@@ -145,7 +139,9 @@ class Problems:
                 f"These notebooks were handed out in versions, but {self._sheet.path} has no seed. "
                 f"Put {self._sheet.seed_file.name} back beside it."
             )
-        issues = [n.stamp["issue"] for n in notebooks if self.parts_of(n) and "issue" in n.stamp]
+        issues = [
+            n.metadata["issue"] for n in notebooks if self.parts_of(n) and "issue" in n.metadata
+        ]
         if issues.count(self._sheet.issue) < len(issues) / 2:
             raise ValueError(
                 f"{self._sheet.path} has gained, lost or changed its seed since these notebooks "
@@ -156,11 +152,16 @@ class Problems:
     def title_of(self, parts: Collection[str]) -> str:
         return self.title
 
-    def owed(self, part: str, items: list[Item], notebooks: Sequence[Notebook]) -> list[Item]:
+    def assigned(self, part: str, items: list[Item], notebooks: Sequence[Notebook]) -> list[Item]:
         """Leave out questions that the sheet gained after a student's copy was written."""
         copies = [notebook for notebook in notebooks if self.parts_of(notebook)]
-        if all(n.stamp.get("seal") == self._sheet.seal(n.stamp.get("exercises")) for n in copies):
-            return [item for item in items if any(holds(n, item.id) for n in copies)] or items
+        if all(
+            n.metadata.get("seal") == self._sheet.signature(n.metadata.get("exercises"))
+            for n in copies
+        ):
+            return [
+                item for item in items if any(has_exercise(n, item.id) for n in copies)
+            ] or items
         return items
 
     def versions(self, student: str, notebooks: Sequence[Notebook]) -> dict[str, int | None]:
@@ -171,4 +172,4 @@ class Problems:
         return {id: f"Question {label}" for id, label in self._sheet.labels().items()}
 
 
-Homework = Chapters | Problems
+Homework = Chapters | ProblemSheet

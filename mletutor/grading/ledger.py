@@ -4,24 +4,18 @@ A part is a sheet or a chapter. Marks entered by hand are kept as the text of th
 """
 
 import math
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from mletutor.grading.records import number, value
+from mletutor.grading.records import as_cell, as_mark
 
 Cells = dict[str, str]
-# How releases up to 0.2.0, which kept no marks of their own, accounted for many zeros at once.
-_OLD_ABSENCE = "nothing was handed in"
-_OLD_ZEROS = re.compile(
-    rf"{_OLD_ABSENCE}|no (readable )?notebook|.* could not be |not attempted: \d+ exercises"
-)
 
 
 @dataclass
-class Part:
-    """A student's marks in one part. If `is_unverified`, anyone may have written `checked`."""
+class LedgerPart:
+    """A student's marks in one part. If `is_unverified`, `migration` has read `checked`."""
 
     points: dict[str, float]
     checked: dict[str, float | None] = field(default_factory=dict)
@@ -35,7 +29,7 @@ class Part:
 
     def cell(self, exercise: str) -> str:
         mark = self.checked.get(exercise)
-        return self.by_hand.get(exercise, "" if mark is None else number(mark))
+        return self.by_hand.get(exercise, "" if mark is None else as_cell(mark))
 
     @property
     def is_waiting(self) -> bool:
@@ -45,76 +39,48 @@ class Part:
     @property
     def score(self) -> float:
         if self.total:
-            return value(self.total) or 0
-        marks = self.checked | {exercise: value(cell) for exercise, cell in self.by_hand.items()}
+            return as_mark(self.total) or 0
+        marks = self.checked | {exercise: as_mark(cell) for exercise, cell in self.by_hand.items()}
         return math.fsum(marks.get(exercise) or 0 for exercise in self.points)
 
     @property
     def possible(self) -> float:
-        return value(self.out_of) or math.fsum(self.points.values())
+        return as_mark(self.out_of) or math.fsum(self.points.values())
 
     def read(self, cells: Cells) -> None:
         """Take in the exercises' cells. An emptied one goes back to the grader."""
         for exercise in self.points:
             cell = cells.get(exercise, "")
-            if self.is_unverified and value(cell) is not None:
-                self.checked[exercise] = value(cell)
-                self.by_hand.pop(exercise, None)
-            elif not is_same(cell, self.cell(exercise)):
+            if not is_same(cell, self.cell(exercise)):
                 self.by_hand.pop(exercise, None)
                 if cell and not is_same(cell, self.cell(exercise)):
                     self.by_hand[exercise] = cell
-        if self.is_unverified:
-            self.has_notebook = any(self.checked.values()) or _OLD_ABSENCE not in cells.get(
-                "notes", ""
-            )
 
     def set_total(self, cell: str) -> None:
         """Take in a score, unless it only adds up the marks."""
         self.total = ""
-        if not any(map(self.cell, self.points)) or not is_same(cell, number(self.score)):
+        if not any(map(self.cell, self.points)) or not is_same(cell, as_cell(self.score)):
             self.total = cell
-
-    def verify(self, new: "Part", notes: list[str]) -> None:
-        """Take as a person's any mark that the grader does not give now, and cannot account for."""
-        if is_same(self.total, number(new.score)):
-            self.total = ""  # the grader's own, left as it was when a mark was changed
-        for exercise, mark in self.checked.items():
-            now = new.checked.get(exercise)
-            if mark is None or exercise not in new.points:
-                continue
-            is_still_full = mark == self.points[exercise] and now == new.points[exercise]
-            is_explained = mark == 0 and any(is_about(note, [exercise]) for note in notes)
-            is_unchanged = now is not None and is_same(number(mark), number(now))
-            if not (is_unchanged or is_still_full or is_explained):
-                self.by_hand[exercise] = number(mark)
 
 
 @dataclass
-class Entry:
+class LedgerEntry:
     """A student's parts, and the other `cells` of their row as the grader last wrote them.
 
     `overall` is a score entered by hand for several parts together, which are `covered`.
     `extra_possible` is a change by hand to what they are out of together.
     """
 
-    parts: dict[str, Part] = field(default_factory=dict)
+    parts: dict[str, LedgerPart] = field(default_factory=dict)
     cells: Cells = field(default_factory=dict)
     overall: str = ""
     covered: list[str] = field(default_factory=list)
     extra_possible: float = 0
 
     @classmethod
-    def restored(cls, saved: dict[str, Any]) -> "Entry":
-        parts = {name: Part(**part) for name, part in saved["parts"].items()}
-        return cls(
-            parts, saved["cells"], saved["overall"], saved["covered"], saved["extra_possible"]
-        )
-
-    @classmethod
-    def from_points(cls, saved: dict[str, dict[str, float]]) -> "Entry":
-        """Read what release 0.2.0 kept, which was the points alone."""
-        return cls({name: Part(points, is_unverified=True) for name, points in saved.items()})
+    def restored(cls, saved: dict[str, Any]) -> "LedgerEntry":
+        parts = {name: LedgerPart(**part) for name, part in saved.pop("parts").items()}
+        return cls(parts, **saved)
 
     def score(self, names: Collection[str]) -> float | None:
         """Add up these parts, unless a score was entered for some of them together with others."""
@@ -124,7 +90,7 @@ class Entry:
         if not covered.issubset(names):
             return None
         rest = math.fsum(self.parts[name].score for name in names if name not in covered)
-        return (value(self.overall) or 0) + rest
+        return (as_mark(self.overall) or 0) + rest
 
     def has_changed(self, cells: Cells, heading: str) -> bool:
         return heading not in self.cells or not is_same(cells.get(heading, ""), self.cells[heading])
@@ -142,16 +108,16 @@ class Entry:
             if self.has_changed(cells, "score"):
                 part.set_total(score)
             if self.has_changed(cells, "possible"):
-                is_usual = is_same(possible, number(math.fsum(part.points.values())))
+                is_usual = is_same(possible, as_cell(math.fsum(part.points.values())))
                 part.out_of = "" if is_usual else possible
         else:
             if self.has_changed(cells, "score"):
                 self.overall, self.covered = score, list(self.parts)
             if self.has_changed(cells, "possible"):
                 usual = math.fsum(part.possible for part in self.parts.values())
-                self.extra_possible = (value(possible) or usual) - usual
+                self.extra_possible = (as_mark(possible) or usual) - usual
         added = math.fsum(self.parts[name].score for name in self.covered)
-        if not self.overall or is_same(self.overall, number(added)):
+        if not self.overall or is_same(self.overall, as_cell(added)):
             self.overall, self.covered = "", []
 
 
@@ -160,14 +126,7 @@ def total_heading(part: str) -> str:
     return f"score: {part}"
 
 
-def is_about(note: str, exercises: Collection[str]) -> bool:
-    """Tell whether a note of an earlier release's gave the reason for a zero in these exercises."""
-    head, _, rest = note.partition(": ")
-    named = rest.split(", ") if head == "not attempted" else [head]
-    return bool(_OLD_ZEROS.match(note)) or not set(named).isdisjoint(exercises)
-
-
 def is_same(first: str, second: str) -> bool:
     """Compare cells, which a spreadsheet may have rounded or written in its own way."""
-    a, b = value(first), value(second)
+    a, b = as_mark(first), as_mark(second)
     return first == second if a is None or b is None else abs(a - b) < 0.001

@@ -9,12 +9,12 @@ from pathlib import Path, PurePosixPath
 
 from mletutor.grading import causes
 from mletutor.grading.collecting import Collector, Submission
-from mletutor.grading.homework import Chapters, Homework, Problems, holds, syllabus
+from mletutor.grading.homework import Chapters, Homework, ProblemSheet, has_exercise, syllabus
 from mletutor.grading.matching import Matcher
 from mletutor.grading.notebooks import Notebook
 from mletutor.grading.records import Graded, Row
 from mletutor.grading.running import launcher
-from mletutor.grading.running.jobs import Job, Limits, Outcome
+from mletutor.grading.running.jobs import Execution, Job, Limits
 from mletutor.grading.spreadsheets import is_gradebook
 from mletutor.roster import Student, as_issued, has_same_ids
 from mletutor.sheets import Item, Sheet
@@ -24,12 +24,12 @@ _NOT_YOUR_VERSION = "This is not the answer for your version of the question."
 
 
 @dataclass
-class _Work:
-    """One student's notebooks on their way to a row: what is `owed` in each part, and the rest."""
+class _Coursework:
+    """One student's notebooks on their way to a row, with what was `assigned` in each part."""
 
     row: Row
     notebooks: list[Notebook] = field(default_factory=list)
-    owed: dict[str, list[Item]] = field(default_factory=dict)
+    assigned: dict[str, list[Item]] = field(default_factory=dict)
     versions: dict[str, int | None] = field(default_factory=dict)
     is_copy: bool = False
 
@@ -68,7 +68,7 @@ def grade(
         Where earlier work on this homework came from, by each student's key.
     """
     roster = _class(roster, sheet.roster if sheet else [])
-    homework = Problems(sheet, bool(roster)) if sheet else Chapters(chapters or ())
+    homework = ProblemSheet(sheet, bool(roster)) if sheet else Chapters(chapters or ())
     matcher = Matcher(roster, list(syllabus()), sheet.recorded_versions if sheet else {})
     with tempfile.TemporaryDirectory(prefix="mlecourse-") as scratch:
         collector = Collector(
@@ -88,7 +88,9 @@ def grade(
         works = _works([s for s in submissions if s not in unmatched], matcher)
         works += [_absent(s, s in waiting) for s in roster if s not in matcher.found.values()]
         for work in works:
-            work.owed = {p: homework.owed(p, items, work.notebooks) for p, items in parts.items()}
+            work.assigned = {
+                p: homework.assigned(p, items, work.notebooks) for p, items in parts.items()
+            }
         to_run = [
             notebook
             for work in works
@@ -96,8 +98,8 @@ def grade(
             if not notebook.problem and homework.parts_of(notebook) & parts.keys()
         ]
         queue = _jobs(works, set(to_run), homework)
-        outcomes = launcher.run_all(queue, len(to_run), limits or Limits(), jobs)
-    ran = dict(zip(to_run, outcomes, strict=True))
+        executions = launcher.run_all(queue, len(to_run), limits or Limits(), jobs)
+    ran = dict(zip(to_run, executions, strict=True))
     for work in works:
         _mark(work, parts, ran, homework)
     return Graded(
@@ -139,15 +141,15 @@ def _check_ids(submissions: list[Submission], roster: Sequence[Student]) -> None
         )
 
 
-def _works(submissions: list[Submission], matcher: Matcher) -> list[_Work]:
+def _works(submissions: list[Submission], matcher: Matcher) -> list[_Coursework]:
     """Gather each student's work, however many submissions turn out to be theirs."""
-    works: dict[Student | Submission, _Work] = {}
+    works: dict[Student | Submission, _Coursework] = {}
     for submission in submissions:
         upload, student = submission.upload, matcher.found.get(submission)
         row = Row(submission.name, upload.id if upload else "", source=submission.name)
         if student:
             row.student, row.id, row.listed = student.name, student.id, student
-        work = works.setdefault(student or submission, _Work(row))
+        work = works.setdefault(student or submission, _Coursework(row))
         work.notebooks += submission.notebooks
         work.row.notes += submission.notes
         work.row.upload = work.row.upload or upload
@@ -162,23 +164,23 @@ def _works(submissions: list[Submission], matcher: Matcher) -> list[_Work]:
     return list(works.values())
 
 
-def _absent(student: Student, is_waiting: bool) -> _Work:
+def _absent(student: Student, is_waiting: bool) -> _Coursework:
     row = Row(student.name, student.id, handed_in=False, listed=student, is_waiting=is_waiting)
     row.notes.append(
         "work that may be theirs is not marked yet" if is_waiting else "nothing was handed in"
     )
-    return _Work(row)
+    return _Coursework(row)
 
 
-def _jobs(works: list[_Work], to_run: set[Notebook], homework: Homework) -> Iterator[Job]:
+def _jobs(works: list[_Coursework], to_run: set[Notebook], homework: Homework) -> Iterator[Job]:
     """Work out versions one student at a time, while earlier students' notebooks run."""
     for work in works:
         notebooks = [notebook for notebook in work.notebooks if notebook in to_run]
         if notebooks:
             work.versions = homework.versions(work.row.id or work.row.student, notebooks)
         for notebook in notebooks:
-            parts = sorted(homework.parts_of(notebook) & work.owed.keys())
-            items = [item for part in parts for item in work.owed[part] if not item.is_written]
+            parts = sorted(homework.parts_of(notebook) & work.assigned.keys())
+            items = [item for part in parts for item in work.assigned[part] if not item.is_written]
             versions = {item.id: work.versions.get(item.id) for item in items}
             # The sheet's data went out beside the notebook, and need not be handed back.
             folder = PurePosixPath(notebook.name).parent
@@ -195,7 +197,10 @@ def _jobs(works: list[_Work], to_run: set[Notebook], homework: Homework) -> Iter
 
 
 def _mark(
-    work: _Work, parts: dict[str, list[Item]], outcomes: dict[Notebook, Outcome], homework: Homework
+    work: _Coursework,
+    parts: dict[str, list[Item]],
+    executions: dict[Notebook, Execution],
+    homework: Homework,
 ) -> None:
     row = work.row
     held = {notebook: homework.parts_of(notebook) for notebook in work.notebooks}
@@ -203,11 +208,11 @@ def _mark(
     row.notes += problems
     row.readable = not problems
     missing, newer = [], []
-    for part, items in work.owed.items():
+    for part, items in work.assigned.items():
         row.points |= {item.id: item.points for item in items}
         newer += [item.id for item in parts[part] if item not in items]
         copies = [notebook for notebook in held if part in held[notebook]]
-        if ran := {notebook: outcomes[notebook] for notebook in copies if notebook in outcomes}:
+        if ran := {notebook: executions[notebook] for notebook in copies if notebook in executions}:
             _mark_part(work, part, ran)
         elif copies:
             row.unreadable |= {item.id for item in items}
@@ -225,13 +230,13 @@ def _mark(
         row.notes.append(f"newer than this work, and so not counted: {some}")
 
 
-def _mark_part(work: _Work, part: str, ran: dict[Notebook, Outcome]) -> None:
+def _mark_part(work: _Coursework, part: str, ran: dict[Notebook, Execution]) -> None:
     """Take the best copy, and from other notebooks the exercises that it does not answer."""
-    row, items = work.row, [item for item in work.owed[part] if not item.is_written]
+    row, items = work.row, [item for item in work.assigned[part] if not item.is_written]
     starters = {item.id: item.starter_in(work.versions.get(item.id)) for item in items}
     results = {
-        notebook: {i.id: causes.explain(i, starters[i.id], notebook, outcome) for i in items}
-        for notebook, outcome in ran.items()
+        notebook: {i.id: causes.explain(i, starters[i.id], notebook, execution) for i in items}
+        for notebook, execution in ran.items()
     }
 
     def merit(notebook: Notebook) -> tuple[float, int]:
@@ -243,7 +248,7 @@ def _mark_part(work: _Work, part: str, ran: dict[Notebook, Outcome]) -> None:
     used = {ranked[0]: None}
     for item in items:
         answered = [n for n in ranked if (r := results[n][item.id]).passed or r.answer]
-        notebook = (answered or [n for n in ranked if holds(n, item.id)] or ranked)[0]
+        notebook = (answered or [n for n in ranked if has_exercise(n, item.id)] or ranked)[0]
         used[notebook] = None
         result = results[notebook][item.id]
         if result.follows and work.is_copy and _has_other_versions(notebook, work.versions):

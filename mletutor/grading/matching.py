@@ -133,8 +133,8 @@ class Matcher:
             return set()
         name = submission.person if submission.upload else submission.place.stem
         least = max(_likeness(name, student), _ALIKE)
-        rivals = {s for s in available if _likeness(name, s) > least}
-        return set() if rivals or self._named(submission) & available - issued else issued
+        closer = {s for s in available if _likeness(name, s) > least}
+        return set() if closer or self._named(submission) & available - issued else issued
 
     def addressees(self, submission: Submission) -> set[Student]:
         """Find whom a submission's notebooks were issued to."""
@@ -163,7 +163,7 @@ class Matcher:
         )
         return bool(submission.person) and self.found[submission] not in by_account
 
-    def _suspects(self, submission: Submission) -> set[Student]:
+    def _candidates(self, submission: Submission) -> set[Student]:
         """Find the students still without work to whom any evidence points."""
         alike = {s for s in self._free if submission.person and _is_like(submission.person, s)}
         pointed = self._named(submission) | self.addressees(submission)
@@ -172,7 +172,7 @@ class Matcher:
     def possible_owners(self, submission: Submission) -> set[Student]:
         """Work that came under no name may be from anyone who is still without any."""
         if submission.person or self._named(submission):
-            return self._suspects(submission)
+            return self._candidates(submission)
         return self._free
 
     def question(self, submission: Submission) -> str:
@@ -182,7 +182,7 @@ class Matcher:
         reason = "nothing shows whose it is"
         if issued:
             reason = f"its notebook was issued to {_listed(issued, 'and')}, but it may be a copy"
-        if others := self._suspects(submission) - issued:
+        if others := self._candidates(submission) - issued:
             names = _listed(others, "or")
             reason = f"{reason} by {names}" if issued else f"it may be from {names}"
         if not submission.upload:

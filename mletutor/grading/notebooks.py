@@ -14,7 +14,7 @@ from mletutor.sheets.addressee import ADDRESSEE
 from mletutor.sheets.items import installed_book
 
 # An exercise leaves these in a notebook: its check, its hint, its label and the ids of its cells.
-_TRACES = r"""(?:\b(?:check|hint)\(\s*(?:id\s*=\s*)?\\?["']|:label: |"id": ?")([\w.-]+)"""
+_MENTIONS = r"""(?:\b(?:check|hint)\(\s*(?:id\s*=\s*)?\\?["']|:label: |"id": ?")([\w.-]+)"""
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class Cell:
 class Notebook:
     """A notebook's cells, or the `problem` that kept it from being read.
 
-    `stamp` is what the workbook or sheet wrote in its metadata, `traces` are the ids of what may be
+    `metadata` is what the workbook or sheet wrote there, `mentions` are the ids of what may be
     exercises, and `files` are those that it runs with.
     """
 
     name: str
     cells: list[Cell] = field(default_factory=list)
-    stamp: dict[str, Any] = field(default_factory=dict)
-    traces: set[str] = field(default_factory=set)
+    metadata: dict[str, Any] = field(default_factory=dict)
+    mentions: set[str] = field(default_factory=set)
     files: Files = field(default_factory=dict)
     ran_through: set[int] = field(default_factory=set)  # cells saved as run, with no error
     problem: str = ""
@@ -76,19 +76,19 @@ def read(path: Path, name: str) -> Notebook:
         notebook.cells = [cell for cell in cells if cell.source.strip()]
         notebook.ran_through = {n for n, c in enumerate(content["cells"], 1) if _ran_through(c)}
         _take_out_solutions(notebook, content["cells"])
-        stamp = (content.get("metadata") or {}).get("mlecourse")
-        notebook.stamp = stamp if isinstance(stamp, dict) else {}
+        metadata = (content.get("metadata") or {}).get("mlecourse")
+        notebook.metadata = metadata if isinstance(metadata, dict) else {}
         _read_addressee(notebook)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         notebook.problem = f"{name} could not be read as a notebook: {_why(error, raw)}"
         evidence = raw.decode(errors="replace")
-    found = re.findall(_TRACES, evidence)
-    notebook.traces = {re.sub(r"-(starter|statement)$", "", trace) for trace in found}
+    found = re.findall(_MENTIONS, evidence)
+    notebook.mentions = {re.sub(r"-(starter|statement)$", "", id) for id in found}
     return notebook
 
 
 def _read_addressee(notebook: Notebook) -> None:
-    ids = [str(notebook.stamp.get("student", ""))]
+    ids = [str(notebook.metadata.get("student", ""))]
     if found := ADDRESSEE.search("\n".join(cell.source for cell in notebook.cells)):
         notebook.issued_name = found["name"]
         ids.append(found["id"] or "")

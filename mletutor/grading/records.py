@@ -177,19 +177,19 @@ class Graded:
         return self.labels.get(exercise, exercise)
 
 
-def number(points: float) -> str:
+def as_cell(points: float) -> str:
     """Write points as a gradebook does.
 
-    >>> number(3.0), number(2 / 3)
+    >>> as_cell(3.0), as_cell(2 / 3)
     ('3', '0.6667')
     """
     return f"{round(points, 4):.10g}"
 
 
-def value(cell: str) -> float | None:
+def as_mark(cell: str) -> float | None:
     """Read points from a cell, with a decimal point or comma.
 
-    >>> value("2,5"), value("excused")
+    >>> as_mark("2,5"), as_mark("excused")
     (2.5, None)
     """
     if re.fullmatch(r"[-+]?[\d.,]+", cell):

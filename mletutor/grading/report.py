@@ -1,16 +1,14 @@
 """Show marks as a table. Names and reasons are the students' own text."""
 
-import re
 import shutil
 import textwrap
 from collections.abc import Collection
 
 from mletutor.checking import Result
-from mletutor.grading.records import Graded, Row, number
+from mletutor.grading.records import Graded, Row, as_cell
 
 _LONGEST_NOTE = 600
 _WIDEST_NAME = 32
-_PYTHONS_ERROR = re.compile(r"\s*[\w.]+(Error|Exception)\b")
 
 
 def printable(text: str) -> str:
@@ -31,13 +29,13 @@ def table(graded: Graded) -> str:
         if len(rows) > 1:
             # For a class, the first line of each reason is enough: the gradebook has the evidence.
             notes += [r.partition("\n")[0] for r in reasons(row, row.points, graded.labels)]
-        lines.append((printable(row.student), number(row.score), number(row.possible), notes))
+        lines.append((printable(row.student), as_cell(row.score), as_cell(row.possible), notes))
     if len(rows) == 1:
         (row,) = rows
         for name, items in graded.parts.items():
             if ids := [item.id for item in items if item.id in row.points]:
-                score = number(sum(row.earned(id) or 0 for id in ids))
-                possible = number(sum(row.points[id] for id in ids))
+                score = as_cell(sum(row.earned(id) or 0 for id in ids))
+                possible = as_cell(sum(row.points[id] for id in ids))
                 found = reasons(row, ids, graded.labels)
                 lines.append((f"  {printable(name)}", score, possible, found))
 
@@ -74,13 +72,13 @@ def notices(graded: Graded) -> list[str]:
 def _by_hand(row: Row, graded: Graded) -> list[str]:
     notes = []
     for exercise, mark in row.by_hand.items():
-        note = f"{graded.label(exercise)}: your mark of {number(mark)}"
+        note = f"{graded.label(exercise)}: your mark of {as_cell(mark)}"
         if (checked := row.checked(exercise)) is not None:
-            note += f" stands, for the grader's {number(checked)}"
+            note += f" stands, for the grader's {as_cell(checked)}"
         notes.append(note)
     if row.total is not None and not row.doubt:
         checked = sum(row.checked(exercise) or 0 for exercise in row.points)
-        notes.append(f"your score stands, for the grader's {number(checked)}")
+        notes.append(f"your score stands, for the grader's {as_cell(checked)}")
     if row.unmarked:
         notes.append(f"still to mark: {', '.join(map(graded.label, row.unmarked))}")
     return [*notes, row.doubt] if row.doubt else notes
@@ -114,10 +112,9 @@ def reasons(
 
 
 def _reason(result: Result) -> str:
-    lines = result.explanation.splitlines() or [""]
-    if result.status == "error" and not result.mistake and _PYTHONS_ERROR.match(lines[-1]):
-        lines.insert(0, lines.pop())  # it comes last, but says the most
-    return "\n".join(lines).strip()
+    if result.raised and not result.mistake:  # it comes last, but says the most
+        return f"{result.raised}\n{result.explanation.removesuffix(result.raised)}".strip()
+    return result.explanation.strip()
 
 
 def _lines(note: str) -> list[str]:

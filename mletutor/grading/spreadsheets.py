@@ -46,12 +46,12 @@ def back_up(path: Path) -> Path:
     return Path(shutil.copy2(path, unused(path.with_stem(f"{path.stem}-backup"))))
 
 
-def as_text(text: str) -> str:
+def literal(text: str) -> str:
     """Put an apostrophe wherever a spreadsheet could take what follows for a formula.
 
     That includes after a semicolon, which starts a new cell in much of Europe.
 
-    >>> print(as_text("=1+1"), as_text("Ann;@SUM(A1)"), as_text("Ann-Marie"))
+    >>> print(literal("=1+1"), literal("Ann;@SUM(A1)"), literal("Ann-Marie"))
     '=1+1 Ann;'@SUM(A1) Ann-Marie
     """
     return re.sub(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""", r"\1'", printable(text)).strip()

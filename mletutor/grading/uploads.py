@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mletutor.grading import spreadsheets
-from mletutor.grading.records import Graded, Row, number, value
-from mletutor.grading.spreadsheets import as_text
+from mletutor.grading.records import Graded, Row, as_cell, as_mark
+from mletutor.grading.spreadsheets import literal
 from mletutor.roster import id_key, name_words
 from mletutor.tables import Table, read_table
 
@@ -36,11 +36,11 @@ def write(
                 left_out.setdefault(reason, []).append(row.who)
             else:
                 mark = row.score / row.possible * (system.maximum or points)
-                marks.append((as_text(row.student), ids[row.who], number(mark)))
+                marks.append((literal(row.student), ids[row.who], as_cell(mark)))
         if marks:
-            table = Table(system.rows(marks, number(system.maximum or points)))
+            table = Table(system.rows(marks, as_cell(system.maximum or points)))
             saved = spreadsheets.save(path, table, keep_copy=True)
-            messages.append(f"{saved} {system.advice(number(points))}")
+            messages.append(f"{saved} {system.advice(as_cell(points))}")
         elif path.exists():  # it must not be imported in place of this one
             messages.append(f"Moved the last run's {path} to {spreadsheets.back_up(path).name}.")
             path.unlink()
@@ -69,8 +69,8 @@ class _Canvas:
         if export and (heading := self._heading(export)):
             for record in export.records().values():
                 cell = record.get(heading, "")
-                if "Points Possible" in record.values() and value(cell):
-                    known[self.name] = [heading, value(cell)]
+                if "Points Possible" in record.values() and as_mark(cell):
+                    known[self.name] = [heading, as_mark(cell)]
                 elif cell.upper() == "EX":
                     self.excused.add(id_key(record["ID"]))
         self._column, self.maximum = known.get(self.name, (self._title, None))
@@ -95,7 +95,7 @@ class _Canvas:
 
     def rows(self, marks: list[tuple[str, str, str]], maximum: str) -> list[list[str]]:
         return [
-            ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", as_text(self._column)],
+            ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", literal(self._column)],
             ["Points Possible", "", "", "", "", maximum],
             *([name, id, "", "", "", mark] for name, id, mark in marks),
         ]
@@ -103,7 +103,7 @@ class _Canvas:
     def advice(self, points: str) -> str:
         if self.maximum:
             return (
-                f"Import it in Canvas's Gradebook. It is out of {number(self.maximum)}, as "
+                f"Import it in Canvas's Gradebook. It is out of {as_cell(self.maximum)}, as "
                 f"{self._column!r} is in Canvas's export."
             )
         return (
@@ -126,7 +126,7 @@ class _Moodle:
         ]
         self._is_other_worksheet = not all(agreeing)
         cells = (row.listed.cells.get("maximumgrade", "") for row in graded.rows if row.listed)
-        self._given = next(filter(None, map(value, cells)), None)
+        self._given = next(filter(None, map(as_mark, cells)), None)
         if agreeing and all(agreeing) and self._given:
             known[self.name] = self._given
         self.maximum = known.get(self.name)
@@ -140,7 +140,7 @@ class _Moodle:
         return row.listed.participant if row.listed and not self._is_other_worksheet else ""
 
     def rows(self, marks: list[tuple[str, str, str]], maximum: str) -> list[list[str]]:
-        title = as_text(self._title)
+        title = literal(self._title)
         return [
             [
                 "Identifier",
@@ -160,10 +160,10 @@ class _Moodle:
                 f"{other}In Moodle, first set the assignment's maximum grade to {points}. "
                 "Then upload it as a grading worksheet."
             )
-        scale = f"It is out of {number(self.maximum)}, as the assignment's worksheet is."
+        scale = f"It is out of {as_cell(self.maximum)}, as the assignment's worksheet is."
         if self._is_unconfirmed:
             scale = (
-                f"Its participants, and its maximum of {number(self.maximum)}, are the roster's: "
+                f"Its participants, and its maximum of {as_cell(self.maximum)}, are the roster's: "
                 "check that the roster is this assignment's worksheet."
             )
         return f"Upload it to Moodle as a grading worksheet. {scale}"

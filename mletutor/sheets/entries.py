@@ -104,9 +104,9 @@ def _with_points(entry: Entry, points: Any) -> Entry:
         points = _positive(points, entry.name)
         shares = dict.fromkeys(marked, points if len(marked) == 1 else points / len(marked))
     parts = [item.part for item in entry.items]
-    for stranger in shares.keys() - parts:
+    for unknown in shares.keys() - parts:
         raise ValueError(
-            f"{stranger!r} is not a step or part that it sets of {entry.name}: {', '.join(parts)}."
+            f"{unknown!r} is not a step or part that it sets of {entry.name}: {', '.join(parts)}."
         )
     items = [replace(item, points=shares.get(item.part, item.points)) for item in entry.items]
     return replace(entry, items=tuple(items))

@@ -9,9 +9,10 @@ from mletutor.roster import Student
 from mletutor.sheets.addressee import addressed_to
 from mletutor.sheets.items import installed_book
 from mletutor.sheets.output import write_all
-from mletutor.sheets.questions import Part, Question, escaped, paragraphs, points, question
+from mletutor.sheets.questions import Part, Question, escaped, points, question
 from mletutor.sheets.sheet import Sheet, Versions
 from mletutor.sheets.written import blank_answer, end_of_statement
+from mletutor.symbolic.layout import paragraphs
 from mletutor.workbook import Book, Cell, cell, fold
 
 HOW = """\
@@ -88,7 +89,12 @@ def _notebook(sheet: Sheet, student: Student | None, versions: Versions, book: B
         lines = "".join(f'    "{id}": "Question {labels[id]}",\n' for id in checked)
         cells.append(cell("code", "progress", f"mle.progress(labels={{\n{lines}}})"))
     ids = [item.id for item in sheet.items]
-    about = {"sheet": sheet.title, "issue": sheet.issue, "exercises": ids, "seal": sheet.seal(ids)}
+    about = {
+        "sheet": sheet.title,
+        "issue": sheet.issue,
+        "exercises": ids,
+        "seal": sheet.signature(ids),
+    }
     if student:
         about["student"] = student.id
     return workbook.saved(workbook.notebook(cells, book, **about))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from mletutor.checking import NumberExercise
 from mletutor.sheets.items import LOAD, Entry, Item
+from mletutor.symbolic.layout import paragraphs
 from mletutor.workbook import Book, background, conventions, rewrite
 
 FIGURES = re.compile(r"\b(?:two|three|four|five|six|\d) significant figures")
@@ -71,10 +72,6 @@ def points(count: float, unit: str = "point") -> str:
     """
     count = round(count, 2)
     return f"1 {unit}" if count == 1 else f"{count:g} {unit}s"
-
-
-def paragraphs(*texts: str) -> str:
-    return "\n\n".join(text for text in texts if text)
 
 
 def escaped(text: str) -> str:

@@ -7,7 +7,8 @@ from mletutor.algebra.key import Step
 from mletutor.checking import NumberExercise
 from mletutor.checking.values import flatten
 from mletutor.sheets.items import Item
-from mletutor.sheets.questions import Part, paragraphs
+from mletutor.sheets.questions import Part
+from mletutor.symbolic.layout import paragraphs
 from mletutor.workbook import Book, rewrite
 
 RULES = """\

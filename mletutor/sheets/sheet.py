@@ -111,27 +111,27 @@ class Sheet:
     @property
     def roster(self) -> list[Student]:
         """The students who have been given a version, since the seed was last changed."""
-        return [student for student, _ in self._served.values()]
+        return [student for student, _ in self._issued.values()]
 
     @property
     def recorded_versions(self) -> dict[str, set[int | None]]:
         """The versions that `roster_file` records, by each student's key."""
-        return {key: set(drawn.values()) for key, (_, drawn) in self._served.items() if drawn}
+        return {key: set(drawn.values()) for key, (_, drawn) in self._issued.items() if drawn}
 
     @property
-    def _served(self) -> dict[str, tuple[Student, Drawn | None]]:
+    def _issued(self) -> dict[str, tuple[Student, Drawn | None]]:
         """Each of those students by key, with their versions unless release 0.2.0 gave them."""
         saved = json.loads(self.roster_file.read_bytes()) if self.roster_file.exists() else {}
-        served = {}
+        issued = {}
         for fields in saved.get(str(self.issue), []):
             drawn = fields.pop("versions", None)
             student = Student.restored(**fields)
-            served[student.key] = student, drawn
-        return served
+            issued[student.key] = student, drawn
+        return issued
 
     def enrol(self, students: Mapping[Student, Versions]) -> None:
         """Record who was given which versions, so that grading needs no class list."""
-        everyone = self._served
+        everyone = self._issued
         for student, versions in students.items():
             _, before = everyone.get(student.key, (student, None))
             drawn = {entry.name: versions[entry.items[0].id] for entry in self.entries}
@@ -150,7 +150,7 @@ class Sheet:
         """A mark for notebooks to carry, which shows whether the seed has changed since."""
         return self.draw("issue") if self.versioned else 0
 
-    def seal(self, ids: object) -> int:
+    def signature(self, ids: object) -> int:
         """A mark that shows a notebook's list of questions to be the one that was handed out."""
         return self.draw("seal", self.title, ids)
 
@@ -178,7 +178,7 @@ class Sheet:
                 f"{self.path} has a version for each student, so it needs the class's --roster."
             )
         key = id_key(student)
-        listed, recorded = self._served.get(key, (None, None))
+        listed, recorded = self._issued.get(key, (None, None))
         if listed:
             is_earlier = recorded is None
         else:

@@ -1,11 +1,14 @@
 """Pack pages under the names by which Canvas or Moodle hands each to its student."""
 
 import io
+import re
 import zipfile
+from pathlib import Path
 
+from mletutor.grading.collecting import account_of
 from mletutor.grading.files import is_notebook
 from mletutor.grading.records import Upload
-from mletutor.workbook import Book, cell, notebook, saved
+from mletutor.workbook import Book, cell, notebook, replace, saved
 
 
 def handed_back(upload: Upload, page: str) -> tuple[str, bytes] | None:
@@ -24,6 +27,20 @@ def handed_back(upload: Upload, page: str) -> tuple[str, bytes] | None:
     only = cell("code", "feedback", "# Your feedback is below. Do not run this cell.")
     wrapped = notebook([only | {"outputs": [shown]}], Book({}, {}))
     return f"{upload.prefix}_feedback.ipynb", saved(wrapped)
+
+
+def withdraw(folder: Path, accounts: set[str]) -> None:
+    """Take these accounts' pages out of earlier archives, and remove any that is left empty."""
+    for path in folder.glob("upload*.zip"):
+        if not re.fullmatch(r"upload(-\d+)?", path.stem) or not zipfile.is_zipfile(path):
+            continue
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+            kept = {name: archive.read(name) for name in names if account_of(name) not in accounts}
+        if not kept:
+            path.unlink()
+        elif len(kept) < len(names):
+            replace(path, zipped(kept))
 
 
 def zipped(files: dict[str, bytes]) -> bytes:

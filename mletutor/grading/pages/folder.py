@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from mletutor.grading.pages.archive import handed_back, zipped
+from mletutor.grading.pages.archive import handed_back, withdraw, zipped
 from mletutor.grading.pages.sections import section
 from mletutor.grading.pages.student import student_page
 from mletutor.grading.pages.summary import summary
@@ -63,6 +63,10 @@ class Pages:
             title = f"{graded.label(item.id)}. {item.title}"
             record["exercises"][item.id] = [title, sections[item.id]]
         self._remove_misattributed(graded)
+        # Their earlier work may have come from another account, or they may now have no mark.
+        earlier = [self._students.get(_key(row.id, row.student), {}) for row in rows]
+        accounts = {row.account for row in rows} | {s.get("account", "") for s in earlier}
+        withdraw(self.folder, accounts)
         for row in rows:
             student = self._students.setdefault(_key(row.id, row.student), {})
             student.setdefault("page", self._new_name(row))

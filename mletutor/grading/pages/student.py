@@ -4,7 +4,7 @@ import textwrap
 
 from mletutor.checking import Result
 from mletutor.grading.pages.markup import page, prose, text
-from mletutor.grading.records import Graded, Row, number
+from mletutor.grading.records import Graded, Row, as_cell
 from mletutor.sheets import Item
 
 
@@ -28,9 +28,9 @@ def student_page(graded: Graded, row: Row, sections: dict[str, str]) -> str:
 def _mark(row: Row) -> list[str]:
     if row.doubt:
         return ['<p class="mark">Your instructor will give you your mark.</p>']
-    mark = f"<strong>{number(row.score)}</strong> out of {number(row.possible)}"
+    mark = f"<strong>{as_cell(row.score)}</strong> out of {as_cell(row.possible)}"
     if row.unmarked:
-        waiting = number(sum(row.points[exercise] for exercise in row.unmarked))
+        waiting = as_cell(sum(row.points[exercise] for exercise in row.unmarked))
         return [
             f'<p class="mark">Your mark so far is {mark}.</p>',
             f"<p>Written answers worth {waiting} are still to be marked.</p>",
@@ -49,17 +49,18 @@ def _exercise(row: Row, item: Item, label: str, place: str) -> list[str]:
         item.id in row.by_hand or (result is not None and result.status != "blank")
     ):
         look = "wrong"
+    mark = "–" if earned is None else as_cell(earned)
     lines = [
         f'<section class="{look}" id="{text(item.id)}">'
         f"<header><h2>{text(label)}. {text(item.title)}</h2>"
-        f"<span>{'–' if earned is None else number(earned)} / {number(item.points)}</span></header>"
+        f"<span>{mark} / {as_cell(item.points)}</span></header>"
     ]
     if item.id in row.by_hand:
         lines.append("<p><strong>Marked by your instructor.</strong></p>")
     elif result is None:
         lines.append(f"<p><strong>{_without_result(row, item.id)}</strong></p>")
     if result is not None:
-        lines += _verdict(result, is_overruled=item.id in row.by_hand)
+        lines += _verdict(item, result, is_overruled=item.id in row.by_hand)
     if answer := row.written.get(item.id):
         lines.append(f'<p class="label">Your answer</p><div class="words">{text(answer)}</div>')
     if place and not is_full:
@@ -75,7 +76,7 @@ def _without_result(row: Row, exercise: str) -> str:
     return "Could not be read." if exercise in row.unreadable else "Not handed in."
 
 
-def _verdict(result: Result, is_overruled: bool) -> list[str]:
+def _verdict(item: Item, result: Result, is_overruled: bool) -> list[str]:
     """A verdict that the instructor has overruled is left out, and the answer alone is shown."""
     lines, blocks = [], {"Your answer": result.answer}
     if not is_overruled:
@@ -84,12 +85,9 @@ def _verdict(result: Result, is_overruled: bool) -> list[str]:
         if result.status == "wrong":  # in the notebook there was still time to mend it
             headline = "Partly right." if result.credit else "Not right."
         lines.append(f"<p><strong>{text(headline)}</strong> {prose(advice)}</p>")
-        if (
-            result.status == "wrong"
-            and result.mistake
-            and result.mistake.lower() not in advice.lower()
-        ):
-            lines.append(f"<p>The mistake: {prose(result.mistake.rstrip('.'))}.</p>")
+        # A derivation's mistake has a name apart from its advice.
+        if item.problem and result.status == "wrong" and result.mistake:
+            lines.append(f"<p>The mistake: {prose(result.mistake)}.</p>")
         if not result.passed:
             blocks["What the check found"] = textwrap.dedent(result.evidence)
     for label, content in blocks.items():

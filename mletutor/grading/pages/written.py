@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from mletutor.grading.pages.markup import page, prose, text
-from mletutor.grading.records import Graded, number
+from mletutor.grading.records import Graded, as_cell
 from mletutor.sheets import Item
 from mletutor.sheets.items import installed_book
 from mletutor.symbolic.plain import plain
@@ -35,7 +35,7 @@ def written_answers_page(graded: Graded, students: list[dict[str, Any]]) -> str:
 def _question(item: Item, label: str, statement: str) -> list[str]:
     where = "These words carry no points of their own."
     if item.points:
-        where = f"Out of {number(item.points)}, in the column <code>{text(item.id)}</code>."
+        where = f"Out of {as_cell(item.points)}, in the column <code>{text(item.id)}</code>."
     opened = " open" if item.points else ""
     return [
         f"<h2>{text(label)}. {text(item.title)}</h2>",
@@ -62,6 +62,6 @@ def _readable(markdown: str) -> str:
 def _answer(who: str, answer: str, mark: float | None, item: Item) -> str:
     state = ""
     if item.points:
-        state = "to mark" if mark is None else f"{number(mark)} / {number(item.points)}"
+        state = "to mark" if mark is None else f"{as_cell(mark)} / {as_cell(item.points)}"
     words = f'<div class="words">{text(answer)}</div>' if answer else "<p><i>Left blank.</i></p>"
     return f"<section><header><h3>{text(who)}</h3><span>{state}</span></header>{words}</section>"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mletutor.checking import Result
 
-Step = int | str  # a cell, by its number, or the check of an exercise, by its id
+Task = int | str  # a cell, by its number, or the check of an exercise, by its id
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,12 @@ class Job:
 
 
 @dataclass
-class Outcome:
+class Execution:
     """What came of a job. A problem completes the sentence "cell 7 ..." or "the answer ..."."""
 
     results: dict[str, Result] = field(default_factory=dict)
-    problems: dict[Step, str] = field(default_factory=dict)
-    stopped: set[Step] = field(default_factory=set)  # by a limit, not by an error
+    problems: dict[Task, str] = field(default_factory=dict)
+    stopped: set[Task] = field(default_factory=set)  # by a limit, not by an error
     notes: list[str] = field(default_factory=list)
     checked_after: dict[str, int] = field(default_factory=dict)  # the last cell begun, by result
     is_out_of_time: bool = False

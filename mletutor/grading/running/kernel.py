@@ -1,4 +1,4 @@
-"""The process in which a student's code runs. It logs its steps and verdicts for the worker."""
+"""The process in which a student's code runs. It logs its tasks and verdicts for the worker."""
 
 import dataclasses
 import gc
@@ -19,7 +19,7 @@ import psutil
 from mlecourse import exercises
 from mletutor.checking import Result, seeded
 from mletutor.exercises.problems import practice
-from mletutor.grading.running.jobs import Job, Limits, Step, supersedes
+from mletutor.grading.running.jobs import Job, Limits, Task, supersedes
 from mletutor.grading.running.shell import Shell
 
 if sys.platform != "win32":
@@ -95,7 +95,7 @@ class _Run:
     """One pass through a notebook, with `mle.check` replaced by one that is recorded."""
 
     def __init__(
-        self, job: Job, limits: Limits, left_out: set[Step], log: _Log, shell: Shell
+        self, job: Job, limits: Limits, left_out: set[Task], log: _Log, shell: Shell
     ) -> None:
         self._job, self._limits, self._left_out = job, limits, left_out
         self._log, self._shell = log, shell
@@ -108,22 +108,22 @@ class _Run:
         vars(exercises).update(check=self._check, progress=lambda *names, **options: None)
 
     @contextmanager
-    def _step(self, step: Step) -> Iterator[None]:
+    def _task(self, task: Task) -> Iterator[None]:
         process = psutil.Process()
         before = process.memory_info()
         if sys.platform == "linux":
             _limit(resource.RLIMIT_DATA, before.data + self._limits.megabytes * 2**20)
-        self._log.write("begin", step)
+        self._log.write("begin", task)
         try:
             yield
         finally:
-            if sys.platform == "linux":  # a step that met the limit must leave us room to go on
+            if sys.platform == "linux":  # a task that met the limit must leave us room to go on
                 _limit(resource.RLIMIT_DATA, resource.getrlimit(resource.RLIMIT_DATA)[1])
-            self._log.write("end", step, process.memory_info().rss - before.rss)
+            self._log.write("end", task, process.memory_info().rss - before.rss)
 
     def cell(self, number: int) -> None:
         self._cell = number
-        with self._step(number):
+        with self._task(number):
             if problem := self._shell.run(self._job.code[number], number in self._job.ran_through):
                 self._log.write("problem", number, problem)
 
@@ -150,7 +150,7 @@ class _Run:
         if id in self._left_out or (id in self._interrupted and self._interrupted[id] is answer):
             return self._results.get(id, result)
         out_of_memory = False
-        with self._step(id):
+        with self._task(id):
             try:
                 result = self._checkers[id].check(answer)
             except KeyboardInterrupt:  # from the worker, which will say why

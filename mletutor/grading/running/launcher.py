@@ -16,7 +16,7 @@ import psutil
 from tqdm import tqdm
 
 import mlecourse
-from mletutor.grading.running.jobs import Job, Limits, Outcome
+from mletutor.grading.running.jobs import Execution, Job, Limits
 
 FORK = sys.platform == "linux"
 # Some Pythons cannot start without these. No other variable of the instructor's is passed on.
@@ -24,7 +24,9 @@ _NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def run_all(jobs: Iterable[Job], count: int, limits: Limits, at_once: int | None) -> list[Outcome]:
+def run_all(
+    jobs: Iterable[Job], count: int, limits: Limits, at_once: int | None
+) -> list[Execution]:
     """Run `count` jobs, with a progress bar. By default, as many at once as the machine allows."""
     if not count:
         return []
@@ -40,7 +42,7 @@ def run_all(jobs: Iterable[Job], count: int, limits: Limits, at_once: int | None
             stack.callback(connection.close)
             idle.put(connection)
 
-        def run(job: Job) -> Outcome:
+        def run(job: Job) -> Execution:
             connection = idle.get()
             try:
                 return connection.run(job)
@@ -76,7 +78,7 @@ class Connection:
         )
         self._send((limits, FORK, os.getpid()))
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: Job) -> Execution:
         """Run a job. If the worker fails no student is to blame, so no one is given a zero."""
         assert self._worker.stdout
         self._send(job)

@@ -13,6 +13,8 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from mletutor.checking.calls import NoInputError, no_input
+
 # A module, file, magic, installer or person to type: the student had it, and saw the cell run on.
 _LACKING = (ImportError, OSError, UsageError, CalledProcessError, EOFError)
 _LONGEST_ERROR = 300
@@ -43,7 +45,8 @@ class Shell(InteractiveShell):
         If it `ran_through` for the student, any error is put down to this machine.
         """
         self._errors, self._ran_through = [], ran_through
-        self.run_cell(source, store_history=True)
+        with no_input():
+            self.run_cell(source, store_history=True)
         plt.close("all")
         problem = _describe(self._errors[0]) if self._errors else ""
         self._errors, self._last = [], None  # their tracebacks hold the cell's arrays
@@ -101,7 +104,7 @@ def _one_import_each(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def _describe(error: BaseException) -> str:
-    if isinstance(error, EOFError) and "reading a line" in str(error):
+    if isinstance(error, NoInputError):
         return "called input(), which no one is there to answer"
     if isinstance(error, MemoryError):
         return "used more than the memory limit"

@@ -1,6 +1,6 @@
 """A process that runs jobs one at a time, each in a new kernel, and clears up after them.
 
-It reads pickled jobs from standard input and writes their outcomes to standard output. It notices
+It reads pickled jobs from standard input and writes their executions to standard output. It notices
 if the grader goes away, so nothing is left running even when the grader is killed outright.
 
 On Linux each kernel is forked from this process, with the scientific libraries already imported.
@@ -22,7 +22,7 @@ from pathlib import Path
 import psutil
 
 from mletutor.grading.files import copy_files
-from mletutor.grading.running.jobs import Job, Limits, Outcome
+from mletutor.grading.running.jobs import Execution, Job, Limits
 from mletutor.grading.running.monitor import Monitor
 from mletutor.grading.running.processes import ProcessTree, alive
 
@@ -44,8 +44,8 @@ class Worker:
             self._shell = kernel.preload()
             gc.freeze()  # or each kernel's collector would touch, and so copy, every page
 
-    def run(self, job: Job) -> Outcome:
-        """Run a notebook. If a step ends the kernel, start again without that step."""
+    def run(self, job: Job) -> Execution:
+        """Run a notebook. If a task ends the kernel, start again without that task."""
         monitor, finished = Monitor(self._limits, self._stop_if_asked), False
         while not finished:
             with tempfile.TemporaryDirectory(dir=".", ignore_cleanup_errors=True) as name:
@@ -60,8 +60,8 @@ class Worker:
                     finished = monitor.follow(processes, scratch)
                 finally:
                     processes.kill()
-        monitor.outcome.notes += notes
-        return monitor.outcome
+        monitor.execution.notes += notes
+        return monitor.execution
 
     def _start(self, scratch: Path) -> int:
         if self._shell is None:
