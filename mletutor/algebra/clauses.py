@@ -7,7 +7,8 @@ from .lines import NEED_AN_ARGUMENT, is_a_term
 from .sides import Side, sides_of
 from .tokens import NO_TOKEN, Token
 
-EQUALS = ("=", "∝")
+LIKE = ("∝", "~")  # these give an answer as = does, but are not checked
+EQUALS = ("=", *LIKE)
 LETTERS = ("name", "hat", "column", "label")
 
 
@@ -39,6 +40,13 @@ class Clause:
     def words_after(self) -> list[str]:
         """The words that come next in its sentence."""
         return self.rest[0].words if self.rest else []
+
+    def is_led_in(self) -> bool:
+        """Whether its algebra starts afresh, and is not the end of a phrase such as "0 to θ"."""
+        word = self.last_word()
+        if not word:
+            return not self.earlier
+        return word in english.OPENERS or word in english.VERBS or word == "answer"
 
     def stands_alone(self) -> bool:
         """Whether nothing comes before it on its line, but for words that only lead in."""

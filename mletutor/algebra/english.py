@@ -46,23 +46,22 @@ HARMLESS = (LISTED | BEFORE_A_LETTER) - _words("of not if provided unless except
 # None of these words of comment names an operation, a quantity or a retraction.
 HARMLESS |= _words(
     """
-    only valid always everywhere again very quite fairly rather really indeed clearly here there
-    has does do doesn't don't can can't it's its their they them which was were
-    agrees agree matches match confirms shows says makes depend depends involve involves needs
-    looks seems lies contains includes exists attains attained achieves achieved reached expected
-    required desired stated shown claimed usual before done final qed ok fine good nice
-    sensible reasonable plausible familiar obvious intuitive simple true correct same like equal
-    compared comparison check checked sense notes lecture lectures class formula calculator
-    wide narrow small big precise imprecise close near symmetric unique global local
-    concave convex increasing decreasing monotone linear finite free independent interior exact
-    asymptotic asymptotically approximate unbiased biased consistent efficient sufficient
-    significant insignificant evidence strong weak reject rejected accept null hypothesis
-    test statistic max maximises maximizes maximum peak point stationary solution function value
-    likelihood log-likelihood mle ml ols estimator estimate answer result crlb bound cramer-rao
-    fisher information score interval ci parameter data sample population observations model
-    slope intercept regression total whole terms const constant constants chain product quotient
-    rule invariance property method delta theorem normal distribution per unit units time rate
-    events claims dollars pounds second seconds minute minutes hour hours day days week weeks month
-    months year years
+    only valid always everywhere again very quite fairly rather really indeed clearly here there has
+    does do can it's its their they them which was were agrees agree matches match confirms shows
+    says makes depend depends involve involves needs looks seems lies contains includes exists
+    attains attained achieves achieved reached expected required desired stated shown claimed usual
+    before done final qed ok fine good nice sensible reasonable plausible familiar obvious intuitive
+    simple true correct same like equal compared comparison check checked sense notes lecture
+    lectures class formula calculator wide narrow small big precise imprecise close near symmetric
+    unique global local concave convex increasing decreasing monotone linear finite free independent
+    interior exact asymptotic asymptotically approximate unbiased biased consistent efficient
+    sufficient significant insignificant evidence strong weak null hypothesis test statistic max
+    maximises maximizes maximum peak point stationary solution function value likelihood
+    log-likelihood mle ml ols estimator estimate answer result crlb bound cramer-rao fisher
+    information score interval ci parameter data sample population observations model slope
+    intercept regression total whole terms const constant constants chain product quotient rule
+    invariance property method delta theorem normal distribution per unit units time rate events
+    claims dollars pounds second seconds minute minutes hour hours day days week weeks month months
+    year years
     """
 )

@@ -22,7 +22,7 @@ _SYMBOLS = {
     "likelihood": "l",
     "loglik": "ℓ lnl ℓn",
     "score": "ℓ' dℓ dℓ/dθ d/dθℓ ℓθ sθ uθ l' dl/dθ",
-    "curvature": "ℓ'' d2ℓ/dθ2 d2/dθ2ℓ ℓθθ h s' u' ds/dθ du/dθ l'' d2l/dθ2",
+    "curvature": "ℓ'' d2ℓ d2ℓ/dθ2 d2/dθ2ℓ ℓθθ h s' u' ds/dθ du/dθ l'' d2l/dθ2",
     "observed": "-ℓ'' -d2ℓ/dθ2 -h j",
     "information": "i in ni ni1 iθθ -eℓ'' e-ℓ'' -ed2ℓ/dθ2 e-d2ℓ/dθ2 -eh",
     "variance": "var v avar 1/i 1/in 1/ni 1/ni1 i-1 in-1 se2",

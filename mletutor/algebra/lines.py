@@ -84,6 +84,8 @@ def _with_phrases_marked(tokens: list[Token]) -> list[Token]:
             found[-size:] = [("word", "rounded", found[-size][2], last[3])]
         elif token[0] in NEED_AN_ARGUMENT and has_no_argument and _begins_phrase(last):
             token = ("word", *token[1:])
+        elif token[1] == "depend" and last[1] in ("doesn't", "doesn’t", "not"):
+            found.pop()  # which denies nothing about the formula
         elif token[1] == "as" and last[1] == "long":
             found, token = found[:-2], ("word", "if", token[2], token[3])
         elif token[1] == "in" and following[0] == "open":

@@ -124,9 +124,8 @@ class Offers:
             return ""
         if after and after[0] in english.VERBS and not _is_said_to_be_the_answer(clause):
             return MENTIONED  # x̄ is positive
-        starts_line = not word and not clause.earlier
-        is_led_in = word in english.LINKS or word in english.VERBS or word == "answer"
-        if not (starts_line or is_led_in or len(clause.sides[0].trees) == 2):
+        is_led_in = clause.is_led_in() and word not in english.BREAKS - english.LINKS
+        if not is_led_in and len(clause.sides[0].trees) < 2:
             return MENTIONED
         if clause.subject:
             return self._how_named(clause, clause.sides[0])
@@ -147,9 +146,9 @@ class Offers:
         is_solving = self.kind == "estimator" and self.step["name"] != "function"
         if is_solving and self.trials.is_unsolved(self.step, first.trees[0]):
             return ""  # an equation on the way
-        if side is first:  # it is set to zero, or its sign is given
-            is_symbol = len(leaves(first.trees[0])) == 1
-            return POSSIBLE if clause.sides[1].trees == [ZERO] and not is_symbol else ""
+        if side is first:  # it is set to zero, or worked out, or its sign is given
+            is_compared = len(clause.chain()) == 1 and clause.sides[1].trees != [ZERO]
+            return "" if is_compared or len(leaves(first.trees[0])) == 1 else POSSIBLE
         if self.is_right(first) and self._is_false(clause):
             return FIRM
         return "" if self.kind == "formula" and self._is_equation(first, side) else POSSIBLE
@@ -164,9 +163,9 @@ class Offers:
     def _last_value(self, chain: list[Side]) -> Side:
         """The end of a chain, but for the "= 0" or the number after a formula, or a rounding."""
         at = len(chain) - 1
+        while at and self._only_rounds(chain[at - 1], chain[at]):
+            at -= 1
         if self.kind in ("number", "interval"):
-            while at and self._only_rounds(chain[at - 1], chain[at]):
-                at -= 1
             return chain[at]
         if chain[at].trees == [ZERO] and names_of(self.step)[0] not in ("score", "curvature"):
             return chain[at]
@@ -193,10 +192,12 @@ class Offers:
         return any(claim[2] is False for claim in claims_of(self.trials, self.step, clause))
 
     def _only_rounds(self, side: Side, later: Side) -> bool:
-        """Whether a right number is given again, to fewer places."""
+        """Whether a right answer is given again, to fewer places."""
         trees = side.trees + later.trees
-        if [tree[0] for tree in trees] != ["number", "number"] or not self.is_right(side):
+        if len(trees) != 2 or not self.is_right(side):
             return False
+        if trees[0][0] != "number" or trees[1][0] != "number":
+            return self.trials.rounds(trees[1], trees[0]) and not self.is_right(later)
         full, short = trees[0][1], trees[1][1]
         return full != short and round(float(full), len(short.partition(".")[2])) == float(short)
 

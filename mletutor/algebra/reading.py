@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .key import Step
 
 LONGEST_STEP = 4000  # characters
-_RELATIONS = {"": r",\quad ", "≠": r" \ne ", "∈": r" \in ", "∝": r" \propto "}
+_RELATIONS = {"": r",\quad ", "≠": r" \ne ", "∈": r" \in ", "∝": r" \propto ", "~": r" \sim "}
 
 
 class Reading:

@@ -6,7 +6,7 @@ import math
 
 from .sides import Side
 from .spellings import in_letters
-from .syntax import formula, leaves, varies
+from .syntax import formula, has_a_decimal, leaves, varies
 from .tokens import Token, UnreadableError
 from .trials import CALCULATOR, Trials, agree, near
 from .values import LEAVES, Tree
@@ -36,8 +36,7 @@ def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
         return _in_numbers(given, right)
     if kind == "loglik" and not varies(tree) and _is_right(trials, kind, ("ln", tree), right):
         return "no logarithm", "This is the likelihood. Now take its logarithm."
-    has_decimal = any(leaf[0] == "number" and "." in leaf[1] for leaf in leaves(tree))
-    if has_decimal and near(given, right, 0.02):
+    if has_a_decimal(tree) and near(given, right, 2 * CALCULATOR):
         return "a rounded constant", "Keep constants exact in a formula: `1/3`, and not `0.33`."
     return _by_small_change(trials, step, side)
 

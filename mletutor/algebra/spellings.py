@@ -22,7 +22,8 @@ _COMMON = {
         r"| \mid \vert \lvert \rvert", r"± +- +/- \pm", "%",
     ],
     "relation": [
-        r"= == := ≈ ≃ ≅ ~ ~= \approx", r"∝ \propto", r"< ≤ <= \le \leq \lt", r"> ≥ >= \ge \geq \gt",
+        r"= == := ≈ ≃ ≅ ~= \approx", r"∝ \propto", r"~ \sim",
+        r"< ≤ <= \le \leq \lt", r"> ≥ >= \ge \geq \gt",
         r"≠ != \ne \neq", r"∈ \in",
     ],
     "word": [

@@ -87,6 +87,11 @@ def is_a_number(tree: Tree) -> bool:
     return all(leaf[0] == "number" for leaf in leaves(tree))
 
 
+def has_a_decimal(tree: Tree) -> bool:
+    """Whether a tree holds a number that may have been rounded."""
+    return any(leaf[0] == "number" and "." in leaf[1] for leaf in leaves(tree))
+
+
 def varies(tree: Tree) -> bool:
     """Whether a tree has a value for each observation, and not one for the sample."""
     if tree[0] in LEAVES:

@@ -183,7 +183,7 @@ def _end_of_digits(text: str, at: int) -> int:
 
 
 def _number(text: str, start: int) -> tuple[Meaning, int] | None:
-    """Digits, with any point and any exponent, as in 9.76e-2 or 9.76 e-2."""
+    """Digits, with any point and any exponent, as in 9.76e-2, 9.76 e-2 or 0.0976..."""
     end = _end_of_digits(text, start)
     if text[end : end + 1] == "." and _end_of_digits(text, end + 1) > end + 1:
         end = _end_of_digits(text, end + 1)
@@ -196,7 +196,7 @@ def _number(text: str, start: int) -> tuple[Meaning, int] | None:
         first = at + 2 if is_negative or text[at + 1 : at + 2] == "+" else at + 1
         if (last := _end_of_digits(text, first)) > first:
             return ("number", digits + ("e-" if is_negative else "e") + text[first:last]), last
-    return ("number", digits), end
+    return ("number", digits), _end_of_any(text, end, ["...", "…"]) if "." in digits else end
 
 
 def _times(text: str, at: int) -> tuple[Meaning, int] | None:

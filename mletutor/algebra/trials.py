@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from .syntax import is_a_number, leaves, limits, varies
+from .syntax import has_a_decimal, is_a_number, leaves, limits, varies
 from .tokens import FREE_CONSTANTS, Vocabulary
 from .values import Tree, Values, evaluate
 
@@ -96,9 +96,14 @@ class Trials:
         given, right = self.own.trace(tree, kind), self.own.right(step)
         if not self.holds_numbers_for_symbols(tree, answer) or len(given) != len(right):
             return False
-        is_rounded = any(leaf[0] == "number" and "." in leaf[1] for leaf in leaves(tree))
-        room = (CALCULATOR / 2 if is_rounded else EXACT) * max(map(abs, right))
+        room = (CALCULATOR / 2 if has_a_decimal(tree) else EXACT) * max(map(abs, right))
         return all(abs(given[at] - right[at]) <= room for at in range(len(right)))
+
+    def rounds(self, tree: Tree, exact: Tree) -> bool:
+        """Whether a formula is another with its constants as decimals, as 0.33θ is θ/3."""
+        if not has_a_decimal(tree) or is_a_number(tree):
+            return False
+        return near(self.trace(tree, "formula"), self.trace(exact, "formula"), 2 * CALCULATOR)
 
     def holds_numbers_for_symbols(self, tree: Tree, answer: Tree) -> bool:
         """Whether a formula lacks n or the data, which the answer has."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from .cases import is_the_support
-from .clauses import Clause
+from .clauses import LIKE, Clause
 from .english import QUALIFIERS
 from .following import is_derivative, is_root
 from .labels import OF_THE_PARAMETER, names_of
@@ -32,7 +32,7 @@ def claims_of(trials: Trials, step: Step, clause: Clause) -> list[Claim]:
     for side in clause.sides:
         if not side.trees:
             last = last if side.relation == "=" else None
-        elif side.relation == "∝":
+        elif side.relation in LIKE:
             claims.append((side, side, None))
         elif last and side.relation == "=":
             holds = _are_equal(trials, step, last.trees, side.trees)
@@ -50,8 +50,8 @@ def claims_of(trials: Trials, step: Step, clause: Clause) -> list[Claim]:
         last = side if side.trees else last
     # Words that are not understood, a condition or the next line may be what makes it true.
     is_qualified = any(QUALIFIERS & set(other.words) for other in clause.rest[:2])
-    is_supposed = clause.last_word() in ("of", "if", "or", "suppose", "not", "negative")
-    if is_qualified or is_supposed or clause.may_run_on or clause.unclear_ending():
+    is_whole = clause.is_led_in() and clause.last_word() != "or"
+    if is_qualified or not is_whole or clause.may_run_on or clause.unclear_ending():
         return [(side, other, holds or None) for side, other, holds in claims]
     return claims
 
@@ -90,7 +90,8 @@ def _is_that_derivative(trials: Trials, clause: Clause, side: Side) -> bool | No
         return None
     if all(is_derivative(trials, at, name, part, side.trees[0]) for at in trials.away):
         return True
-    return None if side.trees == [ZERO] else False
+    is_certain = side.trees != [ZERO] and "parameter" in trials.inputs(part)
+    return False if is_certain else None
 
 
 def _is_in_order(trials: Trials, clause: Clause, left: Side, right: Side) -> bool | None:
@@ -120,7 +121,7 @@ def _is_equation(trials: Trials, step: Step, a: Tree, b: Tree) -> bool | None:
     kind, inputs = step["kind"], trials.inputs(("-", a, b))
     if not inputs:
         return _hold_rounded(trials.away[0], a, b)
-    if _hold(trials.away, a, b):
+    if _hold(trials.away, a, b) or trials.rounds(b, a):
         return True
     is_proportional = kind == "loglik" and "parameter" in inputs
     if is_proportional and near(trials.trace(a, kind), trials.trace(b, kind)):
