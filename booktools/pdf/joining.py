@@ -46,19 +46,19 @@ def parse(page: Path) -> BeautifulSoup:
 
 def read_article(page: Path) -> Tag:
     """Return a page's text with its folds open, and with ids that no other page shares."""
-    article = parse(page).select("article")[0]
-    for unprinted in article.select("script, .toctree-wrapper"):
+    article = parse(page)("article")[0]
+    for unprinted in [*article("script"), *article("div", class_="toctree-wrapper")]:
         unprinted.decompose()
-    for printed in article.select("template.on-paper"):
+    for printed in article("template", class_="on-paper"):
         printed.unwrap()
-    for fold in article.select("details"):
+    for fold in article("details"):
         fold["open"] = ""
-    for image in article.select("img"):
+    for image in article("img"):
         image["src"] = urljoin(page.as_uri(), str(image["src"]))
-    for target in article.select("[id]"):
+    for target in article(id=True):
         target["id"] = f"{page.stem}--{target['id']}"
     article["id"] = page.stem
-    for link in article.select("a[href]"):
+    for link in article("a", href=True):
         point_inside(link, page)
     return article
 

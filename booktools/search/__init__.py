@@ -11,12 +11,9 @@ from sphinx.application import Sphinx
 from sphinx.builders.html import StandaloneHTMLBuilder
 
 HERE = Path(__file__).parent
-PASSAGES = "h1, h2, h3, h4, p, dt, pre, summary, table.table tr, div.math[id]"
-UNSEARCHED = (
-    ".headerlink, .practice-work, .practice-note, template, script, style, .cell_output pre"
-)
+HEADINGS = ["h1", "h2", "h3", "h4"]
 # Where a passage keeps its number, and the word that goes before it.
-NUMBERS = {".eqno": "Equation ", ".section-number": "Section ", ".caption-number": ""}
+NUMBERS = {"eqno": "Equation ", "section-number": "Section ", "caption-number": ""}
 
 sections: dict[str, list[dict[str, Any]]] = {}
 
@@ -37,26 +34,26 @@ def index_page(
     if doctree is None:
         return
     body = BeautifulSoup(context["body"], "html.parser")
-    for number, passage in enumerate(body.select(PASSAGES)):
+    for number, passage in enumerate(body.find_all(_is_passage)):
         if not passage.has_attr("id"):
             passage["id"] = f"passage-{number}"
     context["body"] = str(body)
 
-    for unsearched in body.select(UNSEARCHED):
+    for unsearched in body.find_all(_is_unsearched):
         unsearched.extract()
     found: dict[int, dict[str, Any]] = {}
-    for passage in body.select(PASSAGES):
+    for passage in body.find_all(_is_passage):
         section, text = passage.find_parent(_has_heading), text_of(passage)
         if section is None or not text or passage.find_parent("tr"):
             continue
         term = _term_of(passage)
-        head = term or section.select("h1, h2, h3, h4")[0]
+        head = term or _heading_of(section)
         if id(head) not in found:
-            above = [text_of(s.select("h1, h2, h3")[0]) for s in head.find_parents(_has_heading)]
+            above = [text_of(_heading_of(s)) for s in head.find_parents(_has_heading)]
             trail = above[::-1] if term else above[:0:-1]
             title = str(head["id"]) if "sig" in head.get_attribute_list("class") else text_of(head)
             found[id(head)] = {"page": page, "trail": trail, "title": title, "passages": []}
-        terms = [text_of(bold) for bold in passage.select("strong")]
+        terms = [text_of(bold) for bold in passage("strong")]
         entry = [passage["id"], text, passage.name, terms, _name_of(passage)]
         found[id(head)]["passages"].append(entry)
     sections[page] = list(found.values())
@@ -66,14 +63,34 @@ def _name_of(passage: Tag) -> str:
     """What the book calls a passage, if anything: "Equation 9.14", or "mlecourse.Fit.se"."""
     if "sig" in passage.get_attribute_list("class"):
         return str(passage["id"])
-    for selector, kind in NUMBERS.items():
-        if number := passage.select_one(selector):
+    for name, kind in NUMBERS.items():
+        if number := passage.find("span", class_=name):
             return kind + number.get_text().strip("(). ")
     return ""
 
 
+# These two are plain tests, since CSS selectors took a fifth of the build's time.
+def _is_passage(tag: Tag) -> bool:
+    if tag.name == "tr":
+        return tag.find_parent("table", class_="table") is not None
+    if tag.name == "div":
+        return "math" in tag.get_attribute_list("class") and tag.has_attr("id")
+    return tag.name in (*HEADINGS, "p", "dt", "pre", "summary")
+
+
+def _is_unsearched(tag: Tag) -> bool:
+    if tag.name == "pre":
+        return tag.find_parent(class_="cell_output") is not None
+    classes = {"headerlink", "practice-work", "practice-note"} & {*tag.get_attribute_list("class")}
+    return bool(classes) or tag.name in ("template", "script", "style")
+
+
 def _has_heading(tag: Tag) -> bool:
-    return tag.name == "section" and bool(tag.find(["h1", "h2", "h3", "h4"], recursive=False))
+    return tag.name == "section" and any(child.name in HEADINGS for child in tag.children)
+
+
+def _heading_of(section: Tag) -> Tag:
+    return next(child for child in section.children if child.name in HEADINGS)
 
 
 def _term_of(passage: Tag) -> Tag | None:

@@ -69,8 +69,10 @@ function otherNames(query) {
   return names.filter((all) => all.some(same)).flat().filter((name) => !same(name));
 }
 
+let counts; // made at the first search, which an empty search page need not wait for
+
 function search(query) {
-  const counts = countStems();
+  counts ??= countStems();
   const searches = [query, ...otherNames(query)].map((words) => searchWords(words, counts));
   const ranked = searches.flatMap(({ found }) => found).sort((a, b) => b.score - a.score);
   const best = new Map(); // each section once, at its highest place

@@ -45,8 +45,11 @@ async function markScrollBoxes() {
   await window.MathJax?.startup?.promise; // raw TeX is wider than its formula
   stackWideTables();
   boxWideInlineFormulas();
-  for (const box of document.querySelectorAll(SCROLL_BOXES)) {
-    if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
+  // All are measured before any is marked, or the page would be laid out again for each.
+  const boxes = [...document.querySelectorAll(SCROLL_BOXES)];
+  const scrolling = new Set(boxes.filter((box) => box.scrollWidth > box.clientWidth));
+  for (const box of boxes) {
+    if (scrolling.has(box)) box.tabIndex = 0;
     else box.removeAttribute("tabindex");
   }
 }
