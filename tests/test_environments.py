@@ -3,6 +3,7 @@
 Each test downloads those versions into an environment of its own.
 """
 
+import ast
 import json
 import os
 import subprocess
@@ -17,6 +18,7 @@ from threading import Thread
 import pytest
 
 from mletutor.workbook import downloads, wheel_path, workbook_files
+from mletutor.workbook.cells import cell as new_cell
 
 ROOT = Path(__file__).parents[1]
 # From pip-freeze.txt in googlecolab/backend-info.
@@ -27,9 +29,24 @@ COLAB = (
 )
 
 
+def index_settings():
+    """Point uv, which reads none of pip's settings, at the index that pip is set to use."""
+    command = [sys.executable, "-m", "pip", "config", "list"]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    pips = dict(line.split("=", 1) for line in listing.splitlines())
+    return {
+        variable: ast.literal_eval(pips[f"{section}.{name}"])
+        for section in ("global", "install", ":env:")  # the last one counts
+        for name, variable in [("index-url", "UV_DEFAULT_INDEX"), ("cert", "SSL_CERT_FILE")]
+        if f"{section}.{name}" in pips
+    }
+
+
 def environment(folder, requirements):
     """Make an environment, and return a function that runs a command in it, in `folder`."""
-    venv.create(folder / ".venv", with_pip=True)
+    venv.create(folder / ".venv", symlinks=True)
+    install = [sys.executable, "-m", "uv", "pip", "install", "--python", folder / ".venv"]
+    subprocess.run([*install, *requirements], env=os.environ | index_settings(), check=True)
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     env |= {"PATH": f"{folder / '.venv/bin'}{os.pathsep}{os.defpath}", "MPLBACKEND": "agg"}
     env["no_proxy"] = ",".join(filter(None, [env.get("no_proxy"), "127.0.0.1"]))
@@ -39,8 +56,17 @@ def environment(folder, requirements):
         assert done.returncode == status, done.stdout[-4000:] + done.stderr[-4000:]
         return done.stdout
 
-    run("pip", "install", "--quiet", "--no-compile", *requirements)
     return run
+
+
+def one_after_another(notebooks):
+    """One notebook that runs them all, to spare a kernel for each. No names carry over."""
+    cells = []
+    for name, content in notebooks.items():
+        notebook = json.loads(content)
+        forget = new_cell("code", "forget", "%reset -f")
+        cells += [one | {"id": f"{name[:2]}-{one['id']}"} for one in [forget, *notebook["cells"]]]
+    return notebook | {"cells": cells}
 
 
 def assert_nothing_is_passed(notebook):
@@ -57,7 +83,7 @@ def test_with_colabs_versions_a_notebook_installs_the_sites_wheel_and_runs(tmp_p
     wheel = tmp_path / ".site" / wheel_path()
     wheel.parent.mkdir(parents=True)
     wheel.write_bytes(workbook_files()[wheel_path()])
-    run = environment(tmp_path, COLAB.split())
+    run = environment(tmp_path, ["pip", *COLAB.split()])
     before, requests = set(run("pip", "freeze").splitlines()), []
 
     class Handler(SimpleHTTPRequestHandler):
@@ -66,17 +92,17 @@ def test_with_colabs_versions_a_notebook_installs_the_sites_wheel_and_runs(tmp_p
 
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
         Thread(target=server.serve_forever, daemon=True).start()
-        for name, notebook in downloads(f"http://127.0.0.1:{server.server_port}/.site").items():
-            (tmp_path / name).write_bytes(notebook)
-            run("jupyter", "execute", "--inplace", name)
-            assert_nothing_is_passed(json.loads((tmp_path / name).read_bytes()))
+        notebooks = downloads(f"http://127.0.0.1:{server.server_port}/.site")
+        (tmp_path / "all.ipynb").write_text(json.dumps(one_after_another(notebooks)))
+        run("jupyter", "execute", "--inplace", "all.ipynb")
         server.shutdown()
+    assert_nothing_is_passed(json.loads((tmp_path / "all.ipynb").read_bytes()))
     assert requests == [f"/.site/{wheel_path()}"]
     changed = before ^ set(run("pip", "freeze").splitlines())
     assert [line.split()[0] for line in changed] == ["mlecourse"]
 
     path = tmp_path / "02-geometric.ipynb"
-    notebook = json.loads(path.read_bytes())
+    notebook = json.loads(notebooks[path.name])
     starter = next(c for c in notebook["cells"] if c["id"] == "geometric-estimator-starter")
     starter["source"] = "def theta_hat(x):\n    return x.mean() / (1 + x.mean())"
     path.write_text(json.dumps(notebook))

@@ -53,22 +53,11 @@ def repository(tmp_path_factory):
     return directory
 
 
-@pytest.fixture(scope="module")
-def wheel(repository, tmp_path_factory):
-    directory = tmp_path_factory.mktemp("dist")
-    run(f"'{sys.executable}' -m pip wheel --no-deps '{repository}'", directory)
-    (path,) = directory.glob("*.whl")
-    return path
-
-
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_install_has_the_package_its_data_and_the_workbook(route, request, tmp_path):
+def test_an_install_has_the_package_its_data_and_the_workbook(repository, tmp_path):
+    """To install from git, pip builds a wheel and installs that, so this tries both routes."""
     env = new_environment(tmp_path / "env")
-    if route == "wheel":
-        source = request.getfixturevalue("wheel")
-    else:
-        source = "git+" + request.getfixturevalue("repository").as_uri()
-    run(f"python -m pip install '{source}'", tmp_path, env)
+    run(f"python -m pip wheel --no-deps 'git+{repository.as_uri()}'", tmp_path, env)
+    run("python -m pip install mlecourse-*.whl", tmp_path, env)
 
     (tmp_path / "use.py").write_text(
         "import mlecourse as mle\n"
