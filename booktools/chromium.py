@@ -4,7 +4,8 @@ import shutil
 
 from playwright.sync_api import Browser, Page, Playwright
 
-COMMANDS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+# The headless shell draws no window frame and tabs, and so takes half the work to open a page.
+COMMANDS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
 NOT_FOUND = f"Chromium is not installed: none of {', '.join(COMMANDS)} is on PATH."
 
 

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import nbformat
@@ -22,6 +23,20 @@ LAPTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 390, "height": 800}
 
 
+def skip_typesetting(tab):
+    """Leave a page's own formulas as TeX, which more than halves the work of opening a chapter.
+
+    It is for tests in which layout plays no part. What the page adds later is still typeset.
+    """
+    tab.add_init_script(
+        """document.addEventListener("readystatechange", () => {
+            if (window.MathJax) MathJax.startup ??= { typeset: false };
+        })"""
+    )
+    return tab
+
+
+@cache
 def source_cells(page):
     """The cells of the notebook behind a page; none for a Markdown page."""
     notebook = ROOT / f"{page}.ipynb"

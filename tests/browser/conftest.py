@@ -4,7 +4,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
-from built_site import DESKTOP, SITE
+from built_site import DESKTOP, SITE, skip_typesetting
 from playwright.sync_api import expect, sync_playwright
 
 from booktools import chromium
@@ -49,6 +49,11 @@ def tab(new_tab):
         yield tab
 
 
+@pytest.fixture
+def untypeset_tab(tab):
+    return skip_typesetting(tab)
+
+
 class QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
@@ -64,7 +69,13 @@ def server(site):
         httpd.shutdown()
 
 
-@pytest.fixture(params=["server", "file"])
-def base(request, server, site):
+@pytest.fixture(scope="session")
+def disk(site):
+    """The site's address when it is read with no server."""
+    return f"{site.as_uri()}/"
+
+
+@pytest.fixture(params=["server", "disk"])
+def base(request):
     """The site's address, for each of the two ways to read it."""
-    return server if request.param == "server" else f"{site.as_uri()}/"
+    return request.getfixturevalue(request.param)

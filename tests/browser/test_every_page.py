@@ -1,7 +1,7 @@
 """What must hold on every page.
 
-Typesetting and laying out a chapter are slow. So each page is loaded once, from disk, which allows
-less than a server does, and all its tests on a laptop come before those on a phone.
+Typesetting and laying out a chapter are slow. So each page is loaded once, from disk and from a
+server by turns, and all its tests on a laptop come before those on a phone.
 """
 
 import re
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import nbformat
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from accessibility import COLOUR_RULES, violations
 from built_site import CHAPTERS, LAPTOP, PAGES, PHONE, ROOT, Watch, source_cells, tagged
 from playwright.sync_api import Page, expect
 
@@ -36,9 +36,9 @@ class Visit:
 
 
 @pytest.fixture(scope="module", params=[*PAGES, "search"])
-def loaded(request, new_tab, site):
+def loaded(request, new_tab, server, disk):
     with new_tab(LAPTOP) as tab:
-        watch = Watch(f"{site.as_uri()}/").attach(tab)
+        watch = Watch(server if request.param_index % 2 else disk).attach(tab)
         chromium.open_page(tab, f"{watch.base}{request.param}.html")
         assert tab.locator("article details[open]").count() == 0
         chromium.unfold(tab)
@@ -55,6 +55,8 @@ def visit(loaded):
 
 def show(tab, viewport):
     """A laptop has the light theme, and a phone the dark."""
+    if tab.viewport_size == viewport:
+        return
     theme = "dark" if viewport == PHONE else "light"
     tab.set_viewport_size(viewport)
     tab.emulate_media(color_scheme=theme)
@@ -74,14 +76,6 @@ def assert_maths_is_typeset(tab):
         }"""
     )
     assert RAW_TEX.findall(prose) == []
-
-
-def assert_axe_finds_nothing(tab):
-    # No default rule needs the style sheets fetched again, and axe would misread their @imports.
-    options = {"resultTypes": ["violations"], "preload": {"assets": ["media"]}}
-    # What MathJax draws is hidden from screen readers, and is most of a chapter's elements.
-    results = Axe().run(tab, context={"exclude": ["mjx-math"]}, options=options)
-    assert results.violations_count == 0, results.generate_report()
 
 
 def test_maths_is_typeset_with_mathml(visit):
@@ -152,7 +146,7 @@ def test_one_key_opens_each_numbered_exercises_solution_and_code(visit):
 
 def test_a_notebooks_page_offers_the_students_notebook(visit):
     source = ROOT / f"{visit.name}.ipynb"
-    link = visit.tab.get_by_role("link", name="Download notebook")
+    link = visit.tab.locator("a", has_text="Download notebook")
     assert link.count() == source.exists()
     if source.exists():
         with visit.tab.expect_download() as download:
@@ -165,14 +159,6 @@ def test_a_notebooks_page_offers_the_students_notebook(visit):
         assert not re.search(r"```\{|:::|\{eq\}", "".join(cell.source for cell in cells))
     if visit.name in CHAPTERS:
         expect(visit.tab.locator("#exercises > p").first).to_contain_text(source.name)
-
-
-def test_axe_finds_nothing(visit):
-    if visit.name in EACH_KIND:
-        show(visit.tab, LAPTOP)
-        assert_axe_finds_nothing(visit.tab)
-    show(visit.tab, PHONE)
-    assert_axe_finds_nothing(visit.tab)
 
 
 def test_only_boxes_scroll_sideways_on_a_phone(visit):
@@ -233,3 +219,15 @@ def test_contents_menu_opens_on_a_phone(visit):
     expect(last_entry).to_be_visible()
     visit.tab.keyboard.press("Escape")
     expect(last_entry).to_be_hidden()
+    # Leave the button, or its tooltip would stay on the page.
+    visit.tab.mouse.move(0, PHONE["height"] / 2)
+    visit.tab.evaluate("document.activeElement.blur()")
+    visit.tab.locator(".tooltip").wait_for(state="detached")
+
+
+def test_axe_finds_nothing(visit):
+    """This comes last, since it thins the page."""
+    show(visit.tab, PHONE)
+    assert violations(visit.tab) == []
+    show(visit.tab, LAPTOP)
+    assert violations(visit.tab, rules=None if visit.name in EACH_KIND else COLOUR_RULES) == []

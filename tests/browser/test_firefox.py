@@ -59,8 +59,8 @@ def firefox(tmp_path_factory, downloads):
     browser.quit(in_app=False, clean=True)
 
 
-def test_a_derivation_is_checked_and_survives_a_reload(firefox, base):
-    firefox.open(f"{base}chapters/03-exponential.html")
+def test_a_derivation_is_checked_and_survives_a_reload(firefox, disk):
+    firefox.open(f"{disk}chapters/03-exponential.html")
     step = "#practice-exponential [data-step=estimator]"
     firefox.press("#practice-exponential .practice-start")
     firefox.find(f"{step} textarea").send_keys("n/θ = S" + Keys.ENTER + "θ = S/n")
@@ -70,8 +70,8 @@ def test_a_derivation_is_checked_and_survives_a_reload(firefox, base):
     assert "upside down" in firefox.find(f"{step}[data-status=wrong] [role=status]").text
 
 
-def test_a_search_ends_with_the_word_in_view(firefox, base):
-    firefox.open(f"{base}search.html?q=Jensen")
+def test_a_search_ends_with_the_word_in_view(firefox, server):
+    firefox.open(f"{server}search.html?q=Jensen")
     firefox.press("#search-results a[href*='02-geometric']")
     firefox.find(".found mark")
     firefox.find("article .math mjx-container")
@@ -88,25 +88,22 @@ def test_a_reload_keeps_the_place_and_the_open_folds(firefox, server):
     assert firefox.until(IN_VIEW, "details.solution[open] > summary")
 
 
-def test_a_slider_moves(firefox, base):
-    firefox.open(f"{base}chapters/02-geometric.html")
+def test_from_disk_a_slider_moves_and_the_notebook_downloads(firefox, disk, site, downloads):
+    firefox.open(f"{disk}chapters/02-geometric.html")
     before = firefox.find(".mle-slider img").get_attribute("src")
     firefox.find(".mle-slider input:enabled").send_keys(Keys.ARROW_RIGHT)
     assert firefox.until(
         "return document.querySelector('.mle-slider img').src !== arguments[0]", before
     )
 
-
-def test_a_notebook_downloads_from_disk(firefox, site, downloads):
-    firefox.open(f"{site.as_uri()}/chapters/02-geometric.html")
     firefox.find("a[download]").click()
     saved, offered = downloads / "02-geometric.ipynb", site / "notebooks" / "02-geometric.ipynb"
     wait = Wait(firefox, timeout=PATIENCE)
     assert wait.until(lambda _: saved.exists() and saved.read_bytes() == offered.read_bytes())
 
 
-def test_a_deck_turns_its_slides(firefox, base):
-    firefox.open(f"{base}{DECKS[0]}.html")
+def test_a_deck_turns_its_slides(firefox, disk):
+    firefox.open(f"{disk}{DECKS[0]}.html")
     first = firefox.find(".reveal.ready section.present").text
     firefox.find("body").send_keys(Keys.ARROW_RIGHT)
     assert Wait(firefox, PATIENCE).until(lambda _: firefox.find("section.present").text != first)

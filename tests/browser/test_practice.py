@@ -1,12 +1,16 @@
-"""Derivations typed into the page, as a student meets them."""
+"""Derivations typed into the page, as a student meets them.
+
+The checker takes seconds to start. So tests share a page where they can, and go without the checker
+where they ask it nothing.
+"""
 
 import json
 import random
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from built_site import CHAPTERS, PHONE, Watch
+from accessibility import violations
+from built_site import CHAPTERS, PHONE, Watch, skip_typesetting
 from playwright.sync_api import expect
 
 from booktools import chromium
@@ -15,14 +19,30 @@ from mletutor.exercises.problems import bank, practice
 
 CHAPTER, PRACTICE = "chapters/03-exponential.html", "chapters/practice.html"
 STORED = Path(__file__).parents[1] / "fixtures" / "browser-storage-1.json"
+CHECKER = "**/practice/python.js"
 
 
-def start(tab, address, name):
-    chromium.open_page(tab, address)
+def open_problem(tab, name):
     problem = tab.locator(f"#practice-{name}")
     problem.locator("summary, .practice-start").first.click()
     expect(problem.get_by_role("textbox").first).to_be_visible()
     return problem
+
+
+def start(tab, address, name):
+    chromium.open_page(tab, address)
+    return open_problem(tab, name)
+
+
+def withhold_checker(tab):
+    tab.route(CHECKER, lambda route: route.abort())
+    return tab
+
+
+def published_key(site, name, seed):
+    """A version's key as the site gives it to the page."""
+    script = (site / "_static" / "practice" / f"{name}.js").read_text(encoding="utf-8")
+    return json.loads(script.partition(" = ")[2].removesuffix(";\n"))[seed]
 
 
 def check(problem, name, text):
@@ -33,11 +53,11 @@ def check(problem, name, text):
     return step
 
 
-def test_a_student_on_a_phone_is_told_the_line_and_the_mistake(new_tab, base):
+def test_a_student_on_a_phone_is_told_the_mistake_and_prints_a_plain_question(new_tab, disk):
     with new_tab(PHONE) as tab:
-        watch = Watch(base).attach(tab)
+        watch = Watch(disk).attach(tab)
         tab.emulate_media(color_scheme="dark")
-        problem = start(tab, base + CHAPTER, "exponential")
+        problem = start(tab, disk + CHAPTER, "exponential")
         expect(check(problem, "loglik", "ln θ - θ Σx")).to_contain_text("factor n")
         expect(check(problem, "score", "1/θ - Σx")).to_contain_text("follows rightly")
         expect(check(problem, "loglik", "n ln theta - theta S")).to_contain_text("Correct.")
@@ -57,50 +77,131 @@ def test_a_student_on_a_phone_is_told_the_line_and_the_mistake(new_tab, base):
         expect(step.locator(".practice-solution mjx-container").first).to_be_visible()
         chromium.settle(tab)
         assert tab.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-        options = {"resultTypes": ["violations"], "preload": {"assets": ["media"]}}
-        results = Axe().run(tab, context="#practice-exponential", options=options)
-        assert results.violations_count == 0, results.generate_report()
+
+        # On paper, a problem is a plain question, whether or not it has been worked on.
+        tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+        tab.emulate_media(media="print")
+        for printed in (problem, tab.locator("#practice-exponential-mean")):
+            expect(printed.get_by_text("Find the score")).to_be_visible()
+            assert printed.locator(":is(button, textarea, [role=status]):visible").count() == 0
+            assert printed.locator(".math:visible:not(:has(mjx-container))").count() == 0
+        tab.emulate_media(media="screen")
+        assert violations(tab, "#practice-exponential") == []
         assert watch.faults == []
 
 
-def test_a_short_line_is_not_said_to_scroll(tab, server):
-    step = start(tab, server + PRACTICE, "line").locator("[data-step=estimator_slope]")
-    step.get_by_role("textbox").fill("β(Σx² - n xbar²) = Σxy + n xbar ybar\nβ = ybar\nβ = xbar")
-    formulas = step.locator(".practice-line .math > mjx-container")
-    expect(formulas).to_have_count(3)
-    chromium.settle(tab)
-    assert formulas.evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)")
+@pytest.fixture(scope="class")
+def context(browser):
+    """For tabs that share their storage."""
+    with browser.new_context(reduced_motion="reduce") as context:
+        context.set_default_timeout(120_000)  # as for one tab, so that a busy machine fails nothing
+        context.on("dialog", lambda dialog: dialog.accept())
+        yield context
 
 
-def test_it_works_by_keyboard_alone(tab, server):
-    chromium.open_page(tab, server + CHAPTER)
-    problem = tab.locator("#practice-exponential")
-    problem.get_by_role("button", name="Work it here").press("Enter")
-    expect(problem.get_by_role("textbox", name="Log-likelihood")).to_be_focused()
-    tab.keyboard.type("nln(theta)-theta*n*xbar")
-    for key in ("Tab", "Enter", "Tab", "Tab", "Tab"):
-        tab.keyboard.press(key)
-    expect(problem.get_by_role("textbox", name="Score")).to_be_focused()
-    tab.keyboard.type("n/theta-S")
-    tab.keyboard.press("Control+Enter")
-    expect(problem.locator("[data-status=passed]")).to_have_count(2)
+class TestInAChapter:
+    """Each test has a problem of its own."""
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def tab(context, server):
+        tab = skip_typesetting(context).new_page()
+        chromium.open_page(tab, server + CHAPTER)
+        return tab
+
+    def test_it_works_by_keyboard_alone(self, tab):
+        problem = tab.locator("#practice-exponential")
+        problem.get_by_role("button", name="Work it here").press("Enter")
+        expect(problem.get_by_role("textbox", name="Log-likelihood")).to_be_focused()
+        tab.keyboard.type("nln(theta)-theta*n*xbar")
+        for key in ("Tab", "Enter", "Tab", "Tab", "Tab"):
+            tab.keyboard.press(key)
+        expect(problem.get_by_role("textbox", name="Score")).to_be_focused()
+        tab.keyboard.type("n/theta-S")
+        tab.keyboard.press("Control+Enter")
+        expect(problem.locator("[data-status=passed]")).to_have_count(2)
+
+    def test_a_problem_solved_here_stays_ticked(self, tab, context, server):
+        problem = open_problem(tab, "exponential-mean")
+        seed = int(problem.get_attribute("data-seeds").split()[0])
+        working = practice("exponential-mean", seed).working
+        for step in problem.get_attribute("data-steps").split():
+            check(problem, step, working[step])
+        problem.get_by_role("textbox").first.fill("n")
+        expect(problem).to_contain_text("✓ 1 solved")
+        with context.new_page() as other:
+            other.goto(server + PRACTICE)
+            summary = other.locator("#practice-exponential-mean summary")
+            expect(summary).to_contain_text("✓ 1 solved")
+
+    def test_a_page_that_back_restores_shows_what_was_typed_since(self, tab):
+        """Playwright turns the back-forward cache off, so the test stands in for it."""
+        problem = open_problem(tab, "gamma")
+        seed = problem.get_attribute("data-seeds").split()[0]
+        tab.evaluate(
+            """record => {
+                localStorage["mlecourse/1/problem/gamma"] = JSON.stringify(record);
+                dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
+            }""",
+            {"answers": {seed: {"score": {"text": "n/θ"}}}},
+        )
+        expect(problem.get_by_role("textbox", name="Score")).to_have_value("n/θ")
 
 
-def test_work_survives_a_reload_and_another_one(tab, base):
-    problem = start(tab, base + PRACTICE, "exponential")
-    first = problem.locator(".practice-question").text_content()
-    check(problem, "loglik", "n ln θ - θS")
-    problem.get_by_role("textbox", name="Score").fill("n/")
-    problem.get_by_role("button", name="θ", exact=True).click()
-    problem.get_by_role("button", name="Another one").click()
-    expect(problem.get_by_role("textbox").first).to_be_empty()
-    assert problem.locator(".practice-question").text_content() != first
-    tab.reload()
-    expect(problem).to_contain_text("Version 2 of")
-    problem.get_by_role("button", name="The one before").click()
-    expect(problem.get_by_role("textbox", name="Score")).to_have_value("n/θ")
-    expect(problem.locator("[data-step=loglik]")).to_contain_text("Correct.")
-    expect(problem.locator("summary")).to_contain_text("1 of ")
+class TestOnThePracticePage:
+    """Each test has a problem of its own."""
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def tab(context, disk):
+        tab = context.new_page()
+        chromium.open_page(tab, disk + PRACTICE)
+        return tab
+
+    def test_a_short_line_is_not_said_to_scroll(self, tab):
+        step = open_problem(tab, "line").locator("[data-step=estimator_slope]")
+        step.get_by_role("textbox").fill("β(Σx² - n xbar²) = Σxy + n xbar ybar\nβ = ybar\nβ = xbar")
+        formulas = step.locator(".practice-line .math > mjx-container")
+        expect(formulas).to_have_count(3)
+        chromium.settle(tab)
+        assert formulas.evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)")
+
+    def test_another_tab_shows_what_is_typed_here(self, tab, context, disk):
+        with withhold_checker(skip_typesetting(context.new_page())) as other:
+            in_chapter = start(other, disk + CHAPTER, "exponential-mean")
+            check(open_problem(tab, "exponential-mean"), "score", "-n/μ + S/μ^2")
+            expect(in_chapter.get_by_role("textbox", name="Score")).to_have_value("-n/μ + S/μ^2")
+            expect(in_chapter.locator("[data-step=score]")).to_contain_text("Correct.")
+
+    def test_a_reload_keeps_the_place_and_the_work_on_each_version(self, tab):
+        problem = open_problem(tab, "exponential")
+        first = problem.locator(".practice-question").text_content()
+        check(problem, "loglik", "n ln θ - θS")
+        problem.get_by_role("textbox", name="Score").fill("n/")
+        problem.get_by_role("button", name="θ", exact=True).click()
+        problem.get_by_role("button", name="Another one").click()
+        expect(problem.get_by_role("textbox").first).to_be_empty()
+        assert problem.locator(".practice-question").text_content() != first
+
+        # The lines of this working are drawn late, and push what is below them down.
+        check(open_problem(tab, "geometric"), "score", "ℓ = n ln(1-θ) + S ln θ\nn/θ")
+        box = open_problem(tab, "pareto").locator("[data-step=information] textarea")
+        box.evaluate("box => box.scrollIntoView({ block: 'center', behavior: 'instant' })")
+        top = box.bounding_box()["y"]
+        tab.reload()
+        expect(tab.locator("#practice-geometric .practice-line")).to_have_count(2)
+        tab.wait_for_function(
+            """() => [...document.querySelectorAll(".practice-step")].every(step =>
+                !step.querySelector("textarea").value || step.querySelector(".practice-line"))"""
+        )
+        chromium.settle(tab)
+        assert box.bounding_box()["y"] == pytest.approx(top, abs=10)
+
+        expect(problem).to_contain_text("Version 2 of")
+        problem.get_by_role("button", name="The one before").click()
+        expect(problem.get_by_role("textbox", name="Score")).to_have_value("n/θ")
+        expect(problem.locator("[data-step=loglik]")).to_contain_text("Correct.")
+        expect(problem.locator("summary")).to_contain_text("1 of ")
 
 
 def test_a_page_opened_from_a_file_always_reaches_its_storage(tab, site, tmp_path):
@@ -116,7 +217,8 @@ def test_a_page_opened_from_a_file_always_reaches_its_storage(tab, site, tmp_pat
         tab.reload()
 
 
-def test_work_stored_in_format_1_still_opens_and_is_still_right(tab, server):
+def test_work_stored_in_format_1_still_opens_and_is_still_right(untypeset_tab, server, site):
+    tab = withhold_checker(untypeset_tab)
     tab.goto(server + PRACTICE)
     stored = json.loads(STORED.read_text(encoding="utf-8"))
     tab.evaluate("s => Object.keys(s).forEach(k => localStorage[k] = JSON.stringify(s[k]))", stored)
@@ -127,23 +229,29 @@ def test_work_stored_in_format_1_still_opens_and_is_still_right(tab, server):
     assert {name.rpartition("/")[2] for name in stored} == set(bank())
     for name, record in stored.items():
         for seed, answers in record["answers"].items():
-            marker = Marker(practice(name.rpartition("/")[2], int(seed)).key)
+            marker = Marker(published_key(site, name.rpartition("/")[2], int(seed)))
             for step, answer in answers.items():
                 assert marker.mark(step, answer["text"]).status == "passed", (name, seed, step)
 
 
-def test_a_browser_that_will_not_save_says_so_and_still_checks(tab, server):
+def test_a_browser_that_fails_to_load_and_will_not_save_says_so_and_recovers(untypeset_tab, server):
+    tab = withhold_checker(untypeset_tab)
     tab.add_init_script(
         "const set = Storage.prototype.setItem; Storage.prototype.setItem = function (key, value)"
         "{ if (key.startsWith('mlecourse')) throw Error('full'); set.call(this, key, value) }"
     )
     problem = start(tab, server + CHAPTER, "exponential")
+    problem.get_by_role("textbox").first.fill("n")
+    problem.get_by_role("button", name="Check").first.click()
+    expect(problem.get_by_text("could not be loaded")).to_have_count(2)
+    tab.unroute(CHECKER)
     expect(check(problem, "score", "n/θ - S")).to_contain_text("Correct.")
+    expect(problem).not_to_contain_text("could not be loaded")
     expect(problem.get_by_role("alert")).to_contain_text("reload will lose")
 
 
-def test_a_mock_exam_is_marked_only_at_the_end(tab, server):
-    warnings = []
+def test_a_mock_exam_is_marked_only_at_the_end(untypeset_tab, server):
+    tab, warnings = withhold_checker(untypeset_tab), []
     tab.on("dialog", lambda dialog: (warnings.append(dialog.message), dialog.accept()))
     chromium.open_page(tab, server + PRACTICE)
     exam = tab.locator(".practice-exam")
@@ -151,11 +259,12 @@ def test_a_mock_exam_is_marked_only_at_the_end(tab, server):
     expect(exam.locator(".practice")).to_have_count(4)
     drawn = tab.evaluate("JSON.parse(localStorage['mlecourse/1/exam']).problems")
     assert len({bank()[one["name"]].topic for one in drawn}) == 4
-    problems = [practice(one["name"], one["seed"]) for one in drawn]
+    problem = practice(drawn[0]["name"], drawn[0]["seed"])
     assert len({one["steps"][-1] for one in drawn}) == 4
     for step in drawn[0]["steps"]:
-        exam.locator(f"[data-step={step}] textarea").first.fill(problems[0].working[step])
+        exam.locator(f"[data-step={step}] textarea").first.fill(problem.working[step])
     exam.locator("[data-step=loglik] textarea").last.fill("n or so")
+    tab.unroute(CHECKER)
     tab.reload()
     expect(exam.locator("[data-step=loglik] textarea").last).to_have_value("n or so")
     expect(exam.locator("[data-step=loglik]").last).to_contain_text("Not read.")
@@ -165,15 +274,17 @@ def test_a_mock_exam_is_marked_only_at_the_end(tab, server):
     first, possible = len(drawn[0]["steps"]), sum(len(one["steps"]) for one in drawn)
     expect(exam.get_by_text("Your mark is")).to_be_in_viewport()
     assert "Not read, so no mark: 4(a)." in warnings[0]
-    for _ in range(2):
+    for is_reloaded in (False, True):
+        if is_reloaded:
+            withhold_checker(tab).reload()
         expect(exam).to_contain_text(f"Your mark is {first} out of {possible}.")
-        expect(exam).to_contain_text(f"Question 1, {problems[0].title}: {first} out of {first}")
+        expect(exam).to_contain_text(f"Question 1, {problem.title}: {first} out of {first}")
         expect(exam.get_by_role("button", name="Solution")).to_have_count(possible)
         expect(exam).not_to_contain_text("Type your answer first")
-        tab.reload()
 
 
-def test_an_exam_stored_without_its_steps_keeps_the_usual_ones(tab, server):
+def test_an_exam_stored_without_its_steps_keeps_the_usual_ones(untypeset_tab, server):
+    tab = withhold_checker(untypeset_tab)
     tab.goto(server + PRACTICE)
     answers = {"pareto": {"se": {"text": "0.5"}}}
     record = {"problems": [{"name": "pareto", "seed": 3}], "answers": answers, "marked": False}
@@ -183,53 +294,12 @@ def test_an_exam_stored_without_its_steps_keeps_the_usual_ones(tab, server):
     expect(tab.locator(".practice-exam textarea")).to_have_count(8)
 
 
-def test_a_problem_solved_in_its_chapter_stays_ticked(tab, server):
-    problem = start(tab, server + CHAPTER, "exponential")
-    seed = int(problem.get_attribute("data-seeds").split()[0])
-    working = practice("exponential", seed).working
-    for step in problem.get_attribute("data-steps").split():
-        check(problem, step, working[step])
-    problem.get_by_role("textbox").first.fill("n")
-    expect(problem).to_contain_text("✓ 1 solved")
-    chromium.open_page(tab, server + PRACTICE)
-    expect(tab.locator("#practice-exponential summary")).to_contain_text("✓ 1 solved")
-
-
-def test_a_reload_with_two_problems_open_keeps_the_place(tab, server):
-    check(start(tab, server + PRACTICE, "geometric"), "score", "ℓ = n ln(1-θ) + S ln θ\nn/θ")
-    tab.locator("#practice-pareto summary").click()
-    box = tab.locator("#practice-pareto [data-step=information] textarea")
-    box.evaluate("box => box.scrollIntoView({ block: 'center', behavior: 'instant' })")
-    top = box.bounding_box()["y"]
-    tab.reload()
-    expect(tab.locator("#practice-geometric .practice-line")).to_have_count(2)
-    chromium.settle(tab)
-    assert box.bounding_box()["y"] == pytest.approx(top, abs=10)
-
-
-def test_a_failure_to_load_is_forgotten_after_a_good_try(tab, server):
-    tab.route("**/practice/python.js", lambda route: route.abort())
-    problem = start(tab, server + CHAPTER, "exponential")
-    problem.get_by_role("textbox").first.fill("n")
-    problem.get_by_role("button", name="Check").first.click()
-    expect(problem.get_by_text("could not be loaded")).to_have_count(2)
-    tab.unroute("**/practice/python.js")
-    check(problem, "score", "n/θ - S")
-    expect(problem).not_to_contain_text("could not be loaded")
-
-
-@pytest.fixture
-def two_tabs(browser):
-    with browser.new_context(reduced_motion="reduce") as context:
-        context.set_default_timeout(120_000)  # as for one tab, so that a busy machine fails nothing
-        context.on("dialog", lambda dialog: dialog.accept())
-        yield context.new_page(), context.new_page()
-
-
-def test_a_second_tab_keeps_up_with_the_exam(two_tabs, base):
-    exams = first, second = [tab.locator(".practice-exam") for tab in two_tabs]
-    for tab in two_tabs:
-        chromium.open_page(tab, base + PRACTICE)
+def test_a_second_tab_keeps_up_with_the_exam(context, server):
+    skip_typesetting(context)
+    tabs = withhold_checker(context.new_page()), context.new_page()
+    exams = first, second = [tab.locator(".practice-exam") for tab in tabs]
+    for tab in tabs:
+        chromium.open_page(tab, server + PRACTICE)
     first.get_by_role("button", name="Start a mock exam").click()
     first.get_by_role("textbox").first.fill("2n")
     expect(second.get_by_role("textbox").first).to_have_value("2n")
@@ -242,42 +312,9 @@ def test_a_second_tab_keeps_up_with_the_exam(two_tabs, base):
     expect(first.get_by_role("textbox").first).to_be_empty()
 
 
-def test_a_problem_shows_what_was_typed_in_another_tab(two_tabs, base):
-    in_chapter = start(two_tabs[0], base + CHAPTER, "exponential")
-    check(start(two_tabs[1], base + PRACTICE, "exponential"), "score", "n/θ - S")
-    expect(in_chapter.get_by_role("textbox", name="Score")).to_have_value("n/θ - S")
-    expect(in_chapter.locator("[data-step=score]")).to_contain_text("Correct.")
-
-
-def test_a_page_that_back_restores_shows_what_was_typed_since(tab, server):
-    """Playwright turns the back-forward cache off, so the test stands in for it."""
-    problem = start(tab, server + CHAPTER, "exponential")
-    tab.evaluate(
-        """record => {
-            localStorage["mlecourse/1/problem/exponential"] = JSON.stringify(record);
-            dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
-        }""",
-        {"answers": {"0": {"score": {"text": "n/θ"}}}},
-    )
-    expect(problem.get_by_role("textbox", name="Score")).to_have_value("n/θ")
-
-
-@pytest.mark.parametrize("is_touched", [False, True])
-def test_it_prints_as_a_plain_question(tab, server, is_touched):
-    chromium.open_page(tab, server + CHAPTER)
-    problem = tab.locator("#practice-exponential")
-    if is_touched:
-        check(start(tab, server + CHAPTER, "exponential"), "score", "n/θ - S")
-    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
-    tab.emulate_media(media="print")
-    expect(problem.get_by_text("Find the score")).to_be_visible()
-    assert problem.locator(":is(button, textarea, [role=status]):visible").count() == 0
-    assert problem.locator(".math:visible:not(:has(mjx-container))").count() == 0
-
-
-def test_reading_loads_no_checker(tab, server):
-    watch = Watch(server).attach(tab)
-    chromium.open_page(tab, server + CHAPTER)
+def test_reading_loads_no_checker(untypeset_tab, server):
+    watch = Watch(server).attach(untypeset_tab)
+    chromium.open_page(untypeset_tab, server + CHAPTER)
     assert [file for file in watch.loaded if "/practice/" in file] == [
         "_static/practice/practice.js"
     ]
@@ -293,10 +330,11 @@ def test_the_chapters_and_the_practice_page_hold_their_problems(site):
     ] == []
 
 
-def test_the_browsers_python_gives_cpythons_verdicts(tab, server):
+def test_the_browsers_python_gives_cpythons_verdicts(untypeset_tab, server):
     """Brython is another implementation, so both mark answers that are right, wrong or mangled."""
-    problem = start(tab, server + PRACTICE, "exponential")
-    check(problem, "score", "n/θ")
+    tab = untypeset_tab
+    tab.goto(server + PRACTICE)
+    tab.add_script_tag(url=f"{server}_static/practice/python.js")
     rng, requests, expected = random.Random(0), [], []
     for name in list(bank())[1::3]:
         made = practice(name, seed=1)

@@ -55,16 +55,17 @@ def bare_tex(block):
     return re.sub(r"\\(begin|end)\{split\}|\\[\[\],;]|[\s.,]", "", tex)
 
 
-@pytest.fixture
-def screen(new_tab):
+@pytest.fixture(scope="module")
+def loaded_deck(new_tab, disk):
     with new_tab(SCREEN) as tab:
+        chromium.open_page(tab, disk + DECK)
         yield tab
 
 
 @pytest.fixture
-def deck(screen, site):
-    chromium.open_page(screen, (site / DECK).as_uri())
-    return screen
+def deck(loaded_deck):
+    loaded_deck.evaluate("document.activeElement.blur(); Reveal.slide(0)")
+    return loaded_deck
 
 
 def go_to(tab, selector):
@@ -102,16 +103,19 @@ def test_deck_is_a_lecture_on_its_chapter(site, name):
 
 
 @pytest.mark.parametrize("name", DECKS)
-def test_every_slide_fits_and_is_typeset_without_the_network(screen, site, name):
-    watch = Watch(f"{site.as_uri()}/").attach(screen)
-    chromium.open_page(screen, f"{site.as_uri()}/{name}.html")
-    assert screen.evaluate(FAULTS) == []
-    assert watch.faults == []
+def test_every_slide_fits_and_is_typeset_without_the_network(new_tab, server, disk, name):
+    base = server if DECKS.index(name) % 2 else disk
+    with new_tab(SCREEN) as screen:
+        watch = Watch(base).attach(screen)
+        chromium.open_page(screen, f"{base}{name}.html")
+        assert screen.evaluate(FAULTS) == []
+        assert watch.faults == []
 
 
-def test_chapter_and_deck_link_to_each_other(tab, base):
-    watch = Watch(base).attach(tab)
-    tab.goto(f"{base}chapters/02-geometric.html")
+def test_chapter_and_deck_link_to_each_other(untypeset_tab, server):
+    tab = untypeset_tab
+    watch = Watch(server).attach(tab)
+    tab.goto(f"{server}chapters/02-geometric.html")
     tab.get_by_role("link", name="Slides", exact=True).click()
     expect(tab.locator(".present h1")).to_have_text("The geometric distribution")
     tab.get_by_role("link", name="Read the chapter").click()
@@ -126,6 +130,7 @@ def test_keys_turn_the_slides_and_a_reload_keeps_the_place(deck):
     deck.wait_for_url("**#/2")
     deck.reload()
     expect(deck.locator(".present h2")).to_have_text("Doctor visits in a year")
+    chromium.wait_for_formulas(deck)
 
 
 def test_derivation_appears_a_line_at_a_time(deck):
@@ -162,28 +167,25 @@ def test_arrows_turn_the_slide_again_after_the_mouse_has_moved_a_slider(deck):
     assert position(deck) == place + 1
 
 
-def test_notes_are_for_the_speaker_alone(screen, base):
-    chromium.open_page(screen, base + DECK)
-    expect(screen.get_by_text("Ask for guesses")).to_be_hidden()
-    with screen.expect_popup() as popup:
-        screen.keyboard.press("s")
-    notes = popup.value.locator(".speaker-controls-notes")
-    expect(notes).to_contain_text("Ask for guesses")
-    screen.keyboard.press("ArrowRight")
-    expect(notes).to_contain_text("RAND Health Insurance Experiment")
+def test_notes_are_for_the_speaker_alone_and_leave_the_rooms_deck_where_it_was(new_tab, base):
+    with new_tab(SCREEN) as screen:
+        chromium.open_page(screen, base + DECK)
+        expect(screen.get_by_text("Ask for guesses")).to_be_hidden()
+        slide = go_to(screen, "h2:text('is a product')")
+        screen.keyboard.press("Space")  # part of the way through a derivation
+        before = screen.evaluate("Reveal.getIndices()")
+        with screen.expect_popup() as popup:
+            screen.keyboard.press("s")
+        copy = popup.value.frame_locator("#current-slide iframe")
+        expect(copy.locator(".ready .present h2")).to_have_text(slide.locator("h2").text_content())
+        upcoming = popup.value.frame_locator("#upcoming-slide iframe")
+        expect(upcoming.locator(".ready .present mjx-mtr.visible")).to_have_count(2)
+        screen.wait_for_timeout(1000)  # for any message that the copies send back
+        assert screen.evaluate("Reveal.getIndices()") == before
+        assert screen.url.split("#/")[1].split("/")[0] == str(before["h"] + 1)
 
-
-def test_opening_the_notes_leaves_the_rooms_deck_where_it_was(screen, base):
-    chromium.open_page(screen, base + DECK)
-    slide = go_to(screen, "h2:text('is a product')")
-    screen.keyboard.press("Space")  # part of the way through a derivation
-    before = screen.evaluate("Reveal.getIndices()")
-    with screen.expect_popup() as popup:
-        screen.keyboard.press("s")
-    copy = popup.value.frame_locator("#current-slide iframe")
-    expect(copy.locator(".ready .present h2")).to_have_text(slide.locator("h2").text_content())
-    upcoming = popup.value.frame_locator("#upcoming-slide iframe")
-    expect(upcoming.locator(".ready .present mjx-mtr.visible")).to_have_count(2)
-    screen.wait_for_timeout(1000)  # for any message that the copies send back
-    assert screen.evaluate("Reveal.getIndices()") == before
-    assert screen.url.split("#/")[1].split("/")[0] == str(before["h"] + 1)
+        notes = popup.value.locator(".speaker-controls-notes")
+        screen.keyboard.press("Home")
+        expect(notes).to_contain_text("Ask for guesses")
+        screen.keyboard.press("ArrowRight")
+        expect(notes).to_contain_text("RAND Health Insurance Experiment")

@@ -1,17 +1,17 @@
 """What concerns the site as a whole: its way in, search, links, downloads and weight."""
 
 import re
-import subprocess
-import sys
 from functools import cache
+from html import unescape
 from inspect import getdoc
 from io import BytesIO
 from pkgutil import resolve_name
 from urllib.parse import unquote, urldefrag, urljoin
 from zipfile import ZipFile
 
+import pytest
 from bs4 import BeautifulSoup
-from built_site import DECKS, PAGES, PHONE, Watch
+from built_site import DECKS, PAGES, PHONE, SITE, Watch
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
@@ -31,19 +31,16 @@ def test_the_sites_address_leads_to_the_front_page(tab, base):
     expect(tab.locator("article h1")).to_contain_text("Maximum Likelihood for Econometrics")
 
 
-def test_downloaded_notebook_runs(tab, base, tmp_path):
+def test_a_chapter_gives_its_notebook_and_the_whole_workbook(untypeset_tab, base):
+    """tests/test_environments.py runs these notebooks."""
+    tab = untypeset_tab
     tab.goto(base + CHAPTER)
     with tab.expect_download() as download:
         tab.get_by_role("link", name="Download notebook").click()
-    notebook = tmp_path / download.value.suggested_filename
-    download.value.save_as(notebook)
-    command = [sys.executable, "-m", "jupyter", "execute", "--inplace", notebook]
-    subprocess.run(command, cwd=tmp_path, check=True)
-    assert "image/png" in notebook.read_text(encoding="utf-8")
+    assert download.value.suggested_filename == "02-geometric.ipynb"
+    offered = SITE / "notebooks" / "02-geometric.ipynb"
+    assert download.value.path().read_bytes() == offered.read_bytes()
 
-
-def test_the_exercises_lead_to_the_whole_workbook(tab, base):
-    tab.goto(base + CHAPTER)
     with tab.expect_download() as download:
         tab.locator("#exercises").get_by_role("link", name="the workbook").click()
     with ZipFile(download.value.path()) as archive:
@@ -51,11 +48,20 @@ def test_the_exercises_lead_to_the_whole_workbook(tab, base):
         assert {f"workbook/{wheel}", "workbook/02-geometric.ipynb"} <= set(archive.namelist())
 
 
-def test_site_carries_little_that_is_never_loaded(tab, server, site):
-    watch = Watch(server).attach(tab)
-    chromium.open_page(tab, server + CHAPTER)
+@pytest.fixture(scope="module")
+def dark_phone(new_tab, server):
+    """A chapter in the dark theme on a phone, and the files that it has loaded."""
+    with new_tab(PHONE) as tab:
+        watch = Watch(server).attach(tab)
+        tab.emulate_media(color_scheme="dark")
+        chromium.open_page(tab, server + CHAPTER)
+        yield tab, watch.loaded
+
+
+def test_site_carries_little_that_is_never_loaded(dark_phone, site):
+    _, loaded = dark_phone
     files = (path for path in (site / "_static").rglob("*") if path.is_file())
-    idle = {path for path in files if path.relative_to(site).as_posix() not in watch.loaded}
+    idle = {path for path in files if path.relative_to(site).as_posix() not in loaded}
     # Fonts are fetched as formulas need them; a script's licence notice must travel with it.
     idle = {path for path in idle if path.suffix not in (".woff", ".woff2", ".txt")}
     idle = {path for path in idle if path.parent.name not in ("practice", "search")}  # on demand
@@ -67,17 +73,21 @@ def test_only_the_listed_pages_are_built(site):
     assert built == {*PAGES, *DECKS, "index", "search"}
 
 
+def attributes(page, tag, name):
+    """Each value of an attribute in a page. Parsing every page would take ten times as long."""
+    found = re.findall(rf'<{tag}\b[^<>]*?\s{name}="([^"]*)"', page.read_text(encoding="utf-8"))
+    return set(map(unescape, found))
+
+
 def test_every_link_within_the_site_arrives(site):
-    places = set()
-    for name in PAGES:
-        page = site / f"{name}.html"
-        places |= {(page.as_uri(), tag["id"]) for tag in parse(page).select("[id]")}
+    pages = [site / f"{name}.html" for name in PAGES]
+    places = {(page.as_uri(), place) for page in pages for place in attributes(page, r"\w+", "id")}
     places |= {(path.as_uri(), "") for path in site.rglob("*")}
-    for name in PAGES:
-        page = site / f"{name}.html"
-        targets = {urljoin(page.as_uri(), link["href"]) for link in parse(page).select("a[href]")}
-        local = (urldefrag(target) for target in targets if target.startswith("file:"))
-        assert {(file, unquote(place)) for file, place in local} - places == set(), name
+    for page in pages:
+        targets = {urljoin(page.as_uri(), link) for link in attributes(page, "a", "href")}
+        local = [urldefrag(target) for target in targets if target.startswith("file:")]
+        assert len(local) > len(PAGES)
+        assert {(file, unquote(place)) for file, place in local} - places == set(), page.name
 
 
 def test_reference_covers_the_public_names(site):
@@ -98,21 +108,14 @@ def test_each_entry_of_the_reference_opens_with_its_docstrings_own_words(site):
     assert [text for text in fields if re.match(r"\w+ \(\w+,\)", text)] == []
 
 
-def test_a_page_printed_from_a_phone_does_not_say_to_scroll(new_tab, server):
-    with new_tab(PHONE) as tab:
-        chromium.open_page(tab, server + CHAPTER)
-        expect(tab.locator("div.math > mjx-container[tabindex='0']").first).to_be_attached()
-        printed = "".join(page.extract_text() for page in PdfReader(BytesIO(tab.pdf())).pages)
-    assert "Summary" in printed and "Scroll" not in printed
-
-
-def test_a_chapter_printed_from_the_dark_theme_is_dark_ink_with_its_folds_open(tab, server):
-    tab.emulate_media(color_scheme="dark")
-    chromium.open_page(tab, server + CHAPTER)
+def test_a_printed_chapter_has_dark_ink_open_folds_and_no_word_of_scrolling(dark_phone):
+    tab, _ = dark_phone
+    expect(tab.locator("div.math > mjx-container[tabindex='0']").first).to_be_attached()
     answer = tab.locator("details.answer > p").first
     words = answer.evaluate("p => p.firstChild.textContent").split()[:4]
     printed = "".join(page.extract_text() for page in PdfReader(BytesIO(tab.pdf())).pages)
     assert "".join(words) in "".join(printed.split())
+    assert "Summary" in printed and "Scroll" not in printed
     expect(answer).to_be_hidden()
     tab.emulate_media(media="print")
     lightest = tab.locator("article :is(h1, h2, p, td, a, summary, pre, pre span)").evaluate_all(
