@@ -3,13 +3,15 @@ BIN := .venv/bin
 READY := .venv/.installed
 # As many columns as the site's code box shows without scrolling.
 NOTEBOOKS := --config 'line-length = 79' --config 'format.exclude = []' chapters/*.ipynb
-# In the order collected, which starts with the slow browser tests and ends with short examples.
-PYTEST := $(BIN)/pytest -n auto --dist loadscope --no-loadscope-reorder
+# A file's tests share their pages and kernels, so each file goes whole to one worker.
+PYTEST := $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 # Notebooks and tests run one to a core, and would be slower with threads of their own.
-book test quick: export OMP_NUM_THREADS = 1
+book test-site test-sources quick: export OMP_NUM_THREADS = 1
+# They start Python hundreds of times, and each start would compile the packages anew.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: book lab edit pdf test quick lint bench clean
+.PHONY: book lab edit pdf test test-site test-sources quick lint bench clean
 
 # The old site goes first, so that no dropped page or figure is published with the new one.
 book: $(READY)
@@ -32,9 +34,15 @@ edit: $(READY)
 pdf: book
 	$(BIN)/python -m booktools.pdf _build/html _build/mlecourse.pdf
 
+# Side by side, since only the browser tests need wait for the build.
 test: $(READY)
-	$(MAKE) --jobs=2 lint book
-	$(PYTEST)
+	$(MAKE) --jobs=3 --keep-going lint test-site test-sources
+
+test-site: book
+	$(PYTEST) tests/browser
+
+test-sources: $(READY)
+	$(PYTEST) --ignore tests/browser
 
 # The tests that start no kernel or browser, and need no build.
 quick: lint
