@@ -29,8 +29,8 @@ statements, solutions = {}, {}
 
 solutions["chains.loglik"] = r"""
 - Adds the logarithms of the probabilities over the sample. **[1]**
-- Has both $(\sum x_i - n)\ln\theta$ and $-\theta\sum x_i$. Writing 1 for $n$ loses this mark, even
-  after a right line. **[1]**
+- Has $-\theta\sum x_i$, and $(\sum x_i - n)\ln\theta$ or $\sum(x_i - 1)\ln\theta$. To write the
+  latter as $(\sum x_i - 1)\ln\theta$ loses this mark, even after a right line. **[1]**
 """
 
 solutions["chains.estimator"] = """

@@ -1,5 +1,6 @@
 """Write a sheet as printable papers, each with its mark scheme."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
@@ -18,6 +19,8 @@ from mletutor.sheets.sheet import MADE_SINCE_0_2, Sheet
 from mletutor.workbook import Book, check_folder, rewrite
 
 DRAWS = 8
+# A browser may break the line after any formula, and start the next with its full stop.
+FORMULA_AND_MARK = re.compile(r'<span class="math inline">[^<]*</span>[.,;:?)]+')
 INSTRUCTIONS = "Answer every question, and show your working. You may use a calculator."
 
 
@@ -163,4 +166,4 @@ class _Page:
             yield "</section>"
 
     def _html(self, text: str) -> str:
-        return self._markdown.render(text)
+        return FORMULA_AND_MARK.sub(r'<span class="tied">\g<0></span>', self._markdown.render(text))

@@ -299,6 +299,7 @@ class Notation:
         if (
             is_long
             or r"\frac" in self._exponent(exponent)
+            or (exponent.is_Add and "/" in self._exponent(exponent))  # n/Σx − 1 could be misread
             or (exponent.has(sp.Pow) and len(self._exponent(exponent)) > 26)
         ):
             return rf"\exp\left({self._tex(exponent)}\right)"
