@@ -107,9 +107,14 @@ class Clustering:
     def joint_df(self, slopes: Array) -> float:
         """Return the second degrees of freedom of F, for a test of all the quantities."""
         units, q = np.linalg.qr((slopes @ self._shared).T)[0], len(slopes)
-        return float(self._df((units @ units.T / q)[None], q)[0])
+        # A cluster whose information is all on one combination is noisier than its share says.
+        # This factor matches the variance of a Wishart matrix, and is 1 for an even spread.
+        H = units.T @ self._leave_one_out.informations @ units
+        concentration = (H**2).sum(axis=(1, 2)) / (np.trace(H, axis1=1, axis2=2) ** 2 + 1e-300)
+        noise = (1 + np.clip(concentration, 1 / q, 1)) / (1 + 1 / q)
+        return float(self._df((units @ units.T / q)[None], q, noise)[0])
 
-    def _df(self, projections: Array, q: int) -> Array:
+    def _df(self, projections: Array, q: int, noise: Any = 1) -> Array:
         """Return G − q if the clusters have equal shares in what is tested, and less if not.
 
         A share is the mean of two. That in the information misses a cluster that dominates by its
@@ -121,7 +126,7 @@ class Clustering:
         of_squares /= np.tensordot(projections, total)[:, None] + 1e-300
         shares = (of_information + of_squares) / 2
         others = (1 - shares.sum(axis=1)) ** 2 / max(G - len(squares), 1)  # taken to be equal
-        effective = np.clip(1 / ((shares**2).sum(axis=1) + others), 2, G)
+        effective = np.clip(1 / ((noise * shares**2).sum(axis=1) + others), 2, G)
         return np.maximum(np.round((G - q) * (effective - 1) / (G - 1), 1), 0.1)
 
     @cached_property

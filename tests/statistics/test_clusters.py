@@ -63,6 +63,14 @@ def test_equal_clusters_give_hotellings_test():
     assert_allclose([result.statistic, result.pvalue], [F, stats.f.sf(F, 3, G - 3)])
 
 
+def test_a_cluster_that_informs_on_one_combination_costs_degrees_of_freedom():
+    # Each of 12 clusters has the same share, but half know only x1, and half only x2.
+    X = np.kron(np.tile(np.eye(2), (6, 1)), [[1], [-1], [1], [-1]])
+    fit = mle.Linear(X.sum(axis=1) * np.repeat([1, -1], 24), X, intercept=False)
+    _, df = fit.fit(groups=np.arange(48) // 4).test("x1, x2").df
+    assert_allclose(df, (12 - 2) * (12 / (4 / 3) - 1) / (12 - 1), atol=0.05)
+
+
 def test_the_jackknife_is_that_of_refitting_without_each_cluster():
     fit = mle.Linear("y ~ x0 + x1", DATA).fit(groups="g")
     without = [
