@@ -2,6 +2,7 @@
 
 import json
 import linecache
+import zlib
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -66,9 +67,10 @@ def takes_a_function(exercise):
     return hasattr(exercise, "cases")
 
 
-def seeds(exercise):
-    """Only a function is tried on random cases."""
-    return range(3) if takes_a_function(exercise) else [0]
+def seeds(exercise, others=1):
+    """The seed that students meet, and others for a function, which is tried on random cases."""
+    own = zlib.crc32(exercise.id.encode())
+    return [own, *range(others)] if takes_a_function(exercise) else [own]
 
 
 def takes_steps(exercise):
@@ -77,7 +79,7 @@ def takes_steps(exercise):
 
 def test_the_solution_passes(exercise):
     answer = answer_from(exercise, "answer")
-    for seed in seeds(exercise):
+    for seed in seeds(exercise, others=2):
         result = exercise.check(answer, seed)
         assert result.passed, result.message
 

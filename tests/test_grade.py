@@ -381,10 +381,11 @@ def test_time_spent_queueing_for_a_processor_is_not_the_students():
     assert counted <= used + 1e-9
 
 
-@pytest.mark.parametrize("fork", [launcher.FORK, False])
-def test_a_kernel_that_cannot_start_shows_the_real_error(tmp_path, monkeypatch, fork):
+# The worker needs psutil at once. Unless kernels are forked from it, they alone need IPython.
+@pytest.mark.parametrize(("fork", "module"), [(launcher.FORK, "psutil"), (False, "IPython")])
+def test_a_kernel_that_cannot_start_shows_the_real_error(tmp_path, monkeypatch, fork, module):
     monkeypatch.setattr(launcher, "FORK", fork)
-    save(tmp_path, {"broken/IPython.py": "raise ImportError('a broken installation')"})
+    save(tmp_path, {f"broken/{module}.py": "raise ImportError('a broken installation')"})
     monkeypatch.syspath_prepend(tmp_path / "broken")
     with pytest.raises(ChildProcessError, match="ImportError: a broken installation"):
         on_the_sheet(tmp_path, {"a.ipynb": notebook(RIGHT)})

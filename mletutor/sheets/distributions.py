@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special  # scipy.stats would add a second to the start of every command
 
 DEGREES = [*range(1, 21), 22, 24, 26, 28, 30, 40, 50, 60, 120]
 T_LEVELS = (0.95, 0.975, 0.995)
@@ -25,13 +25,14 @@ def statistical_tables() -> str:
 
 def _quantiles() -> str:
     headings = [f"$t_{{{p}}}$" for p in T_LEVELS] + [rf"$\chi^2_{{{p}}}$" for p in CHI2_LEVELS]
-    rows = {df: [*stats.t.ppf(T_LEVELS, df), *stats.chi2.ppf(CHI2_LEVELS, df)] for df in DEGREES}
-    return _table(["df", *headings], {**rows, "∞": stats.norm.ppf(T_LEVELS)})
+    above = 1 - np.array(CHI2_LEVELS)
+    rows = {df: [*special.stdtrit(df, T_LEVELS), *special.chdtri(df, above)] for df in DEGREES}
+    return _table(["df", *headings], {**rows, "∞": special.ndtri(T_LEVELS)})
 
 
 def _normal() -> str:
     tenths = np.arange(10) / 10
-    rows = {whole: stats.norm.cdf(whole + tenths) for whole in range(3)}
+    rows = {whole: special.ndtr(whole + tenths) for whole in range(3)}
     return _table(["$z$", *(f"+{tenth:.1f}" for tenth in tenths)], rows)
 
 
