@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import Any
 
@@ -29,6 +29,11 @@ class DerivationExercise(Exercise):
         """The problem, which is made when it is first needed."""
         return version_of(self.recipe, self.seed)
 
+    @cached_property
+    def _judging(self) -> Problem:
+        """A copy that is never handed out, so that its key is parsed only once."""
+        return self.problem()
+
     def in_version(self, version: int) -> "DerivationExercise":
         """Give the first parameter another letter, and ask for a number from a new sample."""
         first, *others = self.recipe.parameters
@@ -52,8 +57,8 @@ class DerivationExercise(Exercise):
         if all(text is not None and not text.strip() for text in texts):
             advice = f"Replace each ... in `{self.name}` with a formula, in quotes."
             return Result(self.id, "blank", advice)
-        problem = self.problem()
-        results = {step: problem.judge(step, answer.get(step, ...), answer) for step in self.steps}
+        judge = self._judging.judge
+        results = {step: judge(step, answer.get(step, ...), answer) for step in self.steps}
         if all(results.values()):
             # The log-likelihood passes with a wrong constant, and its advice then says so.
             note = f"\n{results['loglik'].advice}" if "loglik" in results else ""
@@ -85,7 +90,7 @@ class StepExercise(DerivationExercise):
         (step,) = self.steps
         answers = _latest_answers(self.recipe, self.seed)
         answers[step] = answer
-        return self.problem().judge(step, answer, answers)
+        return self._judging.judge(step, answer, answers)
 
 
 @lru_cache(maxsize=64)

@@ -17,6 +17,7 @@ from mletutor.sheets.items import Entry, Item
 from mletutor.sheets.versions import new_version, version_in_0_2
 from mletutor.sheets.written import MARK
 
+SEED = ".seed"
 MADE_SINCE_0_2 = "2-"  # how a seed begins, unless that release or the instructor made it
 Versions = dict[str, int | None]  # by an item's id
 Drawn = dict[str, int | None]  # by an entry's name
@@ -102,7 +103,7 @@ class Sheet:
 
     @property
     def seed_file(self) -> Path:
-        return _seed_file(self.path)
+        return self.path.with_suffix(SEED)
 
     @property
     def roster_file(self) -> Path:
@@ -228,17 +229,13 @@ def _files(keys: dict[str, Any], path: Path, own: Path | None) -> dict[str, Path
     for name, file in files.items():
         if Path(name).anchor or ".." in Path(name).parts or not file.is_file():
             raise ValueError(f"There is no file {name!r} in the sheet's folder to hand out.")
-        if file in (own, path.resolve(), _seed_file(path).resolve()):
+        if file in (own, path.resolve(), path.with_suffix(SEED).resolve()):
             raise ValueError(f"{name} must stay with you, so it cannot be among the files.")
     return files
 
 
-def _seed_file(path: Path) -> Path:
-    return path.with_suffix(".seed")
-
-
 def _seed(keys: dict[str, Any], path: Path) -> str | None:
-    file = _seed_file(path)
+    file = path.with_suffix(SEED)
     seeds = {str(keys["seed"]).strip()} if "seed" in keys else set()
     if file.exists():
         seeds.add(file.read_text("utf-8-sig").strip())

@@ -6,11 +6,11 @@ from itertools import count
 from mletutor.derivations import first_fit
 from mletutor.sheets.items import Entry, Item, is_on_data
 
-Draw = Callable[..., int]  # the numbers that the seed gives for this student and question
+Numbers = Callable[..., int]  # the numbers that the seed gives for this student and question
 MOST_DRAWS = 20
 
 
-def new_version(entry: Entry, draw: Draw) -> int | None:
+def new_version(entry: Entry, draw: Numbers) -> int | None:
     """The first version on which no known mistake gives a passing number."""
     item = entry.items[0]
     if not item.varies:
@@ -22,7 +22,7 @@ def new_version(entry: Entry, draw: Draw) -> int | None:
     return first_fit(exercise.recipe, _seeds(item, draw), steps).seed
 
 
-def version_in_0_2(entry: Entry, draw: Draw) -> int | None:
+def version_in_0_2(entry: Entry, draw: Numbers) -> int | None:
     """The version that release 0.2.0 handed out, and did not record."""
     item = entry.items[0]
     if item.step or (item.problem and item.chapter):
@@ -32,7 +32,7 @@ def version_in_0_2(entry: Entry, draw: Draw) -> int | None:
     return _version_of_data(item, draw, rejects_mistakes=False)
 
 
-def _seeds(item: Item, draw: Draw) -> Iterator[int]:
+def _seeds(item: Item, draw: Numbers) -> Iterator[int]:
     """A derivation's seeds. If it is one exercise, their letters are never the published ones."""
     if item.step:
         yield draw()
@@ -42,8 +42,8 @@ def _seeds(item: Item, draw: Draw) -> Iterator[int]:
             yield seed
 
 
-def _version_of_data(item: Item, draw: Draw, rejects_mistakes: bool) -> int:
-    """Draw until the version has an answer, and the published answer is not it."""
+def _version_of_data(item: Item, draw: Numbers, rejects_mistakes: bool) -> int:
+    """Numbers until the version has an answer, and the published answer is not it."""
     published = item.exercise(None).solution
     problem = "a wrong answer passes on every version of the data"
     for version in map(draw, range(MOST_DRAWS)):

@@ -9,8 +9,8 @@ from mletutor.symbolic.answers import Answer, Slip
 from mletutor.symbolic.density import Unknown
 from mletutor.symbolic.layout import equation, paragraphs
 from mletutor.symbolic.slips import (
+    AVERAGED,
     LOST_N,
-    ONE,
     changed,
     in_sums,
     in_terms,
@@ -200,7 +200,7 @@ def _slips(work: Work, before: Terms, unknown: Unknown, title: str) -> list[Slip
     slips.append(Slip("the power rule", message, totals(derivative(before, p, _power_kept))))
     slips.append(Slip("the lost n", LOST_N, replaced(terms, n, sp.S.One)))
     slips += in_sums(work, terms)
-    slips.append(Slip("one observation for the sample", ONE, [term / n for term in terms]))
+    slips.append(Slip("one observation for the sample", AVERAGED, [term / n for term in terms]))
     slips += [*in_terms(work, terms, sources), *with_n_for_a_sum(work, terms)]
     x = work.density.outcome
     message = (

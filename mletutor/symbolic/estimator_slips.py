@@ -18,6 +18,7 @@ from mletutor.symbolic.sums import (
     in_means,
     in_totals,
     n,
+    negated,
     product,
     statistics,
     totals,
@@ -102,17 +103,11 @@ def _in_a_ratio(root: Expr) -> list[Slip]:
     if statistics(constant):
         return []
     cancelled = totals((a / b).as_numer_denom())
+    cancel = "A factor that varies cannot be cancelled between two sums. Add first, then divide."
+    ratios = "A ratio of sums is not the mean of the ratios. Add first, then divide."
     return [
-        Slip(
-            "cancelling inside sums",
-            "A factor that varies cannot be cancelled between two sums. Add first, then divide.",
-            constant * cancelled[0] / cancelled[1],
-        ),
-        Slip(
-            "a mean of ratios",
-            "A ratio of sums is not the mean of the ratios. Add first, then divide.",
-            constant * Total(a / b) / n,
-        ),
+        Slip("cancelling inside sums", cancel, constant * cancelled[0] / cancelled[1]),
+        Slip("a mean of ratios", ratios, constant * Total(a / b) / n),
     ]
 
 
@@ -120,7 +115,7 @@ def _by_moments(work: Work) -> list[Slip]:
     """The value at which the model's mean is the sample's, and the sample mean itself."""
     density, x = work.density, work.density.outcome
     slips = []
-    if len(work.simulated[0].columns) == len(density.unknowns) == 1:
+    if work.is_plain and not work.has_several:
         message = (
             "This makes the model's mean equal the sample's, which is the method of moments. "
             "Here the likelihood is highest somewhere else."
@@ -135,40 +130,31 @@ def _by_moments(work: Work) -> list[Slip]:
 def _from_wrong_scores(work: Work, unknown: Unknown) -> list[Slip]:
     """What a term that is lost, or changes sides with the wrong sign, leads to."""
     score = totals(work.density.derivative(unknown.symbol))
-    sign = "This solves the condition with one sign wrong. Check each term that changed sides."
-    dropped = "This solves the condition with one of its terms left out."
+    faults = {
+        "the sign": "one sign wrong. Check each term that changed sides",
+        "a dropped term": "one of its terms left out",
+        "a wrong factor": "a constant factor lost",
+    }
     first = 0 if len(score) > 2 else 1  # of two terms, either sign gives the same root
-    changes = [
-        ("the sign", sign, changed(score, place, product(-1, score[place])))
-        for place in range(first, len(score))
-    ]
+    changes = [("the sign", at, negated([score[at]])) for at in range(first, len(score))]
     if len(score) > 2:
-        changes += [("a dropped term", dropped, changed(score, at)) for at in range(len(score))]
-    factor = "This solves the condition with a constant factor lost."
-    for place, term in enumerate(score):
-        for name, _, wrong in in_a_bracket(term):
-            message = {"the sign": sign, "a dropped term": dropped, "a wrong factor": factor}[name]
-            changes.append((name, message, changed(score, place, wrong)))
+        changes += [("a dropped term", at, []) for at in range(len(score))]
+    for at, term in enumerate(score):
+        changes += [(name, at, [wrong]) for name, _, wrong in in_a_bracket(term)]
         if (size := abs(term.as_coeff_Mul()[0])) != 1:
-            changes.append(
-                ("a wrong factor", factor, changed(score, place, product(term, 1 / size)))
-            )
+            changes.append(("a wrong factor", at, [product(term, 1 / size)]))
     return [
-        Slip(name, message, root)
-        for name, message, terms in changes
-        for root in solve(terms, unknown.symbol).roots[:1]
+        Slip(name, f"This solves the condition with {faults[name]}.", root)
+        for name, at, new in changes
+        for root in solve(changed(score, at, *new), unknown.symbol).roots[:1]
     ]
 
 
 def _in_regression(work: Work, unknown: Unknown) -> list[Slip]:
     """Estimators of a slope that belong to other models."""
-    columns = [
-        column for column in work.simulated[0].columns if column != work.density.outcome.name
-    ]
-    if len(columns) != 1 or unknown is not work.focus or work.density.categories:
-        return []
     y, symbols = work.density.outcome, sp.Tuple(*work.density.logs).atoms(Column)
-    if len(symbols) != 2:
+    is_a_pair = len(work.simulated[0].columns) == len(symbols) == 2 and not work.density.categories
+    if not is_a_pair or unknown is not work.focus:
         return []
     (x,) = symbols - {y}
     if y.name == "d" and work.recipe.draw:
@@ -178,19 +164,15 @@ def _in_regression(work: Work, unknown: Unknown) -> list[Slip]:
             Slip("censoring ignored", message, n / Total(x)),
             Slip("censored spells dropped", dropped, Total(y) / Total(x * y)),
         ]
-    centred = in_means(Total(x * y) - Total(x) * Total(y) / n)
+    sxy, sxx, syy = (
+        in_means(Total(a * b) - Total(a) * Total(b) / n) for a, b in ((x, y), (x, x), (y, y))
+    )
     others = {
         "least squares through the origin": Total(x * y) / Total(x**2),
-        "the least squares slope of a line with an intercept": centred
-        / in_means(Total(x**2) - Total(x) ** 2 / n),
-        "the slope of the regression the other way round": centred
-        / in_means(Total(y**2) - Total(y) ** 2 / n),
+        "the least squares slope of a line with an intercept": sxy / sxx,
+        "the slope of the regression the other way round": sxy / syy,
         "the ratio of the totals": Total(y) / Total(x),
         "the mean of the ratios": Total(y / x) / n,
     }
-    return [
-        Slip(
-            "another model's estimator", f"This is {what}, which does not solve this condition.", a
-        )
-        for what, a in others.items()
-    ]
+    message = "This is {}, which does not solve this condition."
+    return [Slip("another model's estimator", message.format(a), b) for a, b in others.items()]

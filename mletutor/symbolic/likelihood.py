@@ -8,8 +8,8 @@ from mletutor.symbolic.notation import typed
 from mletutor.symbolic.question import density_label
 from mletutor.symbolic.reading import Factors
 from mletutor.symbolic.slips import (
+    AVERAGED,
     LOST_N,
-    ONE,
     changed,
     in_another_parameter,
     in_sums,
@@ -17,16 +17,7 @@ from mletutor.symbolic.slips import (
     replaced,
     with_n_for_a_sum,
 )
-from mletutor.symbolic.sums import (
-    Column,
-    Product,
-    Total,
-    is_negative,
-    n,
-    negated,
-    total,
-    totals,
-)
+from mletutor.symbolic.sums import Column, Product, Total, is_negative, n, negated, total, totals
 from mletutor.symbolic.work import Words, Work
 
 
@@ -58,22 +49,14 @@ def add_loglik(work: Work, proviso: str = "") -> None:
         rules.append(r"$\ln\prod = \sum\ln$")
     if any(base is sp.E for base, _ in collected):
         rules.append(r"$\ln e^u = u$")
-    taking = [
-        Line(
-            small,
-            logs or r"\ln 1",
-            "log of a product" if len(collected) > 1 else "take the logarithm",
-        ),
-        Line("", tex(terms), listing(rules or [""])),
-    ]
+    reason = "log of a product" if len(collected) > 1 else "take the logarithm"
+    taking = [Line(small, logs or r"\ln 1", reason), Line("", tex(terms), listing(rules or [""]))]
+    where = ""
+    if proviso:
+        where = f", for values of ${work.arguments}$ at which the likelihood is not zero"
     words = Words(
         "Log-likelihood",
-        prompt=rf"Write down the log-likelihood $\ell({work.arguments})$ of the sample"
-        + (
-            f", for values of ${work.arguments}$ at which the likelihood is not zero."
-            if proviso
-            else "."
-        ),
+        prompt=rf"Write down the log-likelihood $\ell({work.arguments})$ of the sample{where}.",
         hint="Take the logarithm of one observation's density, and then add over the sample. "
         "A term with no observation in it appears $n$ times.",
         solution=paragraphs(
@@ -121,7 +104,7 @@ def _slips(work: Work) -> list[Slip]:
     slips = [
         Slip("the lost n", LOST_N, replaced(terms, n, sp.S.One)),
         *in_sums(work, terms),
-        Slip("one observation for the sample", ONE, [term / n for term in terms]),
+        Slip("one observation for the sample", AVERAGED, [term / n for term in terms]),
         Slip("the sign", "This is minus the log-likelihood.", negated(terms)),
         *in_terms(work, terms, sources),
         *in_another_parameter(work, terms),
@@ -132,9 +115,8 @@ def _slips(work: Work) -> list[Slip]:
         for log in sorted(term.atoms(sp.log), key=str):
             inside = log.args[0]
             message = f"The logarithm of {work.plain(inside)} has not been taken."
-            slips.append(
-                Slip("no logarithm", message, changed(terms, place, term.xreplace({log: inside})))
-            )
+            wrong = changed(terms, place, term.xreplace({log: inside}))
+            slips.append(Slip("no logarithm", message, wrong))
             if inside.is_Add:
                 split = sp.Add(*[-sp.log(-a) if is_negative(a) else sp.log(a) for a in inside.args])
                 message = f"{work.plain(log)} cannot be split. Only a product's logarithm can."

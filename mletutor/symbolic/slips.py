@@ -5,24 +5,16 @@ from collections.abc import Iterator
 import sympy as sp
 
 from mletutor.symbolic.answers import Slip
-from mletutor.symbolic.sums import (
-    Column,
-    Expr,
-    Mean,
-    Terms,
-    Total,
-    n,
-    product,
-    statistics,
-)
+from mletutor.symbolic.sums import Column, Expr, Mean, Terms, Total, n, product, statistics
 from mletutor.symbolic.work import Work
 
 LOST_N = "A term that is the same for every observation is added n times. A factor n is missing."
 EXTRA_N = "The information already counts all n observations."
-ONE = "This is the average for one observation. The sample has n of them."
+AVERAGED = "This is the average for one observation. The sample has n of them."
 
 
 def changed(terms: Terms, place: int, *new: Expr) -> Terms:
+    """The terms with `new` ones, or none, at one place."""
     return [*terms[:place], *new, *terms[place + 1 :]]
 
 
@@ -101,14 +93,11 @@ def in_a_bracket(term: Expr) -> Iterator[tuple[str, str, Expr]]:
     """Slips in a factor such as n − Σx."""
     for factor in sp.Mul.make_args(term):
         for part in factor.args if factor.is_Add and factor.has(Total) else ():
+            bare = part.as_content_primitive()[1]
             changes = [
                 ("a dropped term", "part of a bracket is missing", 0),
                 ("the sign", "a sign inside a bracket is wrong", -part),
-                (
-                    "a wrong factor",
-                    "a constant inside a bracket is lost",
-                    part.as_content_primitive()[1],
-                ),
+                ("a wrong factor", "a constant inside a bracket is lost", bare),
             ]
             for name, words, new in changes:
                 if new != part:
@@ -132,6 +121,5 @@ def in_terms(work: Work, terms: Terms, sources: list[str]) -> Iterator[Slip]:
         size = abs(term.as_coeff_Mul()[0])
         for factor in dict.fromkeys([size, size.p, sp.Rational(1, size.q)]) if size != 1 else ():
             message = f"The term that comes from {source} has lost a constant factor."
-            yield Slip(
-                "a wrong factor", message, changed(terms, place, product(term, 1 / sp.S(factor)))
-            )
+            lost = product(term, 1 / sp.S(factor))
+            yield Slip("a wrong factor", message, changed(terms, place, lost))

@@ -99,10 +99,10 @@ def _by_power(gap: Expr, p: Expr) -> dict[Expr, Expr]:
     for term in _terms(gap):
         coefficient, function = separate(term, p)
         groups[function] = groups.get(function, 0) + coefficient
-    return dict(sorted(groups.items(), key=lambda group: _height(group[0], p)))
+    return dict(sorted(groups.items(), key=lambda group: _degree(group[0], p)))
 
 
-def _height(function: Expr, p: Expr) -> tuple[float, float, str]:
+def _degree(function: Expr, p: Expr) -> tuple[float, float, str]:
     exponent = function.as_coeff_exponent(p)[1]
     rate = sum(abs(found.args[0].as_coeff_Mul()[0]) for found in function.atoms(sp.exp))
     name = "" if function == 1 else str(function)

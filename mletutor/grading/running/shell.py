@@ -61,18 +61,18 @@ class Shell(InteractiveShell):
         **kwargs: Any,
     ) -> bool:
         """Stop at an error, unless it comes of something that this machine lacks."""
-        excused = self._ran_through
+        is_forgiven = self._ran_through
         for statement in _one_import_each(nodelist):
             self._last = None
             shown = interactivity if statement is nodelist[-1] else "none"
             if await super().run_ast_nodes([statement], cell_name, shown, *args, **kwargs):
-                excused = excused or self._is_excuse(self._last)
-                self._lacking |= excused
-                if not excused or isinstance(self._last, KeyboardInterrupt):
+                is_forgiven = is_forgiven or self._is_machines_fault(self._last)
+                self._lacking |= is_forgiven
+                if not is_forgiven or isinstance(self._last, KeyboardInterrupt):
                     return True
         return False
 
-    def _is_excuse(self, error: BaseException | None) -> bool:
+    def _is_machines_fault(self, error: BaseException | None) -> bool:
         if self._lacking and isinstance(error, NameError):
             return True
         return isinstance(error, _LACKING) or isinstance(error and error.__context__, _LACKING)
