@@ -36,7 +36,15 @@ def call(
     seconds: float,
     on_nan: Literal["ignore", "raise"] = "ignore",
 ) -> Outcome:
-    """Call quietly on a copy of the arguments, by position, since students rename them."""
+    """Call quietly on a copy of the arguments, with every random generator seeded."""
+    with seeded(getattr(inspect.unwrap(function), "__globals__", {})):
+        return call_unseeded(function, case, seconds, on_nan)
+
+
+def call_unseeded(
+    function: Callable[..., Any], case: Case, seconds: float, on_nan: Any = "ignore"
+) -> Outcome:
+    """The arguments are passed by position, since students rename them."""
     arguments = copy.deepcopy(list(case.values()))
     printed, clock = io.StringIO(), cpu_clock()
     with (
@@ -44,7 +52,6 @@ def call(
         warnings.catch_warnings(action="ignore"),
         np.errstate(all=on_nan, under="ignore"),
         no_input(),
-        seeded(getattr(inspect.unwrap(function), "__globals__", {})),
     ):
         start = clock()
         try:
@@ -84,7 +91,7 @@ def error_text(error: BaseException) -> str:
 
 def error_line(error: BaseException) -> str | None:
     """The student's own last line before an error, or None if their code was never entered."""
-    # The first frames are `call` and `within`. A library's differ from the student's in globals.
+    # The first two frames are ours. A library's differ from the student's in their globals.
     frames = list(traceback.walk_tb(error.__traceback__))[2:]
     if not frames:
         return None

@@ -9,9 +9,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from mletutor.checking.calls import call_unseeded
 from mletutor.checking.edits import Named, edits
 from mletutor.checking.program import Edit, Program
 from mletutor.checking.sandbox import confined
+from mletutor.checking.seeding import seeded
 from mletutor.checking.source import Source
 from mletutor.checking.trials import CodedExercise, Trial
 
@@ -31,12 +33,14 @@ def repair(exercise: CodedExercise, code: list[Source], trials: list[Trial]) -> 
     def is_right(edited: Callable[..., Any]) -> bool:
         # The small first case turns most edits away at once.
         for trial in trials:
-            outcome = exercise.run(edited, trial.case, 0.1 + 5 * trial.outcome.seconds)
+            outcome = call_unseeded(edited, trial.case, 0.1 + 5 * trial.outcome.seconds)
             if not exercise.agrees(replace(trial, outcome=outcome), trial.right):
                 return False
         return True
 
-    found = confined(lambda: _search(Program(code), trials[0], is_right))
+    # Once for them all, since seeding takes longer than most edits do.
+    with seeded(code[0].function.__globals__):
+        found = confined(lambda: _search(Program(code), trials[0], is_right))
     return Finding(found[0], tuple(found[1])) if found else None
 
 

@@ -20,7 +20,7 @@ import psutil
 AVAILABLE = sys.platform == "linux"
 SECONDS = 2
 MEGABYTES = 250
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.1
 
 # Python announces whatever it does to files, processes and sockets. Arithmetic announces no more
 # than these events, and every other is refused.
