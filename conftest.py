@@ -1,5 +1,6 @@
 """Give the docstrings' examples the four imports that the package reference assumes."""
 
+import gc
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import mlecourse as mle
 
+gc.set_threshold(100_000)  # SymPy and BeautifulSoup make objects by the million
 collect_ignore_glob = ["chapters/*.py"]  # the checks, which tests/test_exercises.py tries
 
 

@@ -6,6 +6,7 @@ Each test downloads those versions into an environment of its own.
 import ast
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -60,10 +61,15 @@ def environment(folder, requirements):
 
 
 def one_after_another(notebooks):
-    """One notebook that runs them all, to spare a kernel for each. No names carry over."""
+    """One notebook that runs them all, to spare a kernel for each. No names carry over.
+
+    A loop that only repeats is cut short: its first rounds call all that the rest would.
+    """
     cells = []
     for name, content in notebooks.items():
-        notebook = json.loads(content)
+        notebook = json.loads(
+            re.sub(rb"for _ in range\(\d+_\d00\)", b"for _ in range(50)", content)
+        )
         forget = new_cell("code", "forget", "%reset -f")
         cells += [one | {"id": f"{name[:2]}-{one['id']}"} for one in [forget, *notebook["cells"]]]
     return notebook | {"cells": cells}

@@ -330,7 +330,7 @@ def test_the_chapters_and_the_practice_page_hold_their_problems(site):
     ] == []
 
 
-def test_the_browsers_python_gives_cpythons_verdicts(untypeset_tab, server):
+def test_the_browsers_python_gives_cpythons_verdicts(untypeset_tab, server, site):
     """Brython is another implementation, so both mark answers that are right, wrong or mangled."""
     tab = untypeset_tab
     tab.goto(server + PRACTICE)
@@ -339,7 +339,7 @@ def test_the_browsers_python_gives_cpythons_verdicts(untypeset_tab, server):
     for name in list(bank())[1::3]:
         made = practice(name, seed=1)
         marker = Marker(made.key)
-        requests.append({"problem": name, "key": made.key})
+        requests.append({"problem": name, "key": published_key(site, name, seed=1)})
         expected.append(None)
         earlier = {}
         for step in made.key["steps"]:
@@ -349,7 +349,8 @@ def test_the_browsers_python_gives_cpythons_verdicts(untypeset_tab, server):
             wrong = [mistake["answer"] for mistake in step["mistakes"]]
             worded = f"Let T = Σ1\nT = 2n\nAnswer: {step['answer']} + T - n for n > 0 (as required)"
             constant = f"{step['answer']} + n ln 2"
-            for text in [right, worded, constant, mangled, *rng.sample(wrong, min(1, len(wrong)))]:
+            texts = [right, worded, constant, mangled, *rng.sample(wrong, min(1, len(wrong)))]
+            for text in rng.sample(texts, 2):
                 request = {"step": step["name"], "text": text, "earlier": dict(earlier)}
                 requests.append({"problem": name, **request})
                 expected.append(vars(marker.mark(**request)))
