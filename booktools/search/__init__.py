@@ -86,11 +86,11 @@ def _is_unsearched(tag: Tag) -> bool:
 
 
 def _has_heading(tag: Tag) -> bool:
-    return tag.name == "section" and any(child.name in HEADINGS for child in tag.children)
+    return tag.name == "section" and bool(tag.find(HEADINGS, recursive=False))
 
 
 def _heading_of(section: Tag) -> Tag:
-    return next(child for child in section.children if child.name in HEADINGS)
+    return section.find_all(HEADINGS, recursive=False, limit=1)[0]
 
 
 def _term_of(passage: Tag) -> Tag | None:
