@@ -19,7 +19,7 @@ parts = {
     "studies": lambda: peers.studies(options.n),
     "own": peers.own_likelihoods,
     "typed": typed.typed_likelihoods,
-    "typed-other": lambda: typed.typed_likelihoods(50_000, options.columns),
+    "typed-other": lambda: typed.typed_likelihoods([500, 5_000, 50_000], options.columns),
     "equations": scaling.equations,
     "start": peers.cold_start,
     "scaling": lambda: scaling.scaling(options.columns),

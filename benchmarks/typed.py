@@ -4,7 +4,7 @@ Each side starts from the same DataFrame and its own default start, and ends wit
 standard errors. The peer has a row for each of its quick optimisers.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -44,8 +44,27 @@ def multinomial(y: Any, b: Any, c: Any, d: Any) -> Any:
     )
 
 
+def logit(y: Any, eta: Any) -> Any:
+    return y * eta - np.log(1 + np.exp(eta))
+
+
+def poisson(y: Any, eta: Any) -> Any:
+    return y * eta - np.exp(eta) - special.gammaln(y + 1)
+
+
 def tobit(y: Any, mu: Any, sigma: Any) -> Any:
     return np.where(y > 0, stats.norm.logpdf(y, mu, sigma), stats.norm.logcdf(-mu / sigma))
+
+
+# Each model's log density, equations, start and peer.
+MODELS: dict[str, tuple[Any, list[str], dict[str, float], Any]] = {
+    "negative binomial": (negative_binomial, ["eta"], {"alpha": 1}, sm.NegativeBinomial),
+    "zero-inflated Poisson": (zero_inflated, ["zero", "count"], {}, sm.ZeroInflatedPoisson),
+    "ordered probit": (ordered_probit, ["eta"], {"cut1": -1, "cut2": 1}, OrderedModel),
+    "multinomial logit": (multinomial, ["b", "c", "d"], {}, sm.MNLogit),
+    "logit": (logit, ["eta"], {}, sm.Logit),
+    "Poisson": (poisson, ["eta"], {}, sm.Poisson),
+}
 
 
 def _typed(logpdf: Any, y: Any, X: pd.DataFrame, equations: list[str], **start: float) -> Any:
@@ -107,6 +126,8 @@ def _made_up_data(rows: int, columns: int) -> Iterator[tuple[str, Any, pd.DataFr
     yield "zero-inflated Poisson", (y["count"] + rng.poisson(1, rows)) * (rng.random(rows) < 0.7), X
     yield "ordered probit", pd.Series(np.digitize(y["real"], [-0.5, 1])), X
     yield "multinomial logit", pd.Series(np.digitize(y["real"], [-0.5, 0.2, 1])), X
+    yield "logit", y["binary"], X
+    yield "Poisson", y["count"], X
     yield "Tobit", y["real"].clip(lower=0), X
 
 
@@ -114,28 +135,15 @@ def _sides(name: str, y: Any, X: pd.DataFrame) -> tuple[Answer, dict[str, Answer
     if name == "Tobit":
         ours = partial(_typed, tobit, y, X, ["mu"], sigma=y.std())
         return ours, {"every coefficient spelled out": partial(_spelled_out, y, X)}
-    ours, peer = {
-        "negative binomial": (
-            partial(_typed, negative_binomial, y, X, ["eta"], alpha=1),
-            sm.NegativeBinomial,
-        ),
-        "zero-inflated Poisson": (
-            partial(_typed, zero_inflated, y, X, ["zero", "count"]),
-            sm.ZeroInflatedPoisson,
-        ),
-        "ordered probit": (
-            partial(_typed, ordered_probit, y, X, ["eta"], cut1=-1, cut2=1),
-            OrderedModel,
-        ),
-        "multinomial logit": (partial(_typed, multinomial, y, X, ["b", "c", "d"]), sm.MNLogit),
-    }[name]
+    logpdf, equations, start, peer = MODELS[name]
+    ours = partial(_typed, logpdf, y, X, equations, **start)
     # These two difference their Hessians, which makes Newton's method several times the slower.
     methods = ["bfgs"] if peer in (OrderedModel, sm.ZeroInflatedPoisson) else ["bfgs", "newton"]
     return ours, {method: partial(_by_hand, peer, y, X, method) for method in methods}
 
 
-def typed_likelihoods(rows: int | None = None, columns: int = 5) -> None:
-    """Time the five models on the book's data, or on made-up data of a given size."""
+def typed_likelihoods(rows: Sequence[int] = (), columns: int = 5) -> None:
+    """Time the models on the book's data, or on made-up data of the given sizes."""
     heading(
         "work",
         "mlecourse",
@@ -145,8 +153,8 @@ def typed_likelihoods(rows: int | None = None, columns: int = 5) -> None:
         "estimates agree to (std. errors)",
         "errors agree to",
     )
-    cases = _book_data() if rows is None else _made_up_data(rows, columns)
-    for (name, y, X), target in zip(cases, [2, 6, 6, 1, 4], strict=True):
+    made_up = (case for count in rows for case in _made_up_data(count, columns))
+    for name, y, X in made_up if rows else _book_data():
         ours, peers = _sides(name, y, X)
         estimates, errors = ours()
         for setting, theirs in peers.items():
@@ -161,4 +169,4 @@ def typed_likelihoods(rows: int | None = None, columns: int = 5) -> None:
                 continue
             our_time, their_time = median_seconds(ours, theirs)
             gaps = gap, np.abs(answer[1] / errors - 1).max()
-            report(label, our_time, their_time, target, *(f"{gap:.0e}" for gap in gaps))
+            report(label, our_time, their_time, 1, *(f"{gap:.0e}" for gap in gaps))

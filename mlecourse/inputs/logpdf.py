@@ -66,7 +66,7 @@ class LogDensity:
             for name, values in outside.items():
                 if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
                     self._require_mask_heeded(values, name)
-            self._draw_sample(max(1000, 100 * len(parameters), self.rows // 30))
+            self._draw_sample(max(1000, 50 * len(parameters), self.rows // 30))
             (self.sample or self)._require_separate_rows()
             self._require_harmless_gaps(data)
 

@@ -64,14 +64,16 @@ def polish(f: Objective, rough: Iterate, share: float) -> Iterate | None:
     """
     if rough.local is None or rough.pressed or rough.local.short_steps is not None:
         return None
-    # The sample's curvature is good enough for the first step.
+    # The sample's curvature is good enough for the first two steps.
     stretch = math.sqrt(share * bend_for(rough.loglik / share) / bend_for(rough.loglik))
     steps, information = stretch * rough.local.steps, stretch**2 * rough.local.information / share
-    gradient = RowDifferences(f, rough.point, steps).rough_gradient()
-    point, most = rough.point + np.linalg.solve(information, gradient) @ steps, math.inf
+    point, most = rough.point, math.inf
+    for _ in range(2):
+        gradient = RowDifferences(f, point, steps).rough_gradient()
+        point = point + np.linalg.solve(information, gradient) @ steps
     while math.isfinite(loglik := f(point)):
         local = one_sided(f, point, loglik, steps, bend_for(loglik))
-        if not (local.is_finite and np.linalg.eigvalsh(local.information)[0] > 0):
+        if not (local.is_finite and local.principal[0][0] > 0):
             break
         move = np.linalg.solve(local.information, local.gradient)
         if not (gain := float(move @ local.gradient) / 2) < most:
@@ -100,11 +102,11 @@ def _newton_steps(
         local = one_sided(f, point, loglik, steps, bend)
         if not local.is_finite:
             break
-        curvatures, directions = np.linalg.eigh(local.information)
+        curvatures, directions = local.principal
         # Along the principal axes the parameters are uncorrelated, so the next steps go there.
-        sizes = np.maximum(np.abs(curvatures), 1e-8 * bend)
-        axes = (directions / np.sqrt(sizes)).T @ local.steps  # each one standard error long
-        slopes = local.gradient @ directions / np.sqrt(sizes)
+        directions = directions / np.sqrt(np.maximum(np.abs(curvatures), 1e-8 * bend))
+        axes = directions.T @ local.steps  # each one standard error long
+        slopes = local.gradient @ directions
         steps = local.steps if f.bases else math.sqrt(bend) * axes
 
         if curvatures[0] <= 0:
@@ -114,7 +116,7 @@ def _newton_steps(
         gain = promised if curvatures[0] > 0 else math.inf
         if gain < within:
             return Iterate(point + move, loglik + gain)
-        if tolerance and gain < 5e-10 * max(1, bend / 1e-5):
+        if tolerance and gain < f.precision * max(1, bend / 1e-5):
             return _confirm(f, Iterate(point, loglik, local.sharpened()), axes[0], bend, tolerance)
         # A logarithm moves by over a half only if the parameter's own parabola peaks out of range.
         if to_bound and gain < 0.1 and any(side * move[j] > 0.55 for j, side in f.bounds):

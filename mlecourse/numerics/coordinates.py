@@ -102,6 +102,7 @@ class Reparametrised(Objective):
             return None
         part, rows = copy(self), density.positions
         part.density, part.counts = density, self.counts[rows]
+        part.precision = 1e-4  # its maximum is only a start
         part._offsets = [(i, has, X[rows], positions) for i, has, X, positions in self._offsets]
         bases = [basis.T.take(rows, axis=1).T for basis in self.bases]
         Objective.__init__(part, bases, self.scale, self.bounds)

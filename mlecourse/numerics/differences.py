@@ -8,7 +8,7 @@ and little enough that it is still a parabola. That is about 1/300 of a standard
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -30,10 +30,15 @@ class Differences:
     # Where a step follows a curved ridge, rows must be differenced along these others.
     short_steps: Array | None = None
 
-    @property
+    @cached_property
     def is_finite(self) -> bool:
         """Whether the numbers are small enough to be squared."""
         return bool(np.abs(self.information).max() < 1e150 and np.abs(self.steps).max() < 1e150)
+
+    @cached_property
+    def principal(self) -> tuple[Array, Array]:
+        """The curvatures along the principal axes, least first, and those axes as columns."""
+        return np.linalg.eigh(self.information)
 
     def sharpened(self) -> "Differences":
         """Average the cross terms with those on the other side, which cancels their error."""
@@ -175,12 +180,11 @@ def _remeasured(
 
     They do when a threshold has to make up for a regressor such as the year.
     """
-    if not local.is_finite:
+    if not local.is_finite or np.abs(local.principal[0]).min() > 1e-3 * local.principal[0][-1]:
         return local
-    if np.abs(curvatures := np.linalg.eigvalsh(local.information)).min() > 1e-3 * curvatures.max():
+    if not (local := local.sharpened()).is_finite:
         return local
-    local = local.sharpened()
-    curvatures, directions = np.linalg.eigh(np.nan_to_num(local.information, posinf=0, neginf=0))
+    curvatures, directions = local.principal
     flat = np.argsort(np.abs(curvatures))[: min(3, len(point) - 1)]
     V, sizes = directions[:, flat], np.maximum(np.abs(curvatures[flat]), 1e-10 * bend)
     guesses = (V * np.sqrt(bend / sizes)).T @ local.steps
@@ -197,8 +201,10 @@ def _remeasured(
 
 def _sum_over_rows(left: Array, values: Array, right: Array) -> Any:
     """Return leftᵀ diag(values) right, in pieces that are small enough to stay in the cache."""
+    if left.size <= 2**17:
+        return (left.T * values) @ right
     pieces = blocks(len(values), 2**17 // left.shape[1])
-    return sum((left[rows].T * values[rows]) @ right[rows] for rows in pieces)
+    return sum(_sum_over_rows(left[rows], values[rows], right[rows]) for rows in pieces)
 
 
 def _fit_step(

@@ -8,7 +8,7 @@ points: a few if they all come back, and as many as the budget allows if any doe
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, cycle, islice
+from itertools import chain, cycle, islice, product, takewhile
 
 import numpy as np
 
@@ -128,13 +128,13 @@ def _maxima_along_axes(f: Reparametrised, centre: Array, units: Array, points: i
     distances = np.union1d(
         np.arange(points) / 3, np.geomspace(1, 2.0 ** min(points, 13), points // 2)
     )
-    distances = np.union1d(-distances, distances)
-    maxima = []
-    for j in f.leading(centre):
-        line = centre + np.outer(distances * units[j], np.arange(len(centre)) == j)
-        logliks = np.array([f(point) for point in line])
+    # A line is followed until the average row's log density has fallen by 100.
+    maxima, floor = [], f(centre) - 100 * f.counts.sum()
+    for j, side in product(f.leading(centre), (-1, 1)):
+        line = centre + np.outer(side * distances * units[j], np.arange(len(centre)) == j)
+        logliks = np.array([*takewhile(lambda v: not -np.inf < v < floor, map(f, line))])
         inner = logliks[1:-1] - 1e-3
-        is_maximum = (inner > logliks[:-2]) & (inner > logliks[2:]) & (distances[1:-1] != 0)
+        is_maximum = (inner > logliks[:-2]) & (inner > logliks[2:])
         maxima += [(logliks[i], line[i]) for i in np.flatnonzero(is_maximum) + 1]
     return [point for _, point in sorted(maxima, key=lambda pair: -pair[0])[:8]]
 

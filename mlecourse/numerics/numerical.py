@@ -129,5 +129,5 @@ class NumericalLikelihood:
         local = differentiate(f, point := f.point(theta))
         if not f.bases:
             # A second pass along the principal axes resolves parameters that are highly correlated.
-            local = differentiate(f, point, np.linalg.eigh(local.information)[1].T @ local.steps)
+            local = differentiate(f, point, local.principal[1].T @ local.steps)
         return f.expansion(point, local)

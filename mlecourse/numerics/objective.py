@@ -21,6 +21,8 @@ class Objective:
     has uncorrelated columns of mean square 1.
     """
 
+    precision = 5e-10  # what may be left to gain at a maximum
+
     def __init__(
         self, bases: Sequence[Array] = (), scale: float = 1.0, bounds: Sequence[Bound] = ()
     ) -> None:

@@ -62,7 +62,7 @@ def along_ridges(f: Objective, point: Array) -> Iterator[Iterate]:
     """If an ascent stopped on a narrow ridge, profile each coordinate that runs along it."""
     if len(point) < 2 or not (local := differentiate(f, point)).is_finite:
         return
-    curvatures, directions = np.linalg.eigh(local.information)
+    curvatures, directions = local.principal
     flattest = np.abs(curvatures).argmin()
     if abs(curvatures[flattest]) < 1e-3 * curvatures[-1] and equivalent_point(f, point) is None:
         shares = np.abs(directions[:, flattest])

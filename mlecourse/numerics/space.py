@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -19,7 +20,7 @@ class Limits:
     high: float
     above: int | None = None  # another parameter, whose value in theta takes the place of `low`
 
-    @property
+    @cached_property
     def has_both(self) -> bool:
         """Whether it has an end on each side."""
         return self.high < math.inf and (self.low > -math.inf or self.above is not None)
