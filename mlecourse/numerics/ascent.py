@@ -117,7 +117,7 @@ def _newton_steps(
         if gain < within:
             return Iterate(point + move, loglik + gain)
         if tolerance and gain < f.precision * max(1, bend / 1e-5):
-            return _confirm(f, Iterate(point, loglik, local.sharpened()), axes[0], bend, tolerance)
+            return _confirm(f, point, loglik, local.sharpened(), bend, tolerance)
         # A logarithm moves by over a half only if the parameter's own parabola peaks out of range.
         if to_bound and gain < 0.1 and any(side * move[j] > 0.55 for j, side in f.bounds):
             if found := to_bound(Iterate(point, loglik)):
@@ -149,26 +149,28 @@ def _line_search(
 
 
 def _confirm(
-    f: Objective, iterate: Iterate, flattest: Array, bend: float, tolerance: float
+    f: Objective, point: Array, loglik: float, local: Differences, bend: float, tolerance: float
 ) -> Iterate:
     """Check, with longer steps, that the peak is a parabola, and move to its very maximum.
 
     A plateau, a ridge, a kink and plain rounding noise can each show a zero gradient and a negative
     second difference, but none of them bends nine times as much over three times the distance.
     """
-    point, loglik, local = iterate.point, iterate.loglik, iterate.local
-    assert local is not None
+    if not (local.is_finite and local.principal[0][0] > 0):
+        return Iterate(point, loglik)
     probes = np.eye(len(point))
     if f.bases:  # one step that moves every equation and every other parameter will do
         probes = probes[f.leading(point)].sum(axis=0, keepdims=True)
-    steps = 3 * np.vstack([probes @ local.steps, math.sqrt(bend) * flattest])
-    up, down = np.array([(f(point + step), f(point - step)) for step in steps]).T
-    expected = 9 * np.append(np.vecdot(probes @ local.information, probes), bend)
-    error = np.abs((2 * loglik - up - down) / expected - 1)
-    # The flattest axis came from one-sided differences, so its length is only roughly known.
-    is_parabola = (error[:-1] < tolerance).all() and error[-1] < 0.05
+    curvatures, directions = local.principal
+    probes = np.vstack([probes, math.sqrt(bend / curvatures[0]) * directions[:, 0]])
+    up, down = np.array([(f(point + step), f(point - step)) for step in 3 * probes @ local.steps]).T
+    error = np.abs(
+        (2 * loglik - up - down) / (9 * np.vecdot(probes @ local.information, probes)) - 1
+    )
+    # The last probe is along the flattest axis, whose curvature is the least well known.
+    is_parabola = (error[:-1] < tolerance).all() and error[-1] < 10 * tolerance
     is_level = (np.abs(up - down) < 0.2 * math.sqrt(bend)).all()
-    if not (is_parabola and is_level and local.is_finite):
+    if not (is_parabola and is_level):
         return Iterate(point, loglik)
     # Richardson's trick: slopes over two distances combine to cancel the error from skewness.
     gradient = local.gradient if f.bases else (9 * local.gradient - (up - down)[:-1] / 6) / 8

@@ -22,13 +22,14 @@ def describe_failure(
 ) -> str:
     """Return the message. `rows` gives the log densities from the model's own parameters."""
     at_start = f.density.at_start
-    if found.loglik == -np.inf and (bad := ~np.isfinite(at_start.values)).any():
+    is_impossible = f(found.point) == -np.inf
+    if is_impossible and (bad := ~np.isfinite(at_start.values)).any():
         return (
             f"logpdf is missing (NaN) or infinite at the start {at_start.where(bad)}, "
             "and no nearby values mend that.\nLook in that row for a missing or impossible "
             "value, and check the start. Use a log density directly, not np.log of a density."
         )
-    if found.loglik == -np.inf:
+    if is_impossible:
         return f"The data are impossible with these values of {listing(names)}."
     plain = Holding(Function(rows), f.theta(found.point), list(f.held))
     theta, free = f.theta(found.point)[plain.free], np.array(names)[plain.free]

@@ -4,7 +4,7 @@ import warnings
 from contextlib import suppress
 
 from mlecourse.common import Array, Held, NoMaximumError, assignments
-from mlecourse.numerics.ascent import polish
+from mlecourse.numerics.ascent import Iterate, polish
 from mlecourse.numerics.coordinates import Reparametrised
 from mlecourse.numerics.maximum import Maximum
 from mlecourse.numerics.multistart import Peaks, find_peaks
@@ -21,8 +21,8 @@ def maximise(likelihood: NumericalLikelihood, held: Held, local: bool) -> Maximu
         likelihood.require_maximum(f, found)
         peaks = find_peaks(f, found, local)
     best, *others = (likelihood.maximum(f, peak, held) for peak in peaks.ranked)
-    best.other_peaks, best.note = others, _describe(f, peaks, likelihood.names)
-    best.restricted_fits = RestrictedFits(likelihood, best, held, f, peaks, local)
+    best.other_peaks, best.note = others, _describe(peaks, likelihood.names)
+    best.restricted_fits = RestrictedFits(likelihood, best, held, peaks, local)
     return best
 
 
@@ -55,22 +55,25 @@ def _by_a_sample(f: Reparametrised, start: Array, local: bool) -> Peaks | None:
         return None
     if (first := search_once(sample, start)).local is None:
         return None
-    peaks = find_peaks(sample, first, local)
-    if local and not peaks.is_concave:  # with all the rows, the start might lead elsewhere
+    rough = find_peaks(sample, first, local)
+    if local and not rough.is_concave:  # with all the rows, the start might lead elsewhere
         return None
-    others = [peak for peak in peaks.ranked if peak is not first][:3]
-    peaks.found, peaks.narrow = [], []
-    for rough in [first, *others]:
-        found = polish(f, rough, len(sample.counts) / len(f.counts))
-        found = found or search_once(f, rough.pressed_to(0))
-        if found.local is None and not peaks.found:
-            return None
-        if found.local and all(abs(found.loglik - peak.loglik) > 1e-4 for peak in peaks.found):
-            peaks.found.append(found)
+
+    def on_all_rows(peak: Iterate) -> Iterate:
+        share = len(sample.counts) / len(f.counts)
+        return polish(f, peak, share) or search_once(f, peak.pressed_to(0))
+
+    if (found := on_all_rows(first)).local is None:
+        return None
+    peaks = Peaks(f, found)
+    peaks.is_concave, peaks.mirrors, peaks.starts = rough.is_concave, rough.mirrors, rough.starts
+    for found in map(on_all_rows, [peak for peak in rough.ranked if peak is not first][:3]):
+        if found.local:
+            peaks.add(found)
     return peaks
 
 
-def _describe(f: Reparametrised, peaks: Peaks, names: tuple[str, ...]) -> str:
+def _describe(peaks: Peaks, names: tuple[str, ...]) -> str:
     lines, ranked = [], peaks.ranked
     best, first = ranked[0], peaks.found[0]
     if best.loglik > first.loglik:
@@ -83,7 +86,7 @@ def _describe(f: Reparametrised, peaks: Peaks, names: tuple[str, ...]) -> str:
     if (top := max([best, *peaks.narrow], key=lambda peak: peak.loglik)) is not best:
         lines += [
             f"A peak {top.loglik - best.loglik:.3g} higher rests on a handful of rows, and was "
-            f"passed over:\n{assignments(zip(names, f.theta(top.point), strict=True))}."
+            f"passed over:\n{assignments(zip(names, peaks.f.theta(top.point), strict=True))}."
         ]
     if not lines and peaks.starts > 1:
         lines.append(f"{peaks.starts} other starts led to no higher peak.")

@@ -7,13 +7,12 @@ points: a few if they all come back, and as many as the budget allows if any doe
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import chain, cycle, islice, product, takewhile
 
 import numpy as np
 
 from mlecourse.common import Array
-from mlecourse.numerics.ascent import Iterate, ascend, ascend_roughly
+from mlecourse.numerics.ascent import Iterate, ascend_roughly
 from mlecourse.numerics.coordinates import Reparametrised
 from mlecourse.numerics.differences import RowDifferences
 from mlecourse.numerics.search import is_spike, search_once
@@ -23,41 +22,57 @@ from mlecourse.numerics.search import is_spike, search_once
 _BUDGET, _OVERHEAD = 1.2e7, 1000
 
 
-@dataclass
 class Peaks:
-    """The local maxima that fit the data in different ways, that of the user's start first."""
+    """The local maxima of `f` that fit the data in different ways, the given one first."""
 
-    found: list[Iterate]
-    is_concave: bool = False
-    narrow: list[Iterate] = field(default_factory=list)  # those that rest on a handful of rows
-    mirrors: list[Array] = field(default_factory=list)  # parameters with the densities of a peak
-    starts: int = 0
+    def __init__(self, f: Reparametrised, first: Iterate) -> None:
+        self.f, self.found, self.is_concave, self.starts = f, [first], False, 0
+        self.mirrors: list[Array] = []  # parameters with the same densities as one of them
+        self.narrow: list[Iterate] = []  # those that rest on a handful of rows
+        self._rows, self._supports = dict[Iterate, Array](), dict[Iterate, float]()
 
     @property
     def ranked(self) -> list[Iterate]:
-        """Those that are not narrow, highest first. Of two that are level, the start's is first."""
+        """Those that are not narrow, highest first. Of two that are level, the given is first."""
         heights = {peak: peak.loglik for peak in self.found if peak not in self.narrow}
         if self.found[0] in heights:
             heights[self.found[0]] += 1e-6
         return sorted(heights, key=lambda peak: -heights[peak])
 
+    def has(self, point: Array) -> bool:
+        """Say whether a point is one of them, or a mirror image such as swapped labels give."""
+        self._rows |= {p: self.f.rows(p.point) for p in self.found if p not in self._rows}
+        rows = self.f.rows(point)
+        return any(are_alike(rows, seen, self.f.counts) for seen in self._rows.values())
+
+    def add(self, peak: Iterate) -> None:
+        """Keep the end of a search, unless it is a spike or is known already."""
+        if is_spike(self.f, peak.point, peak.loglik):
+            return
+        if peak.loglik > self.ranked[0].loglik + 1e-3 or not self.has(peak.point):
+            self.found.append(peak)
+            new = [p for p in self.found if p.local and p not in self._supports]
+            self._supports |= {p: _support(self.f, p) for p in new}
+            # In a small sample, even the broadest peak may rest on few rows.
+            least = min(max(self._supports.values(), default=0) / 2, self.f.counts.sum() / 10, 5)
+            self.narrow = [p for p, support in self._supports.items() if support < least]
+
 
 def find_peaks(f: Reparametrised, first: Iterate, local: bool) -> Peaks:
     """Return the local maxima that can be found with an effort that suits the model."""
-    centre, units = first.pressed_to(0), _spreads(f, first)
+    peaks, centre, units = Peaks(f, first), first.pressed_to(0), _spreads(f, first)
     with warnings.catch_warnings(action="ignore"):  # what logpdf says of far-fetched values
-        is_concave = not first.pressed and _looks_concave(f, centre, units)
-        if is_concave or local:
-            return Peaks([first], is_concave)
-        return _from_other_starts(f, first, centre, units)
+        peaks.is_concave = not first.pressed and _looks_concave(f, centre, units)
+        if not (peaks.is_concave or local):
+            _try_other_starts(peaks, centre, units)
+    return peaks
 
 
-def _from_other_starts(f: Reparametrised, first: Iterate, centre: Array, units: Array) -> Peaks:
-    peaks, budget = Peaks([first]), _BUDGET / (len(f.counts) + _OVERHEAD)
-    last_call, seen = f.density.calls + budget, [f.rows(first.point)]
-    supports: dict[Iterate, float] = {}
-    points = int(min(budget / 8 / len(centre), 24 if f.bases else 80))
-    on_lines = _maxima_along_axes(f, centre, units, points)
+def _try_other_starts(peaks: Peaks, centre: Array, units: Array) -> None:
+    f, first = peaks.f, peaks.found[0]
+    budget = _BUDGET / (len(f.counts) + _OVERHEAD)
+    last_call, points = f.density.calls + budget, int(budget / 8 / len(centre))
+    on_lines = _maxima_along_axes(f, centre, units, min(points, 24 if f.bases else 80))
     wanted = len(on_lines) + (2 if f.bases else 2 * len(centre))
     for start in chain(on_lines, scattered(f, first)):
         if peaks.starts >= wanted or (f.density.calls > last_call and peaks.starts > 1):
@@ -69,20 +84,10 @@ def _from_other_starts(f: Reparametrised, first: Iterate, centre: Array, units: 
         if is_first or not (rough.settled or rough.loglik > best):
             continue
         wanted = len(on_lines) + 8 * len(f.leading(centre))
-        # A mirror image, such as a mixture with its labels swapped, has the same densities.
-        if any(are_alike(rows, f.rows(rough.point), f.counts) for rows in seen):
+        if peaks.has(rough.point):
             peaks.mirrors.append(f.theta(rough.point))
-            continue
-        found = search_once(f, rough.point) if rough.loglik > best - 0.1 else ascend(f, rough.point)
-        if found.local is None or is_spike(f, found.point, found.loglik):
-            continue
-        if not any(are_alike(rows, f.rows(found.point), f.counts) for rows in seen):
-            seen.append(f.rows(found.point))
-            peaks.found.append(found)
-            supports |= {peak: support(f, peak) for peak in peaks.found if peak not in supports}
-            least = least_support(f, max(supports.values()))
-            peaks.narrow = [peak for peak in supports if supports[peak] < least]
-    return peaks
+        elif (found := search_once(f, rough.point)).local:
+            peaks.add(found)
 
 
 def _spreads(f: Reparametrised, peak: Iterate) -> Array:
@@ -159,12 +164,7 @@ def are_alike(rows: Array, others: Array, weights: Array | int, within: float = 
     return bool(((rows - others) ** 2 / np.maximum(weights, 1)).sum() < within)
 
 
-def least_support(f: Reparametrised, broadest: float) -> float:
-    """Return how many observations a maximum must rest on, given the most that another does."""
-    return min(broadest / 2, f.counts.sum() / 10, 5)
-
-
-def support(f: Reparametrised, peak: Iterate) -> float:
+def _support(f: Reparametrised, peak: Iterate) -> float:
     """Return about how many observations bear on the parameter that has fewest."""
     assert peak.local is not None
     steps = peak.local.steps if peak.local.short_steps is None else peak.local.short_steps

@@ -17,10 +17,10 @@ from mlecourse.numerics.coordinates import Reparametrised
 from mlecourse.numerics.differences import Differences
 from mlecourse.numerics.labels import Labels
 from mlecourse.numerics.maximum import Maximum
-from mlecourse.numerics.multistart import Peaks, are_alike, least_support, scattered, support
+from mlecourse.numerics.multistart import Peaks, scattered
 from mlecourse.numerics.numerical import NumericalLikelihood
 from mlecourse.numerics.ridge import equivalent_point
-from mlecourse.numerics.search import is_spike, search, search_for_value, search_once
+from mlecourse.numerics.search import search, search_for_value, search_once
 
 # Any point this near the maximum is on the slopes of a local maximum that is nearer still, and
 # those were looked for at the outset. Further down, a restriction may favour quite another fit.
@@ -28,23 +28,13 @@ _NEAR = 8.0
 
 
 class RestrictedFits:
-    """The maxima of a likelihood when more is held than in one of its fits.
-
-    That fit is the highest of the `peaks` of `f`.
-    """
+    """The maxima of a likelihood when more is held than in `fit`, the highest of `peaks`."""
 
     def __init__(
-        self,
-        likelihood: NumericalLikelihood,
-        fit: Maximum,
-        held: Held,
-        f: Reparametrised,
-        peaks: Peaks,
-        is_local: bool,
+        self, likelihood: NumericalLikelihood, fit: Maximum, held: Held, peaks: Peaks, local: bool
     ) -> None:
         self._likelihood, self._fit, self._held = likelihood, fit, held
-        self._f, self._peak, self._mirrors = f, peaks.ranked[0], peaks.mirrors
-        self.is_concave, self._is_local = peaks.is_concave, is_local
+        self._peaks, self.is_concave, self._is_local = peaks, peaks.is_concave, local
 
     @cached_property
     def labels(self) -> Labels | None:
@@ -52,7 +42,7 @@ class RestrictedFits:
         if self.is_concave:
             return None
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            return Labels(self._likelihood, self._fit, self._held, self._mirrors)
+            return Labels(self._likelihood, self._fit, self._held, self._peaks.mirrors)
 
     @cached_property
     def likelihood(self) -> NumericalLikelihood:
@@ -91,7 +81,7 @@ class RestrictedFits:
             if self._keeps_labels(held):
                 start = thetas[i] if self.likelihood.space.allows(thetas[i]) else self._fit.theta
                 f, start = self.likelihood.prepare(held, start, self._fit.theta)
-                best = self._maxima(f, start, search_for_value)[0]
+                best = self._maxima(f, start, search_for_value).ranked[0]
                 if not best.settled:
                     point = assignments((self.likelihood.names[j], v) for j, v in held.items())
                     raise NoMaximumError(f"With {point}: {self.likelihood.failure(f, best)}")
@@ -109,28 +99,21 @@ class RestrictedFits:
                 "\nTo label the components the other way, change the start."
             )
         f, start = likelihood.prepare(held, self._fit.theta)
-        best, *others = self._maxima(f, start, search)
+        peaks = self._maxima(f, start, search)
+        best, *others = peaks.ranked
         is_degenerate = best.local is None and best.settled and self.is_mixture
         if is_degenerate:  # the components have merged, or one of them has vanished
-            point, pressed = moved_to_bounds(f, best.point, np.zeros(len(start)))
-            none = Differences(np.empty((0, len(point))), np.empty(0), np.empty((0, 0)))
-            best = Iterate(point, best.loglik, none if pressed else None, pressed=pressed)
-        likelihood.require_maximum(f, best)
-        seen = [best]
-        for other in others:
-            alike = (are_alike(f.rows(m.point), f.rows(other.point), f.counts) for m in seen)
-            if other.local and not any(alike):
-                seen.append(other)
-        fit, *rest = (likelihood.maximum(f, peak, held) for peak in seen)
-        fit.other_peaks = rest
+            best.point, best.pressed = moved_to_bounds(f, best.point, np.zeros(len(start)))
+            none = Differences(np.empty((0, len(start))), np.empty(0), np.empty((0, 0)))
+            best.local = none if best.pressed else None
+        fit = likelihood.maximum(f, best, held)
+        fit.other_peaks = [likelihood.maximum(f, peak, held) for peak in others if peak.local]
         if self.is_mixture:
             fit.note = f"The labels are kept by {order}, as with nothing fixed."
         if is_degenerate:
             fit.pressed = f.order.tolist()
-            fit.note += (
-                "\nThe best point is on the edge of that range, and other values fit as well."
-            )
-        fit.restricted_fits = RestrictedFits(likelihood, fit, held, f, Peaks(seen), self._is_local)
+            fit.note += "\nThe best point is on the edge of that range, and others fit as well."
+        fit.restricted_fits = RestrictedFits(likelihood, fit, held, peaks, self._is_local)
         fit.restricted_fits.labels = self.labels
         return fit
 
@@ -144,7 +127,7 @@ class RestrictedFits:
         space = replace(self.likelihood.space, ties=dict(zip(dependent, rows, strict=True)))
         held = self._held | dict(zip(dependent, values, strict=True))
         f = replace(self.likelihood, space=space).holding(held)
-        best = self._maxima(f, f.point(start), search)[0]
+        best = self._maxima(f, f.point(start), search).ranked[0]
         if not (best.settled and math.isfinite(best.loglik)):
             return Maximum(start, np.array(np.nan))
         if best.local is None and self.is_mixture and _has_fewer_components(f, best.point):
@@ -162,48 +145,28 @@ class RestrictedFits:
 
     def _maxima(
         self, f: Reparametrised, start: Array, method: Callable[[Reparametrised, Array], Iterate]
-    ) -> list[Iterate]:
-        """Return the maxima that were reached, highest first."""
-        first = method(f, start)
+    ) -> Peaks:
+        """Search from this start, and from others if a higher maximum may lie elsewhere."""
+        peaks = Peaks(f, first := method(f, start))
         if self.is_concave:
-            return [first]
+            return peaks
+        if not first.settled:  # a spike, say, which any maximum is to displace
+            peaks.found = [replace(first, loglik=-math.inf)]
+        starts = [peak.theta for peak in self.other_maxima]
+        is_near = first.settled and 0 <= self._fit.loglik + 1e-3 - first.loglik < _NEAR
         with warnings.catch_warnings(action="ignore"):  # what logpdf says of far-fetched values
-            starts = [peak.theta for peak in self.other_maxima]
-            if not self._is_local and not (
-                first.settled and first.loglik > self._fit.loglik - _NEAR
-            ):
-                starts += self._scattered
-            # As in the fit itself, a spike or a narrow peak is passed over.
-            is_above = first.local and first.loglik > self._fit.loglik + 1e-3
-            maxima = (
-                [first] if first.settled and not (is_above and self._is_narrow(f, first)) else []
-            )
-            for theta in starts:
+            for theta in starts if is_near or self._is_local else starts + self._scattered:
                 rough = ascend_roughly(f, f.point(theta))
-                if rough.loglik > (maxima[0].loglik + 1e-3 if maxima else -math.inf):
-                    found = search_once(f, rough.point)
-                    if not self._is_narrow(f, found):
-                        maxima.insert(0, replace(found, settled=True))
-        return maxima or [first]
-
-    def _is_narrow(self, f: Reparametrised, found: Iterate) -> bool:
-        if found.local is None:
-            return is_spike(f, found.point, found.loglik)
-        return support(f, found) < self._least_support
-
-    @cached_property
-    def _least_support(self) -> float:
-        return least_support(self._f, support(self._f, self._peak))
+                if rough.loglik > peaks.ranked[0].loglik + 1e-3:
+                    peaks.add(replace(search_once(f, rough.point), settled=True))
+        return peaks
 
     @cached_property
     def _scattered(self) -> list[Array]:
         """Starts around the fit: many if it is known not to be the only maximum."""
-        count = (
-            3 * len(self._f.leading(self._peak.point))
-            if self.is_mixture or self.other_maxima
-            else 2
-        )
-        return [*map(self._f.theta, islice(scattered(self._f, self._peak), count))]
+        f, peak = self._peaks.f, self._peaks.ranked[0]
+        count = 3 * len(f.leading(peak.point)) if self.is_mixture or self.other_maxima else 2
+        return [*map(f.theta, islice(scattered(f, peak), count))]
 
 
 def _has_fewer_components(f: Reparametrised, point: Array) -> bool:

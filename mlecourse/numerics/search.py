@@ -31,7 +31,7 @@ def search(f: Objective, start: Array) -> Iterate:
         elif found.local and found.loglik > best.loglik - 1e-6:
             return found
         elif found.loglik > best.loglik + 1e-6:
-            best = replace(found, settled=False)
+            best = replace(found, settled=found.loglik < best.loglik + 1e-3)
         else:
             best.settled = True
     return replace(spike, settled=False) if spike.loglik > best.loglik else best
