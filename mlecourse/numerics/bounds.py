@@ -16,12 +16,12 @@ def on_a_bound(f: Objective, last: Iterate, start: Array) -> Iterate | None:
     """Return a maximum with some parameters on their bounds, if an ascent was heading for one."""
     point, pressed = moved_to_bounds(f, last.point, start)
     if pressed:
-        return _confirm(f, point, pressed)
+        return confirm_on_bounds(f, point, pressed)
     # A bound may be worth reaching only as the others move too, and then the approach is slow.
     for j, side in f.bounds:
         if side * (last.point[j] - start[j]) > math.log(5):
             moved = _at_bound(f, last.point, j, side, start[j])
-            found = None if moved is None else _confirm(f, moved, {j: side})
+            found = None if moved is None else confirm_on_bounds(f, moved, {j: side})
             if found is not None and found.loglik > last.loglik - 1e-6:
                 return found
     return None
@@ -70,7 +70,7 @@ def at_limit(
     return None
 
 
-def _confirm(f: Objective, point: Array, pressed: dict[int, int]) -> Iterate | None:
+def confirm_on_bounds(f: Objective, point: Array, pressed: dict[int, int]) -> Iterate | None:
     """Return the maximum with these parameters on their bounds, if leaving them gains nothing."""
     found = _best_of_the_rest(f, point, pressed)
     if found.local is None or not all(_falls_inwards(f, found, j) for j in pressed):

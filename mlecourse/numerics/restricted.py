@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -12,7 +11,7 @@ from scipy.linalg import qr
 
 from mlecourse.common import Array, Held, NoMaximumError, assignments
 from mlecourse.numerics.ascent import Iterate, ascend_roughly
-from mlecourse.numerics.bounds import moved_to_bounds
+from mlecourse.numerics.bounds import confirm_on_bounds, moved_to_bounds
 from mlecourse.numerics.coordinates import Reparametrised
 from mlecourse.numerics.differences import Differences
 from mlecourse.numerics.labels import Labels
@@ -81,7 +80,8 @@ class RestrictedFits:
             if self._keeps_labels(held):
                 start = thetas[i] if self.likelihood.space.allows(thetas[i]) else self._fit.theta
                 f, start = self.likelihood.prepare(held, start, self._fit.theta)
-                best = self._maxima(f, start, search_for_value).ranked[0]
+                first = self._on_the_same_bounds(f, start) or search_for_value(f, start)
+                best = self._maxima(f, first).ranked[0]
                 if not best.settled:
                     point = assignments((self.likelihood.names[j], v) for j, v in held.items())
                     raise NoMaximumError(f"With {point}: {self.likelihood.failure(f, best)}")
@@ -99,7 +99,7 @@ class RestrictedFits:
                 "\nTo label the components the other way, change the start."
             )
         f, start = likelihood.prepare(held, self._fit.theta)
-        peaks = self._maxima(f, start, search)
+        peaks = self._maxima(f, search(f, start))
         best, *others = peaks.ranked
         is_degenerate = best.local is None and best.settled and self.is_mixture
         if is_degenerate:  # the components have merged, or one of them has vanished
@@ -127,7 +127,7 @@ class RestrictedFits:
         space = replace(self.likelihood.space, ties=dict(zip(dependent, rows, strict=True)))
         held = self._held | dict(zip(dependent, values, strict=True))
         f = replace(self.likelihood, space=space).holding(held)
-        best = self._maxima(f, f.point(start), search).ranked[0]
+        best = self._maxima(f, search(f, f.point(start))).ranked[0]
         if not (best.settled and math.isfinite(best.loglik)):
             return Maximum(start, np.array(np.nan))
         if best.local is None and self.is_mixture and _has_fewer_components(f, best.point):
@@ -143,11 +143,16 @@ class RestrictedFits:
         theta = np.array([held.get(j, np.nan) for j in range(len(self._fit.theta))])
         return self.likelihood.space.allows(theta)
 
-    def _maxima(
-        self, f: Reparametrised, start: Array, method: Callable[[Reparametrised, Array], Iterate]
-    ) -> Peaks:
-        """Search from this start, and from others if a higher maximum may lie elsewhere."""
-        peaks = Peaks(f, first := method(f, start))
+    def _on_the_same_bounds(self, f: Reparametrised, start: Array) -> Iterate | None:
+        """Return the maximum if it is still on the fit's bounds, which are slow to reach again."""
+        sides = {self._peaks.f.order[j]: side for j, side in self._peaks.ranked[0].pressed.items()}
+        pressed = {j: side for j, side in f.bounds if sides.get(f.order[j]) == side}
+        point = Iterate(start, -math.inf, pressed=pressed).pressed_to(math.inf)
+        return confirm_on_bounds(f, point, pressed) if pressed else None
+
+    def _maxima(self, f: Reparametrised, first: Iterate) -> Peaks:
+        """Follow one search with others, if a higher maximum may lie elsewhere."""
+        peaks = Peaks(f, first)
         if self.is_concave:
             return peaks
         if not first.settled:  # a spike, say, which any maximum is to displace

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from scipy import signal, special, stats
-from scipy.stats import norm
 
 import mlecourse as mle
 
@@ -12,9 +11,13 @@ WORK = "nwifeinc + educ + exper + expersq + age + kidslt6 + kidsge6"
 HEALTH = "lncoins + idp + lpi + fmde + physlm + disea + hlthg + hlthf + hlthp"
 
 
+def normal(x, mu=0, sigma=1):
+    return -(((x - mu) / sigma) ** 2) / 2 - np.log(sigma * np.sqrt(2 * np.pi))
+
+
 def tobit(load):
     def logpdf(hours, mu, sigma):
-        return np.where(hours > 0, norm.logpdf(hours, mu, sigma), norm.logcdf(-mu / sigma))
+        return np.where(hours > 0, normal(hours, mu, sigma), special.log_ndtr(-mu / sigma))
 
     start, bounds = {"sigma": 1000}, {"sigma": POSITIVE}
     return mle.Model(logpdf, start, bounds, data=load("mroz"), equations={"mu": WORK}).fit()
@@ -23,8 +26,8 @@ def tobit(load):
 def selection(load):
     def logpdf(inlf, lwage, z, mu, sigma, rho):  # lwage is missing where inlf is 0
         e = (lwage - mu) / sigma
-        works = norm.logpdf(e) - np.log(sigma) + norm.logcdf((z + rho * e) / np.sqrt(1 - rho**2))
-        return np.where(inlf == 1, works, norm.logcdf(-z))
+        works = normal(e) - np.log(sigma) + special.log_ndtr((z + rho * e) / np.sqrt(1 - rho**2))
+        return np.where(inlf == 1, works, special.log_ndtr(-z))
 
     start, bounds = {"sigma": 1, "rho": 0}, {"sigma": POSITIVE, "rho": (-1, 1)}
     equations = {"z": WORK, "mu": "educ + exper + expersq"}
@@ -50,14 +53,14 @@ def choice(mode, utilities):
 
 
 def conditional_logit(load):
-    travel = load("travel")
+    travel = {name: column.to_numpy() for name, column in load("travel").items()}
 
     def logpdf(mode, income, air, train, bus, cost, wait, air_income):
         constants = {"air": air + air_income * income, "train": train, "bus": bus, "car": 0}
         return choice(
             mode,
             {
-                m: c + cost * travel[f"cost_{m}"].to_numpy() + wait * travel[f"wait_{m}"].to_numpy()
+                m: c + cost * travel[f"cost_{m}"] + wait * travel[f"wait_{m}"]
                 for m, c in constants.items()
             },
         )
@@ -95,8 +98,8 @@ def negative_binomial(load):
 
 def autoregression(load):
     def logpdf(y, phi, mu, sigma2):
-        first = norm.logpdf(y[0], mu, np.sqrt(sigma2 / (1 - phi**2)))
-        return np.r_[first, norm.logpdf(y[1:], mu + phi * (y[:-1] - mu), np.sqrt(sigma2))]
+        first = normal(y[0], mu, np.sqrt(sigma2 / (1 - phi**2)))
+        return np.r_[first, normal(y[1:], mu + phi * (y[:-1] - mu), np.sqrt(sigma2))]
 
     data = pd.DataFrame({"y": 400 * np.diff(np.log(load("us_macro")["realgdp"]))})
     bounds = {"phi": (-1, 1), "sigma2": POSITIVE}
@@ -109,7 +112,7 @@ def garch(load):
     def logpdf(mu, omega, alpha, beta):
         news = omega + alpha * np.r_[y.var(), (y[:-1] - mu) ** 2]
         variance = signal.lfilter([1], [1, -beta], news, zi=[beta * y.var()])[0]
-        return norm.logpdf(y, mu, np.sqrt(variance))
+        return normal(y, mu, np.sqrt(variance))
 
     bounds = {"omega": POSITIVE, "alpha": (0, 1), "beta": (0, 1)}
     return mle.Model(logpdf, {"mu": 0, "omega": 1, "alpha": 0.1, "beta": 0.8}, bounds).fit()
@@ -126,7 +129,7 @@ def weibull(load):
 
 def truncated(load):
     def logpdf(hours, mu, sigma):
-        return norm.logpdf(hours, mu, sigma) - special.log_ndtr(mu / sigma)
+        return normal(hours, mu, sigma) - special.log_ndtr(mu / sigma)
 
     data, equations = load("mroz").query("hours > 0"), {"mu": "educ + exper"}
     return mle.Model(

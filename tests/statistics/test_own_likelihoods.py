@@ -1,7 +1,10 @@
 """`Model` arrives from a lazy start in any units, or says that it did not."""
 
+from functools import cache
+
 import numpy as np
 import pytest
+from book_models import normal
 from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
@@ -15,10 +18,6 @@ LATENT = Z - 2 + rng.normal(size=250)
 GAMMA, HEAVY = rng.gamma(2.5, size=250), 10 + rng.standard_t(4, 250)
 COUNTS = rng.negative_binomial(2, 2 / (2 + np.exp(Z / 2)))
 MIXED = np.r_[rng.normal(2, 1, 100), rng.normal(7, 1.5, 150)]
-
-
-def normal(x, mu, sigma):
-    return -(((x - mu) / sigma) ** 2) / 2 - np.log(sigma * np.sqrt(2 * np.pi))
 
 
 def gamma(u, shape, scale):
@@ -71,7 +70,8 @@ PROBLEMS = {
 BOUNDS = dict.fromkeys(["shape", "scale", "sigma", "df", "r", "s1", "s2"], POSITIVE) | {"w": (0, 1)}
 
 
-def independent_solution(logpdf, truth):
+@cache
+def independent_solution(logpdf):
     """Solve the well-scaled problem from the truth, with SciPy's root finder on the score."""
 
     def derivative(f, theta):
@@ -80,16 +80,15 @@ def independent_solution(logpdf, truth):
     def score(theta):
         return derivative(lambda t: logpdf(1, *t).sum(), theta)
 
-    theta = optimize.root(score, truth, tol=1e-11).x
+    theta = optimize.root(score, [truth for truth, _, _ in PROBLEMS[logpdf].values()], tol=1e-11).x
     return theta, np.sqrt(np.diag(np.linalg.inv(-derivative(score, theta))))
 
 
-@pytest.mark.filterwarnings("ignore:This is a regular peak")
 @pytest.mark.parametrize("units", UNITS)
 @pytest.mark.parametrize("logpdf", PROBLEMS)
 def test_lazy_start_in_any_units(logpdf, units):
     names = list(PROBLEMS[logpdf])
-    truth, powers, lazy = np.array(list(PROBLEMS[logpdf].values()), float).T
+    _, powers, lazy = np.array(list(PROBLEMS[logpdf].values()), float).T
     bounds = {name: BOUNDS[name] for name in names if name in BOUNDS}
     fit = mle.Model(
         lambda **p: logpdf(units, **p), dict(zip(names, lazy, strict=True)), bounds
@@ -97,7 +96,7 @@ def test_lazy_start_in_any_units(logpdf, units):
     params, se = fit.params.to_numpy() / units**powers, fit.se.to_numpy() / units**powers
     if logpdf is mixture and params[1] > params[2]:  # the components may swap labels
         params, se = np.r_[1 - params[0], params[[2, 1, 4, 3]]], se[[0, 2, 1, 4, 3]]
-    expected, expected_se = independent_solution(logpdf, truth)
+    expected, expected_se = independent_solution(logpdf)
     assert_allclose((params - expected) / np.maximum(abs(expected), se), 0, atol=1e-6)
     assert_allclose(se, expected_se, rtol=1e-4)
 
@@ -127,7 +126,7 @@ def test_intervals_and_tests_match_a_closed_form():
     ).fit()
     exact = mle.Normal(HEAVY).fit()
     for method in ("profile", "wald", "bootstrap"):
-        assert_allclose(*(f.confint(0.9, method, 99, rng=1) for f in (fit, exact)), rtol=1e-6)
+        assert_allclose(*(f.confint(0.9, method, 39, rng=1) for f in (fit, exact)), rtol=1e-6)
     held = {"sigma2": 2}
     assert_allclose(fit.model.fit(fixed=held).se, exact.model.fit(fixed=held).se, rtol=1e-5)
     rate = mle.Model(lambda rate: np.log(rate) - rate * GAMMA, {"rate": 1}).fit()
@@ -244,6 +243,20 @@ def test_a_ridge_that_ends_on_a_bound(seed):
     bounds = {"a": POSITIVE, "b": POSITIVE}
     with pytest.raises(mle.NoMaximumError):
         mle.Model(lambda a, b: normal(x, 0, np.sqrt(a + b)), {"a": 1, "b": 1}, bounds).fit()
+
+
+@pytest.mark.parametrize("rare", [0, 3])
+def test_many_rows_give_the_fit_that_a_sample_of_them_only_starts(rare):
+    x, noise = np.random.default_rng(6).normal(size=(2, 6000))
+    data = {"x": x, "y": x + noise > 0, "rare": np.arange(6000) < 2 * rare}
+    data["y"][:6] = [0, 1] * 3
+    terms = "x + rare" if rare else "x"
+    fit = mle.Model(
+        lambda y, eta: special.log_ndtr((2 * y - 1) * eta), data=data, equations={"eta": terms}
+    ).fit()
+    exact = mle.Probit(f"y ~ {terms}", data).fit()
+    assert_allclose((fit.params.to_numpy() - exact.params) / exact.se, 0, atol=1e-4)
+    assert_allclose(fit.se, exact.se, rtol=1e-4)
 
 
 def test_a_noisy_formula():

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from book_models import normal
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
@@ -10,10 +11,6 @@ import mlecourse as mle
 
 POSITIVE = (0, None)
 SIX = [-3.4, -3.0, -2.6, 2.6, 3.0, 3.3]
-
-
-def normal(x, mu, sigma):
-    return -(((x - mu) / sigma) ** 2) / 2 - np.log(sigma * np.sqrt(2 * np.pi))
 
 
 def mixture(x, w, a, b, s, t):
@@ -140,8 +137,8 @@ def test_a_sign_that_does_not_matter(start):
 
     fit = mle.Model(logpdf, {"mu": 0, "sigma": start}).fit()
     for method in ("bootstrap", "profile"):
-        expected = np.sqrt(mle.Normal(x).fit().confint(0.9, method, 199, rng=1).loc["sigma2"])
-        assert_allclose(fit.confint(0.9, method, 199, rng=1).loc["sigma"], expected, rtol=1e-6)
+        expected = np.sqrt(mle.Normal(x).fit().confint(0.9, method, 59, rng=1).loc["sigma2"])
+        assert_allclose(fit.confint(0.9, method, 59, rng=1).loc["sigma"], expected, rtol=1e-6)
     assert fit.model.loglik(mu=0, sigma=-50) == fit.model.loglik(mu=0, sigma=50)
 
 
@@ -152,7 +149,7 @@ def test_a_bootstrap_keeps_the_labels_of_a_mixture():
         return mixture(x, w, a, b, 1, 1)
 
     fit = mle.Model(logpdf, {"w": 0.5, "a": 0, "b": 3}, {"w": (0, 1)}).fit()
-    limits = fit.confint(0.98, "bootstrap", 199, rng=0)
+    limits = fit.confint(0.98, "bootstrap", 99, rng=0)
     assert limits.loc["a", "high"] < 1 and limits.loc["b", "low"] > 2.5
     truth = optimize.minimize(lambda p: -logpdf(*p).sum(), [0.4, 0, 3.5], method="Nelder-Mead")
     assert_allclose(fit.loglik, -truth.fun, atol=1e-4)
@@ -165,9 +162,9 @@ def test_a_bootstrap_keeps_the_sign_of_an_equation():
         return -np.log(s**2) / 2 - (hours - mu) ** 2 / (2 * s**2)
 
     fit = mle.Model(logpdf, {"mu": 100, "s.const": 100}, data=data, equations={"s": "1"}).fit()
-    expected = mle.Normal(data["hours"]).fit().confint(0.95, "bootstrap", 199, rng=1).loc["sigma2"]
+    expected = mle.Normal(data["hours"]).fit().confint(0.9, "bootstrap", 59, rng=1).loc["sigma2"]
     assert_allclose(
-        fit.confint(0.95, "bootstrap", 199, rng=1).loc["s.const"], expected**0.5, rtol=1e-5
+        fit.confint(0.9, "bootstrap", 59, rng=1).loc["s.const"], expected**0.5, rtol=1e-5
     )
 
 

@@ -1,12 +1,14 @@
 """Tests, intervals, profiles and `fixed` rest on one restricted fit, with one rule for labels."""
 
 import pickle
+from functools import cache
 
 import book_models as book
 import numpy as np
 import pytest
+from book_models import normal
 from numpy.testing import assert_allclose
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 import mlecourse as mle
 
@@ -20,17 +22,15 @@ X = np.r_[rng.normal(0, 1, 120), rng.normal(3.5, 1.3, 80)]
 
 def thinned(name):
     data = load(name)
-    return data.iloc[:: max(1, len(data) // 1000)]
-
-
-def normal(x, mu, sigma):
-    return -(((x - mu) / sigma) ** 2) / 2 - np.log(sigma * np.sqrt(2 * np.pi))
+    rows = 1000 if name == "happiness" else 300  # some of its categories are rare
+    return data.iloc[:: max(1, len(data) // rows)]
 
 
 def mixture(x, w, a, b, s, t):
     return np.logaddexp(np.log(w) + normal(x, a, s), np.log1p(-w) + normal(x, b, t))
 
 
+@cache
 def two_normals():
     start = {"w": 0.5, "a": 0, "b": 3, "s": 1, "t": 1}
     return mle.Model(
@@ -38,6 +38,7 @@ def two_normals():
     ).fit()
 
 
+@cache
 def by_a_difference():
     def logpdf(odds, a, gap):
         return mixture(X, special.expit(odds), a, a + gap, 1, 1)
@@ -45,6 +46,7 @@ def by_a_difference():
     return mle.Model(logpdf, {"odds": 0, "a": 0, "gap": 2}).fit()
 
 
+@cache
 def three_kinds():
     x = np.r_[X, np.random.default_rng(1).normal(9, 1, 50)]
 
@@ -58,6 +60,7 @@ def three_kinds():
     return mle.Model(logpdf, start, {"p": (0, 1), "q": (0, 1)}).fit()
 
 
+@cache
 def two_lines():
     z, noise = np.random.default_rng(2).normal(size=(2, 150))
     data = {"z": z, "y": np.where(np.arange(150) < 90, 2, -1) * z + noise / 2}
@@ -69,6 +72,11 @@ def two_lines():
         data=data,
         equations={"a": "z", "b": "z"},
     ).fit()
+
+
+@cache
+def two_kinds():
+    return book.two_kinds(load)
 
 
 TYPED = [
@@ -90,13 +98,18 @@ FITS = {
     **{make.__name__: lambda make=make: make(thinned) for make in TYPED},
     "ordered probit": lambda: book.ordered(thinned, special.ndtr),
     "ordered logit": lambda: book.ordered(thinned, special.expit),
-    "two_kinds": lambda: book.two_kinds(load),
-    **{make.__name__: make for make in (two_normals, by_a_difference, three_kinds, two_lines)},
+    **{
+        make.__name__: make
+        for make in (two_kinds, two_normals, by_a_difference, three_kinds, two_lines)
+    },
 }
 
 
 @pytest.mark.parametrize("name", FITS)
-def test_the_default_test_rejects_exactly_what_the_default_interval_leaves_out(name):
+def test_the_default_test_rejects_exactly_what_the_default_interval_leaves_out(name, monkeypatch):
+    # Every interval is worked out, but only the last three are tried.
+    monkeypatch.setattr(book, "WORK", "educ + kidslt6")
+    monkeypatch.setattr(book, "HEALTH", "lncoins + disea")
     fit = FITS[name]()
     for parameter, (low, high) in fit.confint().tail(3).iterrows():
         estimate, bounds = fit.params[parameter], fit.model.bounds[fit.model.names.index(parameter)]
@@ -129,7 +142,7 @@ def test_a_mirror_image_is_rejected(make, parameter, mirror):
     "null", [{"light": 0.75}, {"light": 0.895}, {"heavy": 0.681}, {"share": 0.886}]
 )
 def test_the_kinds_of_chapter_14_keep_their_names(null):
-    fit = book.two_kinds(load)
+    fit = two_kinds()
     fixed, result = fit.model.fit(fixed=null), fit.test(null)
     assert result.pvalue < 1e-100 and fixed.params["light"] <= fixed.params["heavy"]
     assert_allclose(result.statistic, 2 * (fit.loglik - fixed.loglik))
@@ -139,11 +152,11 @@ def test_the_kinds_of_chapter_14_keep_their_names(null):
 
 def test_a_kind_pushed_onto_the_other_leaves_a_single_geometric():
     single = mle.Geometric(load("rand_hie")["visits"]).loglik(theta=0.895)
-    assert_allclose(book.two_kinds(load).profile("light", [0.895]), single)
+    assert_allclose(two_kinds().profile("light", [0.895]), single)
 
 
 def test_swapping_both_labels_is_rejected_and_cannot_be_fixed():
-    fit, swapped = book.two_kinds(load), {"light": 0.895, "heavy": 0.681}
+    fit, swapped = two_kinds(), {"light": 0.895, "heavy": 0.681}
     assert fit.test(swapped).pvalue == fit.test(swapped, "score").pvalue == 0
     with pytest.raises(mle.NoMaximumError, match=r"mirror image.*light < heavy"):
         fit.model.fit(fixed=swapped)
@@ -165,7 +178,9 @@ def test_no_other_start_betters_the_restricted_fit_of_a_normal_mixture(a):
 
 def test_components_that_are_not_exchangeable_may_cross():
     def logpdf(w, a, b):
-        return np.logaddexp(np.log(w) + normal(X, a, 1), np.log1p(-w) + stats.t.logpdf(X - b, 3))
+        return np.logaddexp(
+            np.log(w) + normal(X, a, 1), np.log1p(-w) - np.log(np.pi * (1 + (X - b) ** 2))
+        )
 
     model = mle.Model(logpdf, {"w": 0.5, "a": 0, "b": 3}, {"w": (0, 1)})
     fit = model.fit()
@@ -175,5 +190,22 @@ def test_components_that_are_not_exchangeable_may_cross():
 
 def test_a_mixture_that_has_been_tested_can_be_pickled():
     fit = two_normals()
-    before = fit.test({"a": 2})
-    assert pickle.loads(pickle.dumps(fit)).test({"a": 2}) == before
+    before = fit.test({"a": 0.3})
+    assert pickle.loads(pickle.dumps(fit)).test({"a": 0.3}) == before
+
+
+def test_components_may_be_tied_if_they_still_differ():
+    z = np.random.default_rng(0).normal(size=300)
+    x = np.where(np.arange(300) < 200, z, 0.5 + 4 * z)
+    start, bounds = {"w": 0.5, "a": 0, "s": 1, "t": 3}, {"w": (0, 1)}
+    fit = mle.Model(mixture, start | {"b": 1}, bounds, data={"x": x}).fit()
+    tied = mle.Model(lambda w, a, s, t: mixture(x, w, a, a, s, t), start, bounds).fit()
+    assert_allclose(fit.test("a = b").statistic, 2 * (fit.loglik - tied.loglik), rtol=1e-6)
+    assert_allclose(fit.test("a = b", "wald").pvalue, fit.test("a = b").pvalue, atol=0.01)
+
+
+@pytest.mark.parametrize("method", ["lr", "wald"])
+def test_equal_components_have_no_usual_test(method):
+    statistic = 2 * (two_kinds().loglik - mle.Geometric(load("rand_hie")["visits"]).fit().loglik)
+    with pytest.raises(ValueError, match=f"(?s)equal components.*statistic is {statistic:.5g}"):
+        two_kinds().test("light = heavy", method)

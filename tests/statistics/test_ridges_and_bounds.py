@@ -13,23 +13,28 @@ POSITIVE = (0, None)
 
 def box_cox(x):
     def logpdf(power, mu, sigma):
-        return stats.norm.logpdf(special.boxcox(x, power), mu, sigma) + (power - 1) * np.log(x)
+        z = (special.boxcox(x, power) - mu) / sigma
+        return -(z**2) / 2 - np.log(sigma) + (power - 1) * np.log(x)
 
     return mle.Model(logpdf, {"power": 1, "mu": 0, "sigma": 1}, {"sigma": POSITIVE})
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_peak_on_a_curved_ridge_is_accepted(seed):
-    x = np.random.default_rng(seed).lognormal(10, 0.5, 200)
+@pytest.mark.parametrize(
+    "x",
+    [
+        *(np.random.default_rng(seed).lognormal(10, 0.5, 200) for seed in range(3)),
+        1e7 / np.random.default_rng(2).normal(5, 1, 200),  # a power near −1 cancels seven digits
+    ],
+)
+def test_a_peak_on_a_curved_ridge_is_accepted(x):
     fit, power = box_cox(x).fit(), stats.boxcox(x)[1]
     logliks = [stats.boxcox_llf(power + step, x) for step in (-0.01, 0, 0.01)]
     assert_allclose(fit.params["power"], power, atol=1e-4)
-    assert_allclose(fit.se["power"], 0.01 / np.sqrt(-np.diff(logliks, 2)), rtol=5e-3)
+    assert_allclose(fit.se["power"], 0.01 / np.sqrt(-np.diff(logliks, 2)), rtol=1e-3)
 
 
-@pytest.mark.parametrize("seed", [2])
-def test_a_profile_follows_a_curved_ridge(seed):
-    x = np.random.default_rng(seed).gamma(2, 5000, 40)
+def test_a_profile_follows_a_curved_ridge():
+    x = np.random.default_rng(2).gamma(2, 5000, 40)
     fit = box_cox(x).fit()
 
     def fall(power, mu):
