@@ -32,6 +32,7 @@ class Model(Likelihood):
 
     In a mixture, tests, intervals and `fixed` all keep the components in the order that they have
     with nothing fixed, so that a value is not accepted just because the labels can be swapped.
+    A test such as ``"a = b"`` is refused if the components then merge, as it is not chi-squared.
 
     Parameters
     ----------
