@@ -107,9 +107,11 @@ def _newton_steps(
         directions = directions / np.sqrt(np.maximum(np.abs(curvatures), 1e-8 * bend))
         axes = directions.T @ local.steps  # each one standard error long
         slopes = local.gradient @ directions
-        steps = local.steps if f.bases else math.sqrt(bend) * axes
+        # Along a level ridge a step would grow until all was rounding error, so it may grow once.
+        is_level = abs(curvatures[0]) < 1e-6 * bend
+        steps = local.steps if f.bases or (is_level and not stalls) else math.sqrt(bend) * axes
 
-        if curvatures[0] <= 0:
+        if curvatures[0] <= 0 and not is_level:
             # At a saddle there is no slope to follow, but the convex direction leads up.
             slopes[0] += math.copysign(0.1, slopes[0])
         move, promised = slopes @ axes, float(slopes @ slopes) / 2
@@ -126,7 +128,7 @@ def _newton_steps(
         before = loglik
         point, loglik = _line_search(f, point, loglik, move, promised)
         stalls += loglik - before < max(1e-6 * bend, within)
-        if stalls > 4 or not math.isfinite(loglik):
+        if stalls > (1 if is_level else 4) or not math.isfinite(loglik):
             break
     return Iterate(point, loglik, settled=bool(stalls and tolerance))
 
@@ -156,7 +158,8 @@ def _confirm(
     A plateau, a ridge, a kink and plain rounding noise can each show a zero gradient and a negative
     second difference, but none of them bends nine times as much over three times the distance.
     """
-    if not (local.is_finite and local.principal[0][0] > 0):
+    # A level ridge shows a slight curvature, from the error in its direction.
+    if not (local.is_finite and local.principal[0][0] > 1e-8 * bend):
         return Iterate(point, loglik)
     probes = np.eye(len(point))
     if f.bases:  # one step that moves every equation and every other parameter will do

@@ -100,12 +100,21 @@ def _ascend_by_profile(f: Objective, point: Array, j: int) -> Iterate:
 def equivalent_point(f: Objective, point: Array) -> Array | None:
     """Return a point well away from this one at which every row has the same log density."""
     rows = f.rows(point)
+
+    def is_equivalent(other: Array) -> bool:
+        return np.allclose(f.rows(other), rows, rtol=1e-7, atol=1e-5)
+
+    if len(point) and (local := differentiate(f, point)).is_finite:  # the ridge may be straight
+        flattest = local.principal[1][:, np.abs(local.principal[0]).argmin()] @ local.steps
+        other = point + 0.2 * max(*np.abs(point), 1) * flattest / np.abs(flattest).max()
+        if is_equivalent(other):
+            return other
     for j, side in product(range(f.coefficients, len(point)), (1, -1)):
         profile, distance = Profile(f, point, j), side * 0.2 * (abs(point[j]) or 1)
         for share in (0, 0.03, 1):
-            other = profile.at(point[j] + share * distance)
-            if other is None or not np.allclose(f.rows(other.point), rows, rtol=1e-7, atol=1e-5):
+            fit = profile.at(point[j] + share * distance)
+            if fit is None or not is_equivalent(fit.point):
                 break
             if share == 1:
-                return other.point
+                return fit.point
     return None

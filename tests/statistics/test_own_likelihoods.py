@@ -165,7 +165,7 @@ def test_a_profile_exposes_a_lower_peak():
         (lambda a, s, x: normal(x, a, s), "'x'"),
         (lambda a, s: normal(np.r_[Z, np.nan], a, s), "row 250"),
         (lambda a, s: normal(Z, 0, s), "does not depend on 'a'"),
-        (lambda a, s: normal(Z, a + s, 1), "not identified|extreme"),
+        (lambda a, s: normal(Z, a + s, 1), "not identified"),
         (lambda a, s: normal(Z, a * s, 1), "not identified"),
         (lambda a, s: normal(np.ones(5), a, s), "without limit"),
         (lambda a, s: -np.abs(Z[1:] - a) / s - np.log(s), "kink"),
@@ -257,6 +257,16 @@ def test_many_rows_give_the_fit_that_a_sample_of_them_only_starts(rare):
     exact = mle.Probit(f"y ~ {terms}", data).fit()
     assert_allclose((fit.params.to_numpy() - exact.params) / exact.se, 0, atol=1e-4)
     assert_allclose(fit.se, exact.se, rtol=1e-4)
+
+
+def test_two_equations_that_share_a_constant():
+    model = mle.Model(
+        lambda y, a, b: normal(y, a + b, 1),
+        data={"y": LATENT, "z": Z},
+        equations={"a": "z", "b": "1"},
+    )
+    with pytest.raises(mle.NoMaximumError, match=r"'a\.const' and 'b\.const' are not identified"):
+        model.fit()
 
 
 def test_a_noisy_formula():
