@@ -171,7 +171,7 @@ def _confirm(
         (2 * loglik - up - down) / (9 * np.vecdot(probes @ local.information, probes)) - 1
     )
     # The last probe is along the flattest axis, whose curvature is the least well known.
-    is_parabola = (error[:-1] < tolerance).all() and error[-1] < 10 * tolerance
+    is_parabola = (error[:-1] < tolerance).all() and error[-1] < 5e-3
     is_level = (np.abs(up - down) < 0.2 * math.sqrt(bend)).all()
     if not (is_parabola and is_level):
         return Iterate(point, loglik)
