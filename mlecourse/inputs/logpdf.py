@@ -49,7 +49,8 @@ class LogDensity:
             )
         names = [name for name in arguments if name not in self._names]
         self._columns = {name: as_argument(column_of(data, name), name) for name in names}
-        self._boxed, self.calls = False, 0
+        self._boxed = False
+        self.calls = 0  # the search for other peaks has a budget of them
         outside = outside_data(function)
         self.at_start = read_log_densities(lambda: self._call(self._start))
         self._keep_double_precision(outside)

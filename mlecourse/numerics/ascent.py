@@ -167,13 +167,12 @@ def _confirm(
     curvatures, directions = local.principal
     probes = np.vstack([probes, math.sqrt(bend / curvatures[0]) * directions[:, 0]])
     up, down = np.array([(f(point + step), f(point - step)) for step in 3 * probes @ local.steps]).T
-    error = np.abs(
-        (2 * loglik - up - down) / (9 * np.vecdot(probes @ local.information, probes)) - 1
-    )
+    expected = 9 * np.vecdot(probes @ local.information, probes)
+    error = np.abs((2 * loglik - up - down) / expected - 1)
     # The last probe is along the flattest axis, whose curvature is the least well known.
     is_parabola = (error[:-1] < tolerance).all() and error[-1] < 5e-3
-    is_level = (np.abs(up - down) < 0.2 * math.sqrt(bend)).all()
-    if not (is_parabola and is_level):
+    has_no_slope = (np.abs(up - down) < 0.2 * math.sqrt(bend)).all()
+    if not (is_parabola and has_no_slope):
         return Iterate(point, loglik)
     # Richardson's trick: slopes over two distances combine to cancel the error from skewness.
     gradient = local.gradient if f.bases else (9 * local.gradient - (up - down)[:-1] / 6) / 8

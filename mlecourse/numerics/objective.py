@@ -18,7 +18,7 @@ class Objective:
 
     A point begins with coordinates for each equation, which multiply the columns of its basis to
     give its index in every row. The others stand for one parameter each. A basis times `scale`
-    has uncorrelated columns of mean square 1.
+    has uncorrelated columns of mean square 1. `coefficients` counts the equations' coordinates.
     """
 
     precision = 5e-10  # what may be left to gain at a maximum
