@@ -66,9 +66,11 @@ def read_formula(right: str, data: pd.DataFrame, intercept: bool = True) -> Regr
     # The commonest formula is a list of numeric columns, which are ready as they are.
     first, *others = (term.strip() for term in right.split("+"))
     names = dict.fromkeys(others if first in ("0", "1") else [first, *others])
-    if all(n.isidentifier() and column_of(data, n).dtype.kind in "fiu" for n in names):
-        columns = [read_column(data[name], name, LARGEST_REGRESSOR) for name in names]
-        return Regressors(columns, len(data), intercept and first != "0")
+    if all(name.isidentifier() for name in names):
+        given = {name: column_of(data, name) for name in names}
+        if all(values.dtype.kind in "fiu" for values in given.values()):
+            columns = [read_column(given[name], name, LARGEST_REGRESSOR) for name in names]
+            return Regressors(columns, len(data), intercept and first != "0")
     return Formula(right if intercept else f"{right} - 1", data)
 
 
