@@ -48,7 +48,8 @@ def _cause(f: Objective, theta: Array, names: Array, start: Array, equivalent: A
         return (
             "The log-likelihood grows without limit, or its formula breaks down at such extreme "
             "values. Is the log density negated, or a term such as -np.log(sigma) missing? Can a "
-            "scale shrink to zero around a single point? Does a parameter need bounds?"
+            "scale shrink to zero around a single point? Can one parameter make up for another? "
+            "Does a parameter need bounds?"
         )
 
     def blame(guilty: Array) -> str:
