@@ -14,12 +14,11 @@ from mletutor.exercises.problems import practice
 SITE = Path(os.environ.get("MLECOURSE_SITE", "_build/html")).resolve()
 PROBLEMS = ("exponential", "geometric", "line", "inverse-gaussian", "gamma-shape")
 LEAD_IN = ("First we write down what we know.", "let T = sum(x)", "so T = n xbar, as usual")
-TYPING = 300  # milliseconds from entering a box to pressing Check: less than anyone takes
+PAUSE = 300  # milliseconds from pasting the text to pressing Check: less than anyone takes
 
 # Timed inside the page, from the press of Check to the verdict's arrival.
-CHECK = """(step, text) => new Promise((resolve) => {
-    const box = step.querySelector("textarea"), status = step.querySelector("[role=status]");
-    box.value = text;
+CHECK = """(step) => new Promise((resolve) => {
+    const status = step.querySelector("[role=status]");
     const start = performance.now();
     new MutationObserver(() => status.querySelector("strong") && resolve(performance.now() - start))
         .observe(status, { childList: true });
@@ -39,13 +38,9 @@ def feedback() -> None:
                 problem.scroll_into_view_if_needed()
                 start = time.perf_counter()
                 problem.locator("summary").click()
-                _check(problem, "loglik", "n")
+                _check(problem, "loglik", "n", pause=0)
                 first = time.perf_counter() - start
-                later = []
-                for step, text in _answers(name):
-                    problem.locator(f"[data-step={step}] textarea").focus()
-                    tab.wait_for_timeout(TYPING)
-                    later.append(_check(problem, step, text))
+                later = [_check(problem, step, text, PAUSE) for step, text in _answers(name)]
             row(
                 name, show(first), show(statistics.median(later)), show(max(later)), f"{len(later)}"
             )
@@ -65,8 +60,11 @@ def _answers(name: str) -> list[tuple[str, str]]:
     return answers
 
 
-def _check(problem: Locator, step: str, text: str) -> float:
-    return problem.locator(f"[data-step={step}]").evaluate(CHECK, text) / 1000
+def _check(problem: Locator, step: str, text: str, pause: int) -> float:
+    place = problem.locator(f"[data-step={step}]")
+    place.locator("textarea").fill(text)
+    problem.page.wait_for_timeout(pause)
+    return place.evaluate(CHECK) / 1000
 
 
 def loading() -> None:

@@ -77,12 +77,14 @@ def read(trials: Trials, step: Step, text: str) -> Reading:
     It is the rest if it is indented, or if that mends the answer and makes a true equation.
     """
     apart = Reading(trials, step, text, join=False)
-    may_run_on = any(clause.may_run_on for clause in apart.clauses)
-    if apart.is_right or not may_run_on or step["kind"] == "number":
+    ends = [one.sides[-1].trees for one in apart.clauses if one.may_run_on and one.sides]
+    if apart.is_right or not ends or step["kind"] == "number":
         return apart
-    joined = Reading(trials, step, text, join=True)
     if "\n " in text:
-        return joined
+        return Reading(trials, step, text, join=True)
+    if all(trees and trials.is_right(step, trees) for trees in ends):
+        return apart  # a further term could only spoil it
+    joined = Reading(trials, step, text, join=True)
     if not (joined.is_right and joined.answer and apart.answer):
         return apart
     claims = claims_of(trials, step, joined.answer.clause)

@@ -34,6 +34,7 @@ class Trials:
         self.at_estimate = [self.values(point, point["estimate"]) for point in key["points"]]
         self._moving = [a for a in key["defined"] if "parameter" in self.inputs(("name", a))]
         self._sample: Values = {}
+        self._moved: dict[str, Values] = {}
         self.steps = {step["name"]: step for step in key["steps"]}
         # The question's own sample at the same parameters, if its numbers may stand for symbols.
         self.own: Trials | None = None
@@ -127,13 +128,15 @@ class Trials:
         """Whether the value moves with a parameter that the step's estimator may not use."""
         if "parameter" not in self.inputs(tree):
             return False
-        for away_values, values in zip(self.away, self.at_estimate, strict=True):
-            there = flat(evaluate(tree, values))
-            kept = {name: values[name] for name in step.get("may_use", [])}
-            away = flat(evaluate(tree, self.changed(away_values, kept)))
-            if any(math.isfinite(value) for value in [*there, *away]) and not near(away, there):
-                return True
-        return False
+        there, away = self.trace(tree, "estimator", 1), flat(evaluate(tree, self._moved_for(step)))
+        return any(map(math.isfinite, there + away)) and not near(away, there)
+
+    def _moved_for(self, step: Step) -> Values:
+        """The first sample, with only the estimates that the step may use at their values."""
+        if step["name"] not in self._moved:
+            kept = {name: self.at_estimate[0][name] for name in step.get("may_use", [])}
+            self._moved[step["name"]] = self.changed(self.away[0], kept)
+        return self._moved[step["name"]]
 
     def is_parameter(self, step: Step, trees: list[Tree]) -> bool:
         """Whether this is the step's parameter by itself, perhaps in other words, as σ² may be."""
