@@ -20,7 +20,6 @@ STYLE_SHEETS = (
 )
 SCRIPTS = (
     "scroll-boxes.js",
-    "formula-headers.js",
     "words.js",
     "arrival.js",
     "printing.js",
