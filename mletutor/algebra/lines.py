@@ -26,14 +26,17 @@ def read_lines(text: str, vocabulary: Vocabulary, kind: str, join: bool) -> list
         last = lines[-1][-1] if lines else NO_TOKEN
         is_open = last[0] == "relation" or last[1] in ("+", "-", "*", "/", ":")
         continues = tokens[0][1] in ("=", "+") or (join and is_a_term(tokens))
-        formulas = [one for one in lines if any(token[0] != "word" for token in one)]
         if is_open:
             lines[-1] += tokens
-        elif continues and formulas:
+        elif continues and (formulas := [one for one in lines if _has_algebra(one)]):
             formulas[-1] += tokens
         else:
             lines.append(tokens)
     return lines
+
+
+def _has_algebra(tokens: list[Token]) -> bool:
+    return any(token[0] != "word" for token in tokens)
 
 
 def is_a_term(tokens: list[Token]) -> bool:
