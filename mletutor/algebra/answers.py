@@ -29,6 +29,7 @@ def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Answer
         raise UnreadableError("Give both limits, as in `1.2 to 3.4`.", offer.side.start)
     _require_usual_meanings(trials, offer, clauses)
     later = clauses[clauses.index(offer.clause) + 1 :]
+    _require_no_withdrawal(step, later)
     for clause in [one for one in later if one.sides][:1]:
         if clause.is_an_operation():
             raise not_understood(clause.head[0])
@@ -36,8 +37,21 @@ def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Answer
         return Answer(offer, [])  # after ℓ″ = ... < 0, the words are about the sign
     passage = Passage(offers, offer, sentences)
     if step["kind"] == "loglik" and trials.key.get("support"):
-        passage.require_no_other_support([one for one in later if offer.clause in one.earlier])
+        passage.require_no_other_support(offer.clause.later)
     return passage.answer()
+
+
+def _require_no_withdrawal(step: Step, later: list[Clause]) -> None:
+    """Raise at a "that is wrong" that comes straight after the answer, or that names it."""
+    names = {"answer", "mle"} if step["name"].startswith("estimat") else {"answer"}
+    known = english.LISTED | english.DENIALS | english.ABOUT_AN_ANSWER | names
+    is_next = True
+    for clause in later:
+        words = {token[1].lower() for token in clause.before + clause.head}
+        is_next = is_next and words <= known
+        if words <= known and words & english.DENIALS and (is_next or words & names):
+            reason = "This seems to withdraw the answer. End with the one you mean."
+            raise UnreadableError(reason, (clause.before + clause.head)[0][2])
 
 
 def _require_usual_meanings(trials: Trials, offer: Offer, clauses: list[Clause]) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from .clauses import Clause
 from .syntax import is_a_number
 from .trials import Trials, flat, near
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 
 # A formula, and the inequalities under which it is the answer. The first case that holds counts.
 Case = tuple[Tree, list[Clause]]
-BLENDS = 40
+HALVINGS = 56  # of the way to an extreme sample, whose values may be near 10¹²
 IMPOSSIBLE = ("neg", ("number", "inf"))  # the logarithm of a likelihood of zero
 
 
@@ -29,7 +31,8 @@ def holds(conditions: list[Clause], values: Values) -> bool:
             signs = {"<": [-1], ">": [1], "∈": [1, -1]}[side.relation]
             for sign, right in zip(signs, side.trees, strict=False):
                 gaps = flat(evaluate(("-", left, right), values))
-                if not all(sign * gap >= -1e-9 for gap in gaps):
+                room = 1e-9 + 1e-12 * max(map(abs, flat(evaluate(right, values))))
+                if not all(sign * gap >= -room for gap in gaps):
                     return False
     return True
 
@@ -39,28 +42,35 @@ def chosen(cases: list[Case], values: Values) -> Tree | None:
     return next((tree for tree, conditions in cases if holds(conditions, values)), None)
 
 
+def limits_the_size(trials: Trials, condition: Clause) -> bool:
+    """Whether this is about n alone, and says more than the n > 2 that a formula may need."""
+    if trials.inputs(("+", *[tree for side in condition.sides for tree in side.trees])) != {"n"}:
+        return False
+    return not all(holds([condition], {**trials.away[0], "n": n}) for n in (3.0, math.inf))
+
+
+def _limits(trials: Trials) -> list[tuple[str, int, Tree]]:
+    """Each limit that the data put on a parameter, with 1 for a least value and -1 for a most."""
+    parts = [text.split(" ", 2) for text in trials.key.get("support", [])]
+    return [(name, 1 if sign == ">=" else -1, trials.trees(edge)[0]) for name, sign, edge in parts]
+
+
+def _is_possible(trials: Trials, values: Values) -> bool:
+    """Whether the parameters could give the sample."""
+    gaps = [sign * (values[name] - evaluate(edge, values)) for name, sign, edge in _limits(trials)]
+    return all(gap >= 0 for gap in gaps)
+
+
 def _edges(trials: Trials) -> tuple[list[Values], list[Values]]:
     """Each sample with the parameter just inside each edge of the support, and just outside."""
     inside, outside = [], []
-    for text in trials.key.get("support", []):
-        name, sign, limit = text.split(" ", 2)
-        for point, values in zip(trials.key["points"], trials.away, strict=True):
-            edge = evaluate(trials.trees(limit)[0], values)
-            step = 1e-6 * (abs(edge) + 1) * (1 if sign == ">=" else -1)
-            inside.append(trials.values(point, {name: edge + step}))
-            outside.append(trials.values(point, {name: edge - step}))
+    for name, sign, limit in _limits(trials):
+        for values in trials.away:
+            edge = evaluate(limit, values)
+            step = 1e-6 * (abs(edge) + 1) * sign
+            inside.append(trials.changed(values, {name: edge + step}))
+            outside.append(trials.changed(values, {name: edge - step}))
     return inside, outside
-
-
-def _far_out(trials: Trials) -> list[Values]:
-    """A sample with each parameter in turn near each end of its range."""
-    found, values = [], trials.away[0]
-    for step in [one for one in trials.key["steps"] if "ends" in one]:
-        name = step["parameter"]
-        for end, far in zip(step["ends"], (-1e4, 1e4), strict=True):
-            place = far if end is None else end + (values[name] - end) * 1e-4
-            found.append(trials.changed(values, {name: place}))
-    return found
 
 
 def is_the_support(trials: Trials, conditions: list[Clause]) -> bool:
@@ -75,35 +85,67 @@ def is_the_support(trials: Trials, conditions: list[Clause]) -> bool:
 def is_right_in_range(trials: Trials, cases: list[Case], main: Tree) -> bool:
     """Whether a formula is said to hold where the likelihood is positive, and only there."""
     inside, outside = _edges(trials)
-    if any(chosen(cases, values) != main for values in inside or trials.away + _far_out(trials)):
+    extremes = trials.key["extremes"]
+    pairs = [{**a, **b} for at, a in enumerate(extremes) for b in extremes[at:]]
+    far = [trials.values({**trials.away[0], **changes}) for changes in pairs]
+    possible = [values for values in trials.away + far if _is_possible(trials, values)]
+    if any(chosen(cases, values) != main for values in inside + possible):
         return False
     trees = [tree for _, all_ in cases for one in all_ for side in one.sides for tree in side.trees]
     names_an_edge = len(cases) > 1 or {"parameter", "data"} <= trials.inputs(("+", *trees))
     return not names_an_edge or all(chosen(cases, one) in (None, IMPOSSIBLE) for one in outside)
 
 
+def _with_estimate(trials: Trials, step: Step, sample: Values) -> Values:
+    """A sample with its "estimate", which is the step's answer kept inside the range."""
+    values = trials.values(sample)
+    estimate = evaluate(trials.answer(step), values)
+    low, high = step.get("ends", [None, None])
+    if low is not None and estimate < low:
+        estimate = low
+    if high is not None and estimate > high:
+        estimate = high
+    values["estimate"] = estimate
+    return trials.changed(values, {step["parameter"]: estimate}) if "parameter" in step else values
+
+
 def samples_for_cases(trials: Trials, step: Step) -> list[Values]:
-    """The samples, and where the estimate is cut at a limit, blends of them that cross it."""
-    points, ends = trials.key["points"], step.get("ends", [])
-    cut = [a for a, value in zip(points, trials.right(step), strict=True) if value in ends]
-    free = [point for point in points if point not in cut]
-    samples = list(trials.at_estimate)
-    for point in cut if free else []:
-        for share in range(1, BLENDS):
-            values = dict(point["values"])
-            for name in trials.vocabulary.columns:
-                beyond, within = flat(values[name]), flat(free[0]["values"][name])
-                values[name] = beyond * share + within * (BLENDS - share)
-            samples.append(trials.values({"values": values, "estimate": {}}, point["estimate"]))
-    return samples
+    """The usual samples, and then the extreme ones."""
+    far = [{**trials.at_estimate[0], **changes} for changes in trials.key["extremes"]]
+    return [_with_estimate(trials, step, sample) for sample in trials.at_estimate + far]
+
+
+def _at_the_change(
+    trials: Trials, step: Step, cases: list[Case], start: Values, end: Values
+) -> list[Values]:
+    """By bisection, two samples between which the case of `start` gives way to another."""
+    first = chosen(cases, start)
+    for _ in range(HALVINGS if chosen(cases, end) != first else 0):
+        middle = dict(start)
+        for name in trials.vocabulary.columns:
+            middle[name] = [(a + b) / 2 for a, b in zip(start[name], end[name], strict=True)]
+        middle = _with_estimate(trials, step, middle)
+        start, end = (middle, end) if chosen(cases, middle) == first else (start, middle)
+    return [start, end]
 
 
 def is_right_by_cases(trials: Trials, step: Step, cases: list[Case]) -> bool:
-    """Whether the cases give the estimator for every sample."""
-    answer = trials.answer(step)
-    for values in samples_for_cases(trials, step):
-        tree = chosen(cases, values)
-        if not tree or not near(flat(evaluate(tree, values)), [evaluate(answer, values)]):
+    """Whether the cases give the estimate. A right formula alone need hold only within range."""
+    samples = samples_for_cases(trials, step)
+    inner = [values for values in samples if values["estimate"] not in step.get("ends", [])]
+    for far in samples[len(trials.at_estimate) :] if inner else []:
+        samples += _at_the_change(trials, step, cases, inner[0], far)
+    for values in samples:
+        estimate, tree = values["estimate"], chosen(cases, values)
+        is_impossible = step["name"] == "estimator" and not _is_possible(trials, values)
+        if is_impossible or not math.isfinite(estimate):
+            continue
+        if len(cases) == 1:
+            is_right = bool(tree) or estimate != evaluate(trials.answer(step), values)
+        else:
+            given = flat(evaluate(tree, values)) if tree else [math.inf]
+            is_right = all(abs(one - estimate) <= 1e-7 * (1 + abs(estimate)) for one in given)
+        if not is_right:
             return False
     return True
 

@@ -69,7 +69,7 @@ def _may_replace(offers: Offers, later: Offer, chosen: Offer) -> bool:
     if not offers.has_the_form(later.side):
         return False
     if later.how == MENTIONED:  # "which can be written as ...", but not "a function of x̄"
-        if not clause.ends_line or clause.last_word() in english.PREPOSITIONS or not trees:
+        if clause.later or clause.last_word() in english.PREPOSITIONS or not trees:
             return False
         return trees[0][0] not in LEAVES and bool(offers.trials.inputs(trees[0]) - {"n"})
     is_set_to_zero = later.side is clause.sides[0] and len(clause.sides) > 1

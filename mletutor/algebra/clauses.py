@@ -20,8 +20,8 @@ class Clause:
         self.words = [token[1].lower() for token in before]
         self.head = sides[0].tokens if sides else []  # the first side, read as a label
         self.earlier: list[Clause] = []  # on its line
+        self.later: list[Clause] = []  # on its line
         self.rest: list[Clause] = []  # of its sentence
-        self.ends_line = False
         self.may_run_on = False  # into a next line that starts with a minus
         self.subject = ""  # what it calls its formula, once the step is known
 
@@ -103,9 +103,8 @@ def sentences_of(lines: list[list[Token]], kind: str) -> list[Sentence]:
         if sentences and is_a_term(tokens):
             sentences[-1][-1].may_run_on = True
         clauses = _clauses(tokens, kind)
-        clauses[-1].ends_line = True
         for at, clause in enumerate(clauses):
-            clause.earlier = clauses[:at]
+            clause.earlier, clause.later = clauses[:at], clauses[at + 1 :]
             if at == 0 or _starts_a_sentence(clause):
                 sentences.append([])
             for other in sentences[-1]:

@@ -120,7 +120,7 @@ def _adds_up(trials: Trials, term: Tree) -> bool:
     whole, parts = trials.key["points"][0]["values"], []
     for a, b in ((0, 2), (2, int(trials.away[0]["n"]))):
         part = {name: one[a:b] if isinstance(one, list) else one for name, one in whole.items()}
-        parts += flat(evaluate(term, trials.values({"values": part, "estimate": {}}, {})))
+        parts += flat(evaluate(term, trials.values(part)))
     return near([sum(parts)], trials.trace(term, "formula", 1))
 
 

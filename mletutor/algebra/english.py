@@ -39,6 +39,24 @@ NOTES = _words("sf dp sig significant decimal decimals df degree degrees confide
 # These go with a name, such as "information", and leave it what it was.
 ADJECTIVES = _words("error function max ln expected asymptotic first statistic value")
 
+# These name another estimator than the one that maximises the likelihood.
+OTHER_ESTIMATORS = _words(
+    "unbiased bias bias-corrected bias-adjusted ols unconstrained unrestricted moments mom bayes"
+)
+# A clause withdraws the answer if it has one of the first, and no word but these and the second.
+DENIALS = _words(
+    "not isn't can't cannot wrong incorrect mistake ignore disregard forget scratch scrap withdraw"
+)
+ABOUT_AN_ANSWER = _words(
+    "answer above line last previous my right correct true think was made no wait actually oops "
+    "sorry hmm please"
+)
+# Each of these is read as the words after it.
+PHRASES = {
+    "as long as": "if", "so long as": "if", "does not": "doesn't", "it's": "it is",
+    "that's": "that is", "i mean": "means", "i meant": "wrong ;", "no wait": "wrong ;",
+}  # fmt: skip
+
 OPENERS = LINKS | BREAKS | {"but"}  # of a clause
 LISTED = FILLERS | OPENERS | VERBS | REASONS | CONDITIONS | QUALIFIERS | PREPOSITIONS
 # Every word between an answer and the end of its sentence must be one of these.
@@ -47,7 +65,7 @@ HARMLESS = (LISTED | BEFORE_A_LETTER) - _words("of not if provided unless except
 HARMLESS |= _words(
     """
     only valid always everywhere again very quite fairly rather really indeed clearly here there has
-    does do can it's its their they them which was were agrees agree matches match confirms shows
+    does doesn't do can its their they them was were agrees agree matches match confirms shows
     says makes depend depends involve involves needs looks seems lies contains includes exists
     attains attained achieves achieved reached expected required desired stated shown claimed usual
     before done final qed ok fine good nice sensible reasonable plausible familiar obvious intuitive

@@ -103,9 +103,8 @@ def _by_formula(trials: Trials, step: Step, trees: list[Tree], own: dict[str, Tr
     if slipped and agree(given, trials.traces(recipe, kind), kind):
         return slipped[0]
     if "estimate" in own and "sample" in trials.key:
-        sample = trials.key["sample"]
-        mine = {**sample["estimate"], parameter: trials.trace(own["estimate"], "number")[0]}
-        values = trials.values(sample, mine)
+        mine = trials.trace(own["estimate"], "number")[0]
+        values = trials.changed(trials.on_sample(), {parameter: mine})
         if agree(given, [a for tree in recipe for a in flat(evaluate(tree, values))], kind):
             return "estimate"
     return None

@@ -73,6 +73,9 @@ class Key(TypedDict):
     parameters: list[str]  # in ASCII, such as "theta", "beta1" or "sigma2"
     defined: dict[str, str]  # further symbols, such as {"S": "sum(x)", "sigma": "sqrt(sigma2)"}
     points: list[Point]  # samples of several sizes
+    # Changes to the first point, on which conditions are tried: each takes the data, or one
+    # parameter, almost to an end of its range.
+    extremes: list[dict[str, float | list[float]]]
     sample: NotRequired[Point]  # the small sample of the last part
     sample_is_given: NotRequired[bool]  # from the start, so its numbers may stand in any step
     support: NotRequired[list[str]]  # where the likelihood is not zero, as "theta >= max(x)"

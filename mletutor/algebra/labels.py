@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .clauses import Clause
-from .english import ADJECTIVES, FILLERS, LINKS, OPENERS, VERBS
+from .english import ADJECTIVES, FILLERS, LINKS, VERBS
 from .spellings import in_letters
 from .tokens import Token
 from .trials import Trials
@@ -147,10 +147,8 @@ def _subject_of_phrase(step: Step, clause: Clause, parameter: str) -> str:
         named = _subject_of_words(previous.words, step)
     if named in names_of(step):
         is_of_another = symbols and _spelling(symbols, parameter) != "θ"  # the MLE of 1/θ
-        is_cut_short = (
-            previous and len(previous.sides) == 1 and not OPENERS & set(words[:1])
-        )  # a 90% interval
-        return QUALIFIED if is_of_another or is_cut_short else named
+        is_cut_short = previous and len(previous.sides) == 1  # a 90% interval
+        return UNKNOWN if is_of_another or is_cut_short else named
     # "Simplifying:" and "no, it is" name nothing, and "the mean wait is" names something.
     has_pronoun = {"it", "this", "which"} & set(words) or words[-2:] == ["that", "is"]
     has_noun = not has_pronoun and any(word in VERBS and word != ":" for word in words)

@@ -71,15 +71,9 @@ def _without_numbering(tokens: list[Token]) -> list[Token]:
 
 
 def _with_phrases_marked(tokens: list[Token]) -> list[Token]:
-    """Read "3 s.f.", "as long as", "I mean" and the "log" of "log likelihood" as English."""
+    """Read "3 s.f." and the "log" of "log likelihood" as English, and "in (0, 1)" as ∈."""
     found: list[Token] = []
     for at, token in enumerate(tokens):
-        if token[1] == "mean" and found and found[-1][1] == "I":
-            found[-1] = ("word", "means", found[-1][2], token[3])
-            continue
-        if token[0] != "word" and token[0] not in NEED_AN_ARGUMENT:
-            found.append(token)
-            continue
         last = found[-1] if found else NO_TOKEN
         following = tokens[at + 1] if at + 1 < len(tokens) else NO_TOKEN
         has_no_argument = following[0] in ("word", "relation", "") or following[1] == ","
@@ -87,10 +81,6 @@ def _with_phrases_marked(tokens: list[Token]) -> list[Token]:
             found[-size:] = [("word", "rounded", found[-size][2], last[3])]
         elif token[0] in NEED_AN_ARGUMENT and has_no_argument and _begins_phrase(last):
             token = ("word", *token[1:])
-        elif token[1] == "depend" and last[1] in ("doesn't", "doesn’t", "not"):
-            found.pop()  # which denies nothing about the formula
-        elif token[1] == "as" and last[1] == "long":
-            found, token = found[:-2], ("word", "if", token[2], token[3])
         elif token[1] == "in" and following[0] == "open":
             token = ("relation", "∈", token[2], token[3])
         found.append(token)

@@ -154,18 +154,16 @@ class Marker:
         trials, trees = self.trials, answer.side.trees
         if not answer.cases:
             return None
-        if step["kind"] == "estimator":
-            is_one = len(answer.cases) == 1 and trials.own and trials.is_right(step, trees)
-            if is_one or is_right_by_cases(trials, step, answer.cases):
+        is_right = trials.is_right(step, trees)
+        if step["kind"] == "estimator" and (is_right or len(answer.cases) > 1):
+            if is_right_by_cases(trials, step, answer.cases):
                 return self._in_form(step, trees) or Verdict("passed")
-            if len(answer.cases) > 1 or trials.is_right(step, trees):
-                message = "For some samples these cases give the wrong value, or none."
-                return Verdict("wrong", message, "a wrong case")
-        elif trials.is_right(step, trees):
-            both = [trials, trials.own] if trials.own else [trials]
-            if not any(is_right_in_range(one, answer.cases, trees[0]) for one in both):
-                message = "The formula is right, but not what you say of where it holds."
-                return Verdict("wrong", message, "a wrong condition")
+            message = "For some samples these cases give the wrong value, or none."
+            return Verdict("wrong", message, "a wrong case")
+        both = [trials, trials.own] if trials.own else [trials]
+        if is_right and not any(is_right_in_range(one, answer.cases, trees[0]) for one in both):
+            message = "The formula is right, but not what you say of where it holds."
+            return Verdict("wrong", message, "a wrong condition")
         return None
 
     def _in_form(self, step: Step, trees: list[Tree]) -> Verdict | None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from . import english
 from .clauses import LETTERS, Clause
-from .labels import EXPRESSION, OF_THE_PARAMETER, QUALIFIED, UNKNOWN, names_of, subject_of
+from .labels import EXPRESSION, OF_THE_PARAMETER, OTHER, QUALIFIED, UNKNOWN, names_of, subject_of
 from .sides import Side
+from .spellings import GREEK
 from .syntax import is_a_number, leaves
 from .trials import Trials, near
 from .truth import ZERO, claims_of
@@ -76,7 +77,7 @@ class Offers:
         if is_a_reason or clause.is_a_condition():
             return None
         is_reversed = len(chain) > 1 and not subject and self._is_parameter(chain[-1])
-        if is_reversed and self.kind == "estimator":
+        if is_reversed and "estimate" in names_of(self.step):
             return Offer(clause, chain[-2], FIRM)  # 1/x̄ = θ
         side = self._last_value(chain)
         if subject in ("low", "high") and self.kind == "interval":
@@ -84,11 +85,41 @@ class Offers:
         is_a_remark = len(chain) == 1 and clause.words and self.found
         if is_a_remark and self._only_rounds(self.found[-1].side, side):
             return None
+        if self._is_a_comparison(clause, side):
+            clause.subject = OTHER
+            return None
         how = self._how_alone(clause) if len(clause.sides) == 1 else self._how(clause, side)
         if how in (FIRM, LOOSE) and not self.has_the_form(side):
-            # ℓ″ = −n x̄² may be the value at the estimate, and θ = n/Σx a step towards a number.
-            how = FIRM if subject and self._is_false(clause) else POSSIBLE
+            # θ = n/Σx may be a step towards a number, but ℓ″ = −S² has no other meaning.
+            is_named = subject in OF_THE_PARAMETER and clause.stands_alone()
+            how = how if is_named and "data" in self.trials.inputs(side.trees[0]) else POSSIBLE
         return Offer(clause, side, how) if how else None
+
+    def _is_a_comparison(self, clause: Clause, side: Side) -> bool:
+        """Whether a right estimator is followed by "the unbiased estimator is ..." or its like."""
+        words = set(clause.words)
+        if set(clause.words_after()[:1]) & {"is", "would"}:
+            words |= set(clause.words_after())
+        if not self.step["name"].startswith("estimat") or not words & english.OTHER_ESTIMATORS:
+            return False
+        if self.is_right(side) or any("answer" in one.words for one in [clause, *clause.later]):
+            return False
+        return any(self.is_right(offer.side) for offer in self.found)
+
+    def _may_be_the_parameter(self, clause: Clause) -> bool:
+        """Whether this is a bare λ̂ = ..., with a letter that the problem does not have."""
+        trees = [tree for side in clause.sides for tree in side.trees]
+        if not set(clause.words_after()) <= english.LISTED or "estimate" not in names_of(self.step):
+            return False
+        if "parameter" in self.trials.inputs(("+", *trees)):
+            return False  # μ̂ = 1/θ̂ says what it is
+        words = [word for word in clause.words if word not in english.LISTED]
+        name = letter = "".join(words + [token[1] for token in clause.head])
+        for mark in ("hat", "\u0302", "\\", "_", "{", "}"):
+            letter = letter.replace(mark, "")
+        is_greek = any(letter in (word, *letters) for word, letters in GREEK.items())
+        is_hatted = letter != name and (is_greek or len(letter) == 1)
+        return is_hatted or (is_greek and self.kind == "estimator")
 
     def _how_named(self, clause: Clause, side: Side) -> str:
         name, subject = names_of(self.step)[0], clause.subject
@@ -96,7 +127,8 @@ class Offers:
             if name in OF_THE_PARAMETER and self._is_at_the_estimate(clause, side):
                 return POSSIBLE
             return LOOSE if clause.last_word() == "at" else FIRM
-        if subject == QUALIFIED or (subject == UNKNOWN and _is_said_to_be_the_answer(clause)):
+        is_meant = _is_said_to_be_the_answer(clause) or self._may_be_the_parameter(clause)
+        if subject == QUALIFIED or (subject == UNKNOWN and is_meant):
             return LOOSE
         if subject == EXPRESSION:  # only the further steps are known by how they are worked out
             return "" if name in (*OF_THE_PARAMETER, "estimate") else POSSIBLE
@@ -122,16 +154,17 @@ class Offers:
         is_letter = len(tokens) == 1 and tokens[0][0] in LETTERS
         if is_letter and (after or (clause.words and word not in english.VERBS)):
             return ""
-        if after and after[0] in english.VERBS and not _is_said_to_be_the_answer(clause):
-            return MENTIONED  # x̄ is positive
         is_led_in = clause.is_led_in() and word not in english.BREAKS - english.LINKS
         if not is_led_in and len(clause.sides[0].trees) < 2:
             return MENTIONED
         if clause.subject:
             return self._how_named(clause, clause.sides[0])
         kinds = [one[0] for one in [*tokens, clause.unclear_ending()] if one and one[1] != "%"]
-        if kinds[:2] == ["number", "word"]:
-            return MENTIONED  # 1 degree of freedom
+        is_described = clause.later and set(clause.later[0].words[:1]) & english.VERBS
+        if is_described and not _is_said_to_be_the_answer(clause):
+            return POSSIBLE  # x̄ is positive
+        if kinds[:2] == ["number", "word"] and not is_described:
+            return MENTIONED  # 45% of the estimate
         has_no_comment = set(after) <= english.LISTED
         return FIRM if clause.stands_alone() and has_no_comment else LOOSE
 

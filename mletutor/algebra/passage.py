@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import english
-from .cases import IMPOSSIBLE, Case, chosen, is_the_support, samples_for_cases
+from .cases import IMPOSSIBLE, Case, chosen, is_the_support, limits_the_size, samples_for_cases
 from .clauses import Clause, Sentence
 from .labels import UNKNOWN, names_of
 from .offers import MENTIONED, Offer, Offers
@@ -89,7 +89,7 @@ class Passage:
             elif clause.subject not in ("", UNKNOWN) or (clause.sides[1:] and not clause.unclear()):
                 # This is about something else, and so are the words after it.
                 for other in [clause, *clause.rest]:
-                    self._require_clear(other, english.QUALIFIERS - english.OTHERWISE)
+                    self._require_clear(other, english.QUALIFIERS - english.HARMLESS)
                 if self.offer in [offer for offer, _ in self.cases]:
                     break
             elif token := clause.unclear():
@@ -148,6 +148,10 @@ class Passage:
             for side in [offer.side, *[side for one in conditions for side in one.sides]]:
                 if not side.trees:
                     raise side.error
+            for one in conditions:
+                if limits_the_size(self.offers.trials, one):
+                    reason = "The answer is for a sample of any size. Put a note after a `#`."
+                    raise UnreadableError(reason, one.sides[0].start)
             tree = IMPOSSIBLE if _is_impossible(offer) else offer.side.trees[0]
             cases.insert(0, (tree, conditions))
         cases.sort(key=lambda case: not case[1])  # the latest first, but "otherwise" last

@@ -28,7 +28,7 @@ _COMMON = {
     ],
     "word": [
         r"=> ==> -> --> <=> ⇒ ⟹ → ⇔ ⟺ ∴ \implies \Rightarrow \iff \therefore \to", r"; \\", ":",
-        "to ..", "log-likelihood", "df",
+        "to ..", "log-likelihood",
     ],
     "number": ["0 zero", r"inf ∞ infinity \infty"],
     "open": ["(", "[", "{"],

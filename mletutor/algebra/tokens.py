@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .english import LISTED
+from .english import LISTED, NOTES, PHRASES
 from .spellings import MINUSES, Meaning, in_letters, spellings
 
 Token = tuple[str, str, int, int]  # kind, value, start, end
@@ -84,7 +84,7 @@ class Vocabulary:
                 (text[at] in DIGITS + "." and _number(text, at))
                 or (is_after_number and _times(text, at))
                 or (has_dots and self._list(text, at))
-                or self._listed_word(text, at)
+                or self._english(text, at, is_after_number)
                 or self._word(text, at, known)
                 or _unknown(text, at)
             )
@@ -97,14 +97,17 @@ class Vocabulary:
             at = end
         return tokens
 
-    def _listed_word(self, text: str, at: int) -> tuple[Meaning, int] | None:
+    def _english(self, text: str, at: int, is_after_number: bool) -> tuple[Meaning, int] | None:
         """English comes before algebra, unless each letter is a symbol, as in a·n or b·y."""
         if not text[at].isalpha() or (at and text[at - 1].isalpha()):
             return None
+        if phrase := _phrase(text, at):
+            return phrase
         (_, word), end = _unknown(text, at)
         if end - at > len(word):  # it has dots, as i.e. does
             return ("word", word), end
-        if word.lower() not in LISTED or not word[1:].islower():
+        is_a_note = is_after_number and word in NOTES  # the dp of "3 dp" is not a differential
+        if not is_a_note and (word.lower() not in LISTED or not word[1:].islower()):
             return None
         is_product = all(one in self.names or one in self.columns or one == "n" for one in word)
         return None if is_product else (("word", word), end)
@@ -176,6 +179,14 @@ class Vocabulary:
         return f"You can use {', '.join([*self.columns, 'n', *names])}."
 
 
+def _phrase(text: str, at: int) -> tuple[Meaning, int] | None:
+    start = text[at : at + 12].lower().replace("’", "'")
+    for phrase, meaning in PHRASES.items():
+        if start.startswith(phrase) and not start[len(phrase) :][:1].isalpha():
+            return ("phrase", meaning), at + len(phrase)
+    return None
+
+
 def _end_of_digits(text: str, at: int) -> int:
     while at < len(text) and text[at] in DIGITS:
         at += 1
@@ -224,7 +235,7 @@ def _unknown(text: str, at: int) -> tuple[Meaning, int]:
         return ("word", text[at:end].replace(".", "")), end + 1 if text[end:][:1] == "." else end
     while text[end : end + 1].isalpha() or _is_inside_word(text[at:end], text[end : end + 3]):
         end += 1
-    return ("word", text[at:end]), end
+    return ("word", text[at:end].replace("’", "'")), end
 
 
 def _is_inside_word(before: str, rest: str) -> bool:

@@ -30,8 +30,8 @@ class Trials:
         self._trees: dict[str, list[Tree]] = {}
         self._traces: dict[tuple[Tree, str], list[float]] = {}
         self._mistakes = dict(key.get("traces", {}))
-        self.away = [self.values(point, {}) for point in key["points"]]
-        self.at_estimate = [self.values(point, point["estimate"]) for point in key["points"]]
+        self.away = [self.values(point["values"]) for point in key["points"]]
+        self.at_estimate = [self.values({**a["values"], **a["estimate"]}) for a in key["points"]]
         self._moving = [a for a in key["defined"] if "parameter" in self.inputs(("name", a))]
         self._sample: Values = {}
         self._moved: dict[str, Values] = {}
@@ -44,7 +44,10 @@ class Trials:
                 {"values": {**point["values"], **data}, "estimate": key["sample"]["estimate"]}
                 for point in key["points"]
             ]
-            self.own = Trials({**key, "points": points, "sample_is_given": False, "traces": {}})
+            ends = [one for one in key["extremes"] if not set(one) & set(columns)]
+            self.own = Trials(
+                {**key, "points": points, "extremes": ends, "sample_is_given": False, "traces": {}}
+            )
 
     def vocabulary_of(self, step: Step) -> Vocabulary:
         """A log-likelihood may also end in "+ const"."""
@@ -150,10 +153,10 @@ class Trials:
         is_formula = step["kind"] in ("loglik", "formula")
         return is_formula and (varies(tree) or self.is_right(step, [("sum", tree)]))
 
-    def values(self, point: Point, parameters: dict[str, float]) -> Values:
-        """Every symbol's value at a point, with some of its parameters replaced."""
+    def values(self, given: Values) -> Values:
+        """Every symbol's value, from those of the data and the parameters."""
         values: Values = dict.fromkeys(self.free, 0.0)
-        for name, value in {**point["values"], **parameters}.items():
+        for name, value in given.items():
             # JSON may turn 2.0 into 2, and whole numbers never overflow: they only take for ever.
             values[name] = [float(v) for v in value] if isinstance(value, list) else float(value)
         values["n"] = float(len(values[self.vocabulary.columns[0]]))
@@ -173,7 +176,8 @@ class Trials:
     def on_sample(self) -> Values:
         """The small sample, at its estimate."""
         if not self._sample:
-            self._sample = self.values(self.key["sample"], self.key["sample"]["estimate"])
+            sample = self.key["sample"]
+            self._sample = self.values({**sample["values"], **sample["estimate"]})
         return self._sample
 
     def trace(self, tree: Tree, kind: str, count: int = 0) -> list[float]:

@@ -8,7 +8,7 @@ from .cases import is_the_support
 from .clauses import LIKE, Clause
 from .english import QUALIFIERS
 from .following import is_derivative, is_root
-from .labels import OF_THE_PARAMETER, names_of
+from .labels import OF_THE_PARAMETER, OTHER, names_of
 from .sides import Side
 from .slips import terms_of
 from .syntax import formula, is_a_number, leaves, varies
@@ -51,7 +51,13 @@ def claims_of(trials: Trials, step: Step, clause: Clause) -> list[Claim]:
     # Words that are not understood, a condition or the next line may be what makes it true.
     is_qualified = any(QUALIFIERS & set(other.words) for other in clause.rest[:2])
     is_whole = clause.is_led_in() and clause.last_word() != "or"
-    if is_qualified or not is_whole or clause.may_run_on or clause.unclear_ending():
+    if (
+        is_qualified
+        or clause.subject == OTHER
+        or not is_whole
+        or clause.may_run_on
+        or clause.unclear_ending()
+    ):
         return [(side, other, holds or None) for side, other, holds in claims]
     return claims
 

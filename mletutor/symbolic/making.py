@@ -7,6 +7,7 @@ import numpy as np
 import sympy as sp
 
 from mletutor.algebra.key import Key, Point
+from mletutor.symbolic.density import Density
 from mletutor.symbolic.further import add_further_steps
 from mletutor.symbolic.instance import density_of, function_of, symbols_of
 from mletutor.symbolic.irregular import derive_moving, derive_with_corners
@@ -19,6 +20,8 @@ from mletutor.symbolic.sampling import Sample, Sampler
 from mletutor.symbolic.several import derive_several
 from mletutor.symbolic.sums import Expr
 from mletutor.symbolic.work import NOT_REGULAR, Work
+
+FAR, CLOSE = 1e12, 1e-7  # how far towards an infinite end, and how close to a finite one
 
 
 @lru_cache(maxsize=256)
@@ -44,6 +47,7 @@ def make(
         parameters=[unknown.name for unknown in work.density.unknowns],
         defined={name: typed(expr) for name, expr in defined.items()},
         points=[_point(sample) for sample in work.points],
+        extremes=_extremes(work.density, _point(work.points[0])),
         steps=work.steps,
         not_offered=work.not_offered,
     )
@@ -103,3 +107,23 @@ def _derive(work: Work) -> None:
 def _point(sample: Sample) -> Point:
     columns = {name: column.tolist() for name, column in sample.columns.items()}
     return Point(values={**columns, **(sample.away or sample.estimate)}, estimate=sample.estimate)
+
+
+def _extremes(density: Density, point: Point) -> list[dict[str, float | list[float]]]:
+    """The point's data at each end of the support or all in one category, and its parameters'."""
+    if density.categories:
+        ends = [density.indicators(np.array(row)) for row in range(len(density.categories))]
+    else:  # an end that moves with the parameter may be anywhere
+        ends = [
+            {density.outcome.name: far if end.free_symbols else float(end)}
+            for end, far in zip(density.support, (-np.inf, np.inf), strict=True)
+        ]
+    ends += [{one.name: end} for one in density.unknowns for end in (one.low, one.high)]
+    return [{name: _close_to(one[name], point["values"][name]) for name in one} for one in ends]
+
+
+def _close_to(end: float, values: float | list[float]) -> float | list[float]:
+    """The values moved almost to an end. They stay apart, so that their variance is not 0."""
+    if np.isinf(end):
+        return (np.sign(end) * FAR * (1 + np.abs(values))).tolist()
+    return (end + CLOSE * (np.array(values) - end)).tolist()
