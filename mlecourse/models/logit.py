@@ -1,6 +1,7 @@
 """The logit model of chapter 10."""
 
 import numpy as np
+from scipy.special import expit, log_expit
 
 from mlecourse.common import Array
 from mlecourse.inputs.columns import Column
@@ -23,17 +24,18 @@ class Logit(GeneralisedLinear):
     kind = "Logit model"
 
     def mean(self, index: Array) -> Array:
-        with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(-index))
+        return expit(index)  # F
 
-    def terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:
-        q = 2 * y - 1  # F is symmetric, so either outcome has probability F(z), where z = q xᵀβ
-        z = q * index
-        odds = np.exp(-np.abs(z))  # of the less likely outcome, which cannot overflow
-        logpdf = np.minimum(z, 0) - np.log1p(odds)  # ln F(z)
-        slope = q * self.mean(-z)  # y − p, without a subtraction that would round
-        curvature = odds / (1 + odds) ** 2  # p(1 − p)
-        return logpdf, slope, curvature
+    def logpdf(self, y: Array, index: Array) -> Array:
+        q = 2 * y - 1  # F is symmetric, so either outcome has probability F(q xᵀβ)
+        return log_expit(q * index)
+
+    def derivatives(self, y: Array, index: Array) -> tuple[Array, Array]:
+        odds = np.exp(np.minimum(index, 700))  # any more would overflow
+        p, not_p = odds / (1 + odds), 1 / (1 + odds)
+        slope = y * not_p - (1 - y) * p  # y − p, without a subtraction that would round
+        curvature = p * not_p
+        return slope, curvature
 
     def check(self, outcome: Column) -> None:
         outcome.require_binary()

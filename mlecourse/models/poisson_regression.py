@@ -49,12 +49,12 @@ class PoissonRegression(GeneralisedLinear):
     def mean(self, index: Array) -> Array:
         return np.exp(index)
 
-    def terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:
+    def logpdf(self, y: Array, index: Array) -> Array:
+        return y * index - np.exp(index)  # less ln y!, which is in the constant
+
+    def derivatives(self, y: Array, index: Array) -> tuple[Array, Array]:
         mean = np.exp(index)
-        logpdf = y * index - mean  # less ln y!, which is in the constant
-        slope = y - mean
-        curvature = mean
-        return logpdf, slope, curvature
+        return y - mean, mean
 
     def observe(self, y: Array) -> Self:
         self.constant = -self.add_up(log_factorial(y))

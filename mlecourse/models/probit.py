@@ -7,8 +7,6 @@ from mlecourse.common import Array
 from mlecourse.inputs.columns import Column
 from mlecourse.models.regression import GeneralisedLinear
 
-_LOG_ROOT_2PI = np.log(2 * np.pi) / 2
-
 
 class Probit(GeneralisedLinear):
     """A 0/1 outcome with Pr(y = 1) = Φ(xᵀβ), where Φ is the standard normal distribution.
@@ -28,16 +26,19 @@ class Probit(GeneralisedLinear):
     def mean(self, index: Array) -> Array:
         return ndtr(index)
 
-    def terms(self, y: Array, index: Array) -> tuple[Array, Array, Array]:
+    def logpdf(self, y: Array, index: Array) -> Array:
         q = 2 * y - 1  # Φ is symmetric, so either outcome has probability Φ(z), where z = q xᵀβ
-        logpdf, r, r_plus_z = _normal_tail(q * index)  # ln Φ(z), and r = φ(z)/Φ(z)
+        return log_ndtr(q * index)
+
+    def derivatives(self, y: Array, index: Array) -> tuple[Array, Array]:
+        q = 2 * y - 1
+        r, r_plus_z = _inverse_mills(q * index)
         slope = q * r
         curvature = r * r_plus_z
-        return logpdf, slope, curvature
+        return slope, curvature
 
     def expected_curvature(self, index: Array) -> Array:
-        # φ²/(Φ(1 − Φ))
-        return np.exp(-(index**2) - 2 * _LOG_ROOT_2PI - log_ndtr(index) - log_ndtr(-index))
+        return _inverse_mills(index)[0] * _inverse_mills(-index)[0]  # φ²/(Φ(1 − Φ))
 
     def check(self, outcome: Column) -> None:
         outcome.require_binary()
@@ -52,13 +53,13 @@ class Probit(GeneralisedLinear):
         return rng.random(shape) < p
 
 
-def _normal_tail(z: Array) -> tuple[Array, Array, Array]:
-    """Return ln Φ(z), the inverse Mills ratio φ(z)/Φ(z), and that ratio plus z."""
-    log_cdf = log_ndtr(z)
-    mills = np.exp(-(z**2) / 2 - _LOG_ROOT_2PI - log_cdf)
-    excess = mills + z
+def _inverse_mills(z: Array) -> tuple[Array, Array]:
+    """Return the inverse Mills ratio r = φ(z)/Φ(z), and r + z."""
+    with np.errstate(all="ignore"):
+        r = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) / ndtr(z)
+    r_plus_z = r + z
     if (far := z < -30).any():
         # Out here the sum above cancels to nothing, but its series in 1/z is good to 11 digits.
-        excess[far] = -np.polyval([706, -74, 10, -2, 1], z[far] ** -2) / z[far]
-        mills[far] = excess[far] - z[far]
-    return log_cdf, mills, excess
+        r_plus_z[far] = -np.polyval([706, -74, 10, -2, 1], z[far] ** -2) / z[far]
+        r[far] = r_plus_z[far] - z[far]
+    return r, r_plus_z

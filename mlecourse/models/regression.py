@@ -120,20 +120,22 @@ class GeneralisedLinear(Regression):
     """
 
     # The formulas that each model supplies, as methods.
-    terms: Callable[..., Any]  # each log density, its slope, and minus its second derivative
+    logpdf: Callable[..., Array]  # of each y, given its index
+    derivatives: Callable[..., Any]  # its slope in the index, and minus its second derivative
     first_guess: Callable[..., Array]  # at each xᵀβ
     signs: Callable[..., Array]  # the way, +1, −1 or 0, in which each index could run off for free
     sample: Callable[..., Array]  # random outcomes with given means
 
     offset: Array | None = None  # a known part of the index
+    truth: Array  # the β that a stack of simulated samples was drawn from
     constant: Any = 0.0  # the part of the log-likelihood that does not involve β
 
     def expected_curvature(self, index: Array) -> Array:
         """Return the mean of the curvature, which in most models does not depend on y."""
-        return self.terms(self.y, index)[2]
+        return self.derivatives(0, index)[1]
 
     def evaluate(self, theta: Array) -> Array:
-        return ConcaveLikelihood(self).evaluate(theta)
+        return ConcaveLikelihood(self).loglik(self.design.X, theta)
 
     def maximise(self, held: Held, local: bool = False) -> Maximum:
         return ConcaveLikelihood(self).maximise(held)
@@ -160,4 +162,6 @@ class GeneralisedLinear(Regression):
         """Return the same model on a stack of simulated samples."""
         with np.errstate(over="ignore"):
             mean = self.mean(ConcaveLikelihood(self).index(theta))
-        return copy(self).observe(self.sample(mean, (reps, self.nobs), rng).astype(float))
+        stack = copy(self).observe(self.sample(mean, (reps, self.nobs), rng).astype(float))
+        stack.truth = theta
+        return stack

@@ -1,7 +1,9 @@
 """Maximise the likelihood of a logit, probit or Poisson regression, or of a stack of them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,10 +17,10 @@ _CACHE = 2**14  # numbers that a temporary array can hold and still stay in the 
 
 
 class ConcaveLikelihood:
-    """The sum over the rows of a `GeneralisedLinear` model's terms, as a function of β."""
+    """A `GeneralisedLinear` model's log-likelihood, as a function of β."""
 
     def __init__(self, model: Any) -> None:
-        self.model, self._terms, self.y = model, model.terms, model.y
+        self.model, self.y = model, model.y
         self.design, self.weights, self.offset = model.design, model.weights, model.offset
 
     def index(self, beta: Array) -> Array:
@@ -26,49 +28,40 @@ class ConcaveLikelihood:
         index = beta @ self.design.X.T
         return index if self.offset is None else index + self.offset
 
-    def _weighted_terms(self, y: Array, index: Array, rows: slice = slice(None)) -> Any:
-        terms = self._terms(y, index)
+    def _counted(self, terms: Array, rows: slice = slice(None)) -> Array:
         if self.weights is None:
             return terms
-        return [np.where(self.weights[rows] > 0, self.weights[rows] * term, 0) for term in terms]
+        return np.where(self.weights[rows] > 0, self.weights[rows] * terms, 0)
 
-    def _derivatives(
-        self, Q: Array, points: Array, replicates: Array
-    ) -> tuple[Array, Array, Array]:
-        """Return the log-likelihood, score and information where the index is Q @ point."""
-        (count, k), n = points.shape, len(self.design.X)
-        if count * n <= _CACHE:
-            return self._sums(Q, points, replicates, slice(None))
-        totals = np.zeros(count), np.zeros((count, k)), np.zeros((count, k, k))
-        for some in blocks(count, _CACHE // n):
-            for rows in blocks(n, _CACHE):
-                parts = self._sums(Q, points[some], replicates[some], rows)
-                for total, part in zip(totals, parts, strict=True):
-                    total[some] += part
-        return totals
+    def _pieces(self, X: Array, points: Array, replicates: Array) -> Iterator[Any]:
+        """Yield some of the points and of the rows, with their y and their index, X @ point."""
+        for rows, some in product(blocks(len(X), _CACHE), blocks(len(points), _CACHE // len(X))):
+            y = self.y[None, rows] if self.y.ndim == 1 else self.y[replicates[some], rows]
+            index = points[some] @ X[rows].T
+            yield some, rows, y, index if self.offset is None else index + self.offset[rows]
 
-    def _sums(
-        self, Q: Array, points: Array, replicates: Array, rows: slice
-    ) -> tuple[Array, Array, Array]:
-        x = Q[rows]
-        y = self.y[None, rows] if self.y.ndim == 1 else self.y[replicates, rows]
-        index = points @ x.T if self.offset is None else points @ x.T + self.offset[rows]
-        logpdf, slope, curvature = self._weighted_terms(y, index, rows)
-        weighted = (curvature[:, None] * x.T).reshape(-1, len(x))  # one product for the whole stack
-        return logpdf.sum(axis=1), slope @ x, (weighted @ x).reshape(*points.shape, -1)
+    def loglik(self, X: Array, coefficients: Array) -> Array:
+        """Return the log-likelihood at coefficients of X, or of its factor Q."""
+        points = coefficients.reshape(-1, X.shape[1])
+        loglik = np.zeros(len(points)) + self.model.constant
+        for some, rows, y, index in self._pieces(X, points, np.arange(len(points))):
+            loglik[some] += self._counted(self.model.logpdf(y, index), rows).sum(axis=1)
+        return np.where(np.isnan(loglik), -np.inf, loglik).reshape(coefficients.shape[:-1])
 
-    def evaluate(self, theta: Array) -> Array:
-        """Return the log-likelihood."""
-        points = theta.reshape(-1, theta.shape[-1])
-        loglik = self._derivatives(self.design.X, points, np.arange(len(points)))[0]
-        loglik += self.model.constant
-        return np.where(np.isnan(loglik), -np.inf, loglik).reshape(theta.shape[:-1])
+    def _derivatives(self, Q: Array, points: Array, replicates: Array) -> tuple[Array, Array]:
+        """Return the score and the information at coefficients of Q."""
+        score, information = np.zeros(points.shape), np.zeros((*points.shape, Q.shape[1]))
+        for some, rows, y, index in self._pieces(Q, points, replicates):
+            slope, curvature = self.model.derivatives(y, index)
+            score[some] += self._counted(slope, rows) @ Q[rows]
+            information[some] += _outer_sums(Q[rows], self._counted(curvature, rows))
+        return score, information
 
     def maximise(self, held: Held, near: Array | None = None, flat_ok: bool = False) -> Maximum:
         """Return the maximum. With `flat_ok`, only its log-likelihood has to be determined."""
         free, fixed = self.design.split(held)
         if not free:
-            return Maximum(fixed, self.evaluate(fixed))
+            return Maximum(fixed, self.loglik(self.design.X, fixed))
         maximum, sound = self._newton(self.design, held, near)
         if sound.ndim == 0:
             return maximum if sound else self._after_stalling(held, maximum.theta, flat_ok)
@@ -89,62 +82,69 @@ class ConcaveLikelihood:
         free, fixed = design.split(held)
         N, T = design.restrict(free)
         base = fixed @ design.R.T  # where the held coefficients alone put the index
-        if near is None:
-            guess = (
-                self.model.first_guess() * (1 if self.weights is None else self.weights) @ design.Q
-            )
-        else:
-            guess = near @ design.R.T
+        guess = self._first_guess() if near is None else near @ design.R.T
         start = (guess - base) @ N
         shape, k = start.shape[:-1], len(free)
 
-        def restricted(points: Array, which: Array) -> tuple[Array, Array, Array]:
+        def restricted(points: Array, which: Array) -> tuple[Array, Array]:
             bases = np.broadcast_to(base, (*shape, len(N))).reshape(-1, len(N))[which]
-            loglik, score, information = self._derivatives(design.Q, bases + points @ N.T, which)
-            return loglik, score @ N, N.T @ information @ N
+            score, information = self._derivatives(design.Q, bases + points @ N.T, which)
+            return score @ N, N.T @ information @ N
 
         derivatives = restricted if held else partial(self._derivatives, design.Q)
         metric = None if design is self.design else self.design.R[:, free] @ T
-        points, loglik, information = newton(
-            derivatives, start.reshape(-1, k), self.model.nobs, metric
-        )
+        points, information = newton(derivatives, start.reshape(-1, k), self.model.nobs, metric)
 
-        information = information.reshape(*shape, k, k)
+        points, information = points.reshape(start.shape), information.reshape(*shape, k, k)
         # With curvatures this unequal, the smallest would be lost in the rounding of the largest.
         curvatures = np.linalg.eigvalsh(information)
         sound = curvatures[..., 0] > 1e-7 * curvatures[..., -1]
         theta = fixed + np.zeros((*shape, 1))
-        theta[..., free] = points.reshape(start.shape) @ T.T
+        theta[..., free] = points @ T.T
         expansion = Expansion(T, information, *self._by_row(design, N, theta))
-        return Maximum(theta, loglik.reshape(shape) + self.model.constant, expansion), sound
+        return Maximum(theta, self.loglik(design.Q, base + points @ N.T), expansion), sound
+
+    def _first_guess(self) -> Array:
+        """Return a start, as coefficients of Q."""
+        model, design = self.model, self.design
+        if self.y.ndim == 1:
+            return model.first_guess() * (1 if self.weights is None else self.weights) @ design.Q
+        # Simulated samples take a step of Fisher scoring from the truth. That is cheap, since they
+        # share its information, and each row's slope is linear in y.
+        index = self.index(model.truth)
+        at_0, at_1 = (model.derivatives(y, index)[0] for y in (0, 1))
+        score = at_0 @ design.Q + self.y @ ((at_1 - at_0)[:, None] * design.Q)
+        information = _outer_sums(design.Q, model.expected_curvature(index)[None])[0]
+        step = score @ np.linalg.pinv(information)
+        # With rare events the information is slight, and the step can be far too long.
+        return model.truth @ design.R.T + np.clip(step, -np.sqrt(model.nobs), np.sqrt(model.nobs))
 
     def _after_stalling(
         self, held: Held, stalled: Array, flat_ok: bool, explain: bool = True
     ) -> Maximum:
         """Refuse separated data. Otherwise some rows dwarf the rest: allow for that and go on."""
         # Imported here, since linear programming is slow to load and seldom needed.
-        from mlecourse.numerics.separation import (
-            describe_separation,
-            is_separated,
-            separating_columns,
-        )
+        from mlecourse.numerics import separation
 
         design = self.design
         free, _ = design.split(held)
         rows = slice(None) if self.weights is None else self.weights > 0
-        X = design.X[:, free]
-        problem = X[rows], self.model.signs()[rows], design.intercept and 0 in free
-        if not flat_ok and is_separated(*problem):
-            columns = separating_columns(*problem) if explain else []
+        X, signs = design.X[:, free], self.model.signs()[rows]
+        problem = X[rows], signs, design.intercept and 0 in free
+        # Where the search stalled is often proof enough, and spares the linear programme.
+        is_perfect = (signs * (X[rows] @ stalled[free]) > 0).all()
+        if not flat_ok and (is_perfect or separation.exists(*problem)):
+            columns = separation.columns_to_blame(*problem) if explain else []
             names = [design.names[free[j]] for j in columns]
-            raise NoMaximumError(describe_separation(names, self.model.outcome, self.y, problem[1]))
-        theta = self._start_by_doubling(held) if held else stalled
+            raise NoMaximumError(separation.describe(names, self.model.outcome, self.y, signs))
+        starts = np.array([stalled, self._start_by_doubling(held) if held else stalled])
+        theta = starts[self.loglik(design.X, starts).argmax()]
         for _ in range(5):
-            _, slope, curvature = self._weighted_terms(self.y, self.index(theta))
+            slope, curvature = map(self._counted, self.model.derivatives(self.y, self.index(theta)))
             # A peak can be flat to the last digit. Its value is then known, though not its place.
             rounding = 1e-9 * np.abs(slope) @ np.abs(X) + 1e-30 * design.lengths[free]
             if flat_ok and (np.abs(slope @ X) <= rounding).all():
-                return Maximum(theta, self.evaluate(theta))
+                return Maximum(theta, self.loglik(design.X, theta))
             weights = np.nan_to_num(curvature / curvature.max(), nan=1.0) + 1e-200
             maximum, sound = self._newton(design.reweighted(weights), held, theta)
             if sound:
@@ -172,9 +172,8 @@ class ConcaveLikelihood:
         if expected:
             curvature = self.model.expected_curvature(index)
         else:
-            curvature = self._terms(self.y, index)[2]
-        weights = curvature if self.weights is None else curvature * self.weights
-        design = self.design.reweighted(weights + 1e-200)
+            _, curvature = self.model.derivatives(self.y, index)
+        design = self.design.reweighted(self._counted(curvature) + 1e-200)
         N, T = design.restrict(free)
         return Expansion(T, np.eye(len(free)), *self._by_row(design, N, theta))
 
@@ -183,12 +182,21 @@ class ConcaveLikelihood:
         return partial(self._scores, design, N, theta), partial(self._roots, design, N, theta)
 
     def _scores(self, design: Design, N: Array, theta: Array) -> Array:
-        return design.basis(N) * self._terms(self.y, self.index(theta))[1][:, None]
+        slope, _ = self.model.derivatives(self.y, self.index(theta))
+        return design.basis(N) * slope[:, None]
 
     def _roots(self, design: Design, N: Array, theta: Array) -> tuple[Array, Array]:
-        curvature = self._terms(self.y, self.index(theta))[2]
+        _, curvature = self.model.derivatives(self.y, self.index(theta))
         root = (design.basis(N) * np.sqrt(curvature)[:, None])[:, None]
         return root, root
+
+
+def _outer_sums(x: Array, weights: Array) -> Array:
+    """Return Σ wᵢxᵢxᵢᵀ for each row of weights, multiplying in whichever order is less work."""
+    if len(weights) <= x.shape[1]:
+        return (weights[:, None] * x.T) @ x
+    outer = x.T[:, None] * x.T
+    return (weights @ outer.reshape(-1, len(x)).T).reshape(-1, *outer.shape[:2])
 
 
 def _overwrite(stack: Maximum, i: Any, one: Maximum | None) -> None:

@@ -14,12 +14,12 @@ from mlecourse.common import Array, listing
 _ROWS_AT_A_TIME = 500
 
 
-def is_separated(X: Array, signs: Array, intercept: bool) -> bool:
+def exists(X: Array, signs: Array, intercept: bool) -> bool:
     """Say whether such a direction exists."""
     return _has_direction(_standardised(X, intercept), signs)
 
 
-def separating_columns(X: Array, signs: Array, intercept: bool) -> list[int]:
+def columns_to_blame(X: Array, signs: Array, intercept: bool) -> list[int]:
     """Return the columns to blame for separation. The constant is named only if it acts alone."""
     Z = _standardised(X, intercept)
     always = [0] if intercept else []
@@ -38,7 +38,7 @@ def separating_columns(X: Array, signs: Array, intercept: bool) -> list[int]:
     return suspects
 
 
-def describe_separation(columns: list[str], outcome: str, y: Array, signs: Array) -> str:
+def describe(columns: list[str], outcome: str, y: Array, signs: Array) -> str:
     """Say what the columns to blame do to the outcome."""
     if (y == y[0]).all():
         return (

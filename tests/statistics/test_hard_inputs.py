@@ -231,7 +231,8 @@ def test_derivatives_stay_right_in_the_tails(model, index):
 
     with mpmath.workdps(300 if model is mle.Logit else 40):
         value, slope, bend = (float(d) for d in mpmath.diffs(logpdf, index, 2))
-    found = model([0, 1], [0, 1]).terms(np.ones(1), np.array([float(index)]))
+    formulas, at = model([0, 1], [0, 1]), (np.ones(1), np.array([float(index)]))
+    found = [formulas.logpdf(*at), *formulas.derivatives(*at)]
     assert_allclose(np.ravel(found), [value, slope, -bend], rtol=1e-9, atol=1e-290)
 
 
@@ -255,6 +256,14 @@ def test_huge_counts_and_exposures():
     counts, exposure = np.array([3, 5, 4e9, 6e9]), np.array([1e-6, 1e-6, 1e5, 1e5])
     fit = mle.PoissonRegression(counts, [0, 0, 1, 1], exposure=exposure).fit()
     assert_fit(fit, np.log([4e6, 5e4 / 4e6]), np.sqrt([1 / 8, 1 / 8 + 1e-10]), rtol=1e-7)
+
+
+def test_a_restricted_fit_when_one_count_dwarfs_the_rest():
+    rng = np.random.default_rng(1)
+    X = np.vstack([rng.normal(size=(39, 3)), [9, 7, 1]])
+    fit = mle.PoissonRegression(rng.poisson(np.exp(X @ [1.8, 1.7, 0] - 4)), X).fit()
+    falls = fit.loglik - fit.profile("x1", fit.params["x1"] + fit.se["x1"] * np.array([-1, 1]))
+    assert_allclose(falls, 0.5, rtol=0.1)
 
 
 def test_rare_events():
