@@ -8,6 +8,7 @@ from pathlib import Path
 from mletutor import algebra
 
 LIBRARY = ("math", "_json")  # all that is needed of Brython's 5 MB standard library
+ONLY_FOR_TYPES = ("__future__", "typing", "collections.abc", "key")
 
 # Brython looks for its own address, and a worker made from a string has none. It fetches nothing.
 PREFACE = 'globalThis.__BRYTHON__ = { brython_path: "file:///" };\n'
@@ -34,10 +35,7 @@ class _WithoutTypes(ast.NodeTransformer):
         return ast.Assign([node.target], node.value or ast.Constant(None), lineno=node.lineno)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | None:
-        return None if node.module == "__future__" else node
-
-    def visit_If(self, node: ast.If) -> ast.AST | None:
-        return None if ast.unparse(node.test) == "TYPE_CHECKING" else self.generic_visit(node)
+        return None if node.module in ONLY_FOR_TYPES else node
 
 
 def _source(path: Path) -> str:

@@ -1,19 +1,14 @@
 """Find the answer in a step's working, or say why none can be read."""
 
-from __future__ import annotations
-
 from . import english
 from .choosing import choose
 from .clauses import Clause, Sentence
+from .key import Step
 from .offers import Offer, Offers
 from .passage import Answer, Passage
 from .spellings import in_letters
 from .tokens import UnreadableError, not_understood
 from .trials import Trials, near
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .key import Step
 
 
 def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Answer:
@@ -63,7 +58,7 @@ def _require_usual_meanings(trials: Trials, offer: Offer, clauses: list[Clause])
             continue
         # An estimate that is wrong on an earlier line is only a false line.
         is_fixed = "data" in trials.inputs(symbol.trees[0]) or offer.clause in clause.earlier
-        is_defined = trials.inputs(("+", *meaning.trees)) - {"n"} == {"data"}
+        is_defined = trials.inputs(*meaning.trees) - {"n"} == {"data"}
         usual, given = (trials.traces(side.trees, "estimator") for side in (symbol, meaning))
         if is_fixed and is_defined and not near(given, usual):
             reason = "Your answer uses this symbol, and the problem gives it another meaning."

@@ -1,17 +1,12 @@
 """Check the conditions on an answer: "for θ ≥ max x", or "x̄ if x̄ ≤ ½, otherwise ½"."""
 
-from __future__ import annotations
-
 import math
 
 from .clauses import Clause
+from .key import Step
 from .syntax import is_a_number
 from .trials import Trials, flat, near
 from .values import Tree, Values, evaluate
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .key import Step
 
 # A formula, and the inequalities under which it is the answer. The first case that holds counts.
 Case = tuple[Tree, list[Clause]]
@@ -44,7 +39,7 @@ def chosen(cases: list[Case], values: Values) -> Tree | None:
 
 def limits_the_size(trials: Trials, condition: Clause) -> bool:
     """Whether this is about n alone, and says more than the n > 2 that a formula may need."""
-    if trials.inputs(("+", *[tree for side in condition.sides for tree in side.trees])) != {"n"}:
+    if trials.inputs(*[tree for side in condition.sides for tree in side.trees]) != {"n"}:
         return False
     return not all(holds([condition], {**trials.away[0], "n": n}) for n in (3.0, math.inf))
 
@@ -92,7 +87,7 @@ def is_right_in_range(trials: Trials, cases: list[Case], main: Tree) -> bool:
     if any(chosen(cases, values) != main for values in inside + possible):
         return False
     trees = [tree for _, all_ in cases for one in all_ for side in one.sides for tree in side.trees]
-    names_an_edge = len(cases) > 1 or {"parameter", "data"} <= trials.inputs(("+", *trees))
+    names_an_edge = len(cases) > 1 or {"parameter", "data"} <= trials.inputs(*trees)
     return not names_an_edge or all(chosen(cases, one) in (None, IMPOSSIBLE) for one in outside)
 
 

@@ -1,7 +1,5 @@
 """Choose the answer among a step's offers. Where two could be meant and they differ, ask."""
 
-from __future__ import annotations
-
 from . import english
 from .offers import FIRM, LOOSE, MENTIONED, Offer, Offers
 from .sides import Side

@@ -1,7 +1,5 @@
 """A log-likelihood may leave a constant out. One that it keeps must not be plainly wrong."""
 
-from __future__ import annotations
-
 from .slips import Slip, terms_of
 from .syntax import is_a_number, leaves
 from .trials import Trials, flat, near

@@ -1,7 +1,5 @@
 """The English that the marker knows. Any other word beside an answer leaves it not read."""
 
-from __future__ import annotations
-
 
 def _words(text: str) -> set[str]:
     return set(text.split())

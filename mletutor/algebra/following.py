@@ -1,16 +1,11 @@
 """Decide whether a wrong answer follows rightly from the student's own earlier slip."""
 
-from __future__ import annotations
-
 import math
 
+from .key import Step
 from .syntax import leaves, limits
 from .trials import Trials, agree, flat, near
 from .values import LEAVES, Tree, Values, evaluate
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .key import Step
 
 
 def is_an_attempt(trials: Trials, step: Step, trees: list[Tree], own: dict[str, Tree]) -> bool:
@@ -39,7 +34,7 @@ def source_of(trials: Trials, step: Step, trees: list[Tree], own: dict[str, Tree
     """The step, among the student's `own` wrong answers, from which `trees` follow."""
     if "follows" not in step or not any(trials.traces(trees, step["kind"])):
         return None
-    if step["kind"] in ("number", "interval") and trials.inputs(("+", *trees)):
+    if step["kind"] in ("number", "interval") and trials.inputs(*trees):
         return None  # a formula, where a number is asked for
     rule, of = step["follows"]["rule"], step["follows"]["of"]
     if rule == "formula":

@@ -1,16 +1,11 @@
 """Say what a clause calls its formula: ℓ′(θ), dℓ/dθ and "the score is" all name the score."""
 
-from __future__ import annotations
-
 from .clauses import Clause
 from .english import ADJECTIVES, FILLERS, LINKS, VERBS
+from .key import Step
 from .spellings import in_letters
 from .tokens import Token
 from .trials import Trials
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .key import Step
 
 UNKNOWN = "unknown"  # a name that could mean anything
 QUALIFIED = "qualified"  # the step's own name with more words, as in "the unbiased estimator"

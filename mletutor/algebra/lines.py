@@ -1,7 +1,5 @@
 """Cut working into lines of tokens, without its numbering, and with its remarks marked."""
 
-from __future__ import annotations
-
 from . import english
 from .tokens import DIGITS, NO_TOKEN, Token, Vocabulary
 from .values import TOTALS

@@ -1,12 +1,12 @@
 """Mark one step of a derivation. The answer decides, and the working is advice."""
 
-from __future__ import annotations
-
 import math
+from typing import Any
 
 from .cases import is_cut_wrongly, is_right_by_cases, is_right_in_range
 from .constants import note_on_constant, wrong_constant
 from .following import is_an_attempt, source_of
+from .key import Key, Step
 from .passage import Answer
 from .reading import Reading, read
 from .sides import Side
@@ -15,12 +15,6 @@ from .spellings import in_letters
 from .trials import Trials, near
 from .truth import ZERO, Claim, claims_of
 from .values import Tree
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .key import Key, Step
 
 
 class Verdict:
@@ -175,7 +169,7 @@ class Marker:
                 f"alone, with no {in_letters(trials.parameter_of(step))} on the right."
             )
             return Verdict("wrong", message, "the parameter left in the estimator")
-        is_formula = kind in ("number", "interval") and trials.inputs(("+", *trees))
+        is_formula = kind in ("number", "interval") and trials.inputs(*trees)
         if is_formula and trials.is_right(step, trees):
             message = "That is the formula. Now work it out for this sample."
             return Verdict("wrong", message, "a formula for a number")

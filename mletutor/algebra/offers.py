@@ -1,9 +1,8 @@
 """Say of each clause whether it offers the thing that a step asks for, and how firmly."""
 
-from __future__ import annotations
-
 from . import english
 from .clauses import LETTERS, Clause
+from .key import Step
 from .labels import EXPRESSION, OF_THE_PARAMETER, OTHER, QUALIFIED, UNKNOWN, names_of, subject_of
 from .sides import Side
 from .spellings import GREEK
@@ -11,10 +10,6 @@ from .syntax import is_a_number, leaves
 from .trials import Trials, near
 from .truth import ZERO, claims_of
 from .values import LEAVES, TOTALS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .key import Step
 
 FIRM = "firm"  # after the step's own name, or alone on its line
 LOOSE = "loose"  # among words that may change what it is: "simplifying gives ..."
@@ -62,7 +57,7 @@ class Offers:
         trials, tree = self.trials, side.trees[0]
         if self.kind in ("number", "interval"):
             count = 2 if self.kind == "interval" else 1
-            return len(side.trees) == count and not trials.inputs(("+", *side.trees))
+            return len(side.trees) == count and not trials.inputs(*side.trees)
         if self.kind == "estimator" and trials.is_unsolved(self.step, tree):
             return False
         answer = trials.answer(self.step)
@@ -111,7 +106,7 @@ class Offers:
         trees = [tree for side in clause.sides for tree in side.trees]
         if not set(clause.words_after()) <= english.LISTED or "estimate" not in names_of(self.step):
             return False
-        if "parameter" in self.trials.inputs(("+", *trees)):
+        if "parameter" in self.trials.inputs(*trees):
             return False  # μ̂ = 1/θ̂ says what it is
         words = [word for word in clause.words if word not in english.LISTED]
         name = letter = "".join(words + [token[1] for token in clause.head])

@@ -1,7 +1,5 @@
 """Read the words and conditions round an answer: all of them, or else the answer is not read."""
 
-from __future__ import annotations
-
 from . import english
 from .cases import IMPOSSIBLE, Case, chosen, is_the_support, limits_the_size, samples_for_cases
 from .clauses import Clause, Sentence
@@ -106,7 +104,7 @@ class Passage:
         trials = self.offers.trials
         read = [one for offer, conditions in self.cases for one in [offer.clause, *conditions]]
         rest = [one for one in rest_of_line if one not in read and len(one.chain()) == 1]
-        inputs = trials.inputs(("+", *[a for one in rest for b in one.sides for a in b.trees]))
+        inputs = trials.inputs(*[a for one in rest for b in one.sides for a in b.trees])
         is_condition = any(english.CONDITIONS & set(one.words[:1]) for one in rest)
         is_a_range = "parameter" in inputs and ("data" in inputs or is_condition)
         if is_a_range and not is_the_support(trials, rest):

@@ -1,9 +1,10 @@
 """One step's text as it is read: its clauses, its answer, and its lines for showing."""
 
-from __future__ import annotations
+from typing import Any
 
 from .answers import find_answer
 from .clauses import Clause
+from .key import Step
 from .passage import Answer
 from .sides import Side
 from .spellings import with_backslashes
@@ -12,12 +13,6 @@ from .trials import Trials
 from .truth import claims_of
 from .typeset import tex, tex_of_tokens
 from .working import read_working
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .key import Step
 
 LONGEST_STEP = 4000  # characters
 _RELATIONS = {"": r",\quad ", "≠": r" \ne ", "∈": r" \in ", "∝": r" \propto ", "~": r" \sim "}

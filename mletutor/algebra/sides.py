@@ -1,7 +1,5 @@
 """The sides of an equation or an inequality, and the formulas that they hold."""
 
-from __future__ import annotations
-
 from .syntax import MOST_TOKENS, formula, limits
 from .tokens import Token, UnreadableError, Vocabulary
 from .values import Tree

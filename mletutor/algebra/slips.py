@@ -1,19 +1,14 @@
 """Find a name for a wrong answer."""
 
-from __future__ import annotations
-
 import math
 
+from .key import Step
 from .sides import Side
 from .spellings import in_letters
 from .syntax import formula, has_a_decimal, leaves, varies
 from .tokens import Token, UnreadableError
 from .trials import CALCULATOR, Trials, agree, near
 from .values import LEAVES, Tree
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .key import Step
 
 Slip = tuple[str, str]  # its name, and what to tell the student
 

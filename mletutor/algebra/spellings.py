@@ -1,7 +1,5 @@
 """Every way of writing each word and sign that a problem knows."""
 
-from __future__ import annotations
-
 Meaning = tuple[str, str]  # a kind of token, and its value
 
 GREEK = {

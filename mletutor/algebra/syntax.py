@@ -4,8 +4,6 @@ A tree is a tuple: ("number", text), ("name", name), ("column", name), ("hat", n
 operation with its operands, such as ("+", a, b), ("neg", a), ("ln", a) or ("sum", a).
 """
 
-from __future__ import annotations
-
 from .tokens import LONGEST_LINE, Token, UnreadableError, Vocabulary
 from .values import LEAVES, TOTALS, Tree, evaluate
 

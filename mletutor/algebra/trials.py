@@ -1,16 +1,11 @@
 """Compare formulas by their values on a problem's samples."""
 
-from __future__ import annotations
-
 import math
 
+from .key import Key, Point, Step
 from .syntax import has_a_decimal, is_a_number, leaves, limits, varies
 from .tokens import FREE_CONSTANTS, Vocabulary
 from .values import Tree, Values, evaluate
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .key import Key, Point, Step
 
 EXACT = 1e-8  # of the values' size: room for rounding in a formula that cancels
 CALCULATOR = 0.01  # room for a number worked from others that were rounded to three figures
@@ -113,10 +108,10 @@ class Trials:
         """Whether a formula lacks n or the data, which the answer has."""
         return bool(self.inputs(answer) - self.inputs(tree) - {"parameter"})
 
-    def inputs(self, tree: Tree) -> set[str]:
-        """Which of "parameter", "data" and "n" a formula is written in."""
+    def inputs(self, *trees: Tree) -> set[str]:
+        """Which of "parameter", "data" and "n" these formulas are written in."""
         found = set()
-        for kind, name in leaves(tree):
+        for kind, name in [leaf for tree in trees for leaf in leaves(tree)]:
             if kind == "column":
                 found.add("data")
             elif name in self.key["parameters"]:

@@ -1,13 +1,12 @@
 """Check a statement of working. It is false only when that is certain, and else None."""
 
-from __future__ import annotations
-
 import math
 
 from .cases import is_the_support
 from .clauses import LIKE, Clause
 from .english import QUALIFIERS
 from .following import is_derivative, is_root
+from .key import Step
 from .labels import OF_THE_PARAMETER, OTHER, names_of
 from .sides import Side
 from .slips import terms_of
@@ -15,10 +14,6 @@ from .syntax import formula, is_a_number, leaves, varies
 from .tokens import UnreadableError
 from .trials import CALCULATOR, Trials, flat, near
 from .values import Tree, Values, evaluate
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .key import Step
 
 ZERO = ("number", "0")
 # A claim is its second side, what that is said to equal, and whether it does.
@@ -124,7 +119,7 @@ def _are_equal(trials: Trials, step: Step, left: list[Tree], right: list[Tree]) 
 
 def _is_equation(trials: Trials, step: Step, a: Tree, b: Tree) -> bool | None:
     """True if it holds everywhere, or at the solution, or for the small sample."""
-    kind, inputs = step["kind"], trials.inputs(("-", a, b))
+    kind, inputs = step["kind"], trials.inputs(a, b)
     if not inputs:
         return _hold_rounded(trials.away[0], a, b)
     if _hold(trials.away, a, b) or trials.rounds(b, a):
@@ -146,7 +141,7 @@ def _is_equation(trials: Trials, step: Step, a: Tree, b: Tree) -> bool | None:
 
 def _may_be_true(trials: Trials, step: Step, a: Tree, b: Tree) -> bool:
     """Whether an equation that does not hold could be meant in a way that does."""
-    inputs = trials.inputs(("-", a, b))
+    inputs = trials.inputs(a, b)
     if (
         varies(a) != varies(b)
         or a[0] == "column"

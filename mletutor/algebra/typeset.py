@@ -1,7 +1,5 @@
 """Write a tree as TeX, so that a student sees how their text was read."""
 
-from __future__ import annotations
-
 from .spellings import GREEK, split_subscript
 from .tokens import Token
 from .values import LEAVES, TOTALS, Tree

@@ -1,13 +1,8 @@
 """Work a tree out, for given data and parameters."""
 
-from __future__ import annotations
-
 import math
-
-TYPE_CHECKING = False  # importing `typing` would double the wait in a browser
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from collections.abc import Callable
+from typing import Any
 
 Tree = tuple["Any", ...]
 Values = dict[str, "Any"]  # a number for each name, and a list for each column

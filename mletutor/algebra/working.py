@@ -1,7 +1,5 @@
 """Read a step's working, with the names that it brings in, as in "let T = Σ ln x"."""
 
-from __future__ import annotations
-
 from .clauses import Clause, Sentence, sentences_of
 from .lines import read_lines
 from .sides import Side, parse_side
