@@ -5,13 +5,13 @@ from .choosing import choose
 from .clauses import Clause, Sentence
 from .key import Step
 from .offers import Offer, Offers
-from .passage import Answer, Passage
+from .passage import Passage
 from .spellings import in_letters
 from .tokens import UnreadableError, not_understood
 from .trials import Trials, near
 
 
-def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Answer:
+def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Offer:
     """The last clause that gives the thing asked for, or else `UnreadableError`."""
     clauses = [clause for sentence in sentences for clause in sentence]
     offers = Offers(trials, step, clauses)
@@ -29,11 +29,12 @@ def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Answer
         if clause.is_an_operation():
             raise not_understood(clause.head[0])
     if offer.clause.chain() != offer.clause.sides:
-        return Answer(offer, [])  # after ℓ″ = ... < 0, the words are about the sign
+        return offer  # after ℓ″ = ... < 0, the words are about the sign
     passage = Passage(offers, offer, sentences)
     if step["kind"] == "loglik" and trials.key.get("support"):
         passage.require_no_other_support(offer.clause.later)
-    return passage.answer()
+    offer.cases = passage.read()
+    return offer
 
 
 def _require_no_withdrawal(step: Step, later: list[Clause]) -> None:

@@ -4,8 +4,8 @@ import math
 
 from .clauses import Clause
 from .key import Step
-from .syntax import is_a_number
-from .trials import Trials, flat, near
+from .syntax import parts
+from .trials import Trials, flat
 from .values import Tree, Values, evaluate
 
 # A formula, and the inequalities under which it is the answer. The first case that holds counts.
@@ -94,6 +94,10 @@ def is_right_in_range(trials: Trials, cases: list[Case], main: Tree) -> bool:
 def _with_estimate(trials: Trials, step: Step, sample: Values) -> Values:
     """A sample with its "estimate", which is the step's answer kept inside the range."""
     values = trials.values(sample)
+    for other in reversed(trials.key["steps"]):  # an intercept is worked from the slope
+        if other["kind"] == "estimator" and other.get("parameter") in step.get("may_use", []):
+            estimate = evaluate(trials.answer(other), values)
+            values = trials.changed(values, {other["parameter"]: estimate})
     estimate = evaluate(trials.answer(step), values)
     low, high = step.get("ends", [None, None])
     if low is not None and estimate < low:
@@ -124,6 +128,16 @@ def _at_the_change(
     return [start, end]
 
 
+def _is_the_estimate(trials: Trials, step: Step, tree: Tree | None, values: Values) -> bool:
+    """Whether a formula gives a sample's estimate. Any does where there can be none."""
+    estimate = values["estimate"]
+    is_impossible = step["name"] == "estimator" and not _is_possible(trials, values)
+    if is_impossible or not math.isfinite(estimate):
+        return True
+    given = flat(evaluate(tree, values)) if tree else [math.inf]
+    return all(abs(one - estimate) <= 1e-7 * (1 + abs(estimate)) for one in given)
+
+
 def is_right_by_cases(trials: Trials, step: Step, cases: list[Case]) -> bool:
     """Whether the cases give the estimate. A right formula alone need hold only within range."""
     samples = samples_for_cases(trials, step)
@@ -131,26 +145,18 @@ def is_right_by_cases(trials: Trials, step: Step, cases: list[Case]) -> bool:
     for far in samples[len(trials.at_estimate) :] if inner else []:
         samples += _at_the_change(trials, step, cases, inner[0], far)
     for values in samples:
-        estimate, tree = values["estimate"], chosen(cases, values)
-        is_impossible = step["name"] == "estimator" and not _is_possible(trials, values)
-        if is_impossible or not math.isfinite(estimate):
+        tree = chosen(cases, values)
+        is_out_of_range = values["estimate"] != evaluate(trials.answer(step), values)
+        if len(cases) == 1 and (tree or is_out_of_range):
             continue
-        if len(cases) == 1:
-            is_right = bool(tree) or estimate != evaluate(trials.answer(step), values)
-        else:
-            given = flat(evaluate(tree, values)) if tree else [math.inf]
-            is_right = all(abs(one - estimate) <= 1e-7 * (1 + abs(estimate)) for one in given)
-        if not is_right:
+        if not _is_the_estimate(trials, step, tree, values):
             return False
     return True
 
 
-def is_cut_wrongly(tree: Tree, ends: list[float | None]) -> bool:
-    """Whether this is min(x̄, 0.7) where θ ≤ ½. No sample has its estimate that far out."""
-    if tree[0] not in ("larger", "smaller"):
+def is_cut_wrongly(trials: Trials, step: Step, tree: Tree) -> bool:
+    """Whether this is min(x̄, 0.9) where θ ≤ 1, which is right on every usual sample."""
+    if not any(part[0] in ("larger", "smaller") for part in parts(tree)):
         return False
-    end = ends[0] if tree[0] == "larger" else ends[1]
-    for limit in [part for part in tree[1:] if is_a_number(part)]:
-        if end is None or not near([evaluate(limit, {"n": 1.0})], [end], 1e-3):
-            return True
-    return any(is_cut_wrongly(part, ends) for part in tree[1:])
+    samples = samples_for_cases(trials, step)
+    return not all(_is_the_estimate(trials, step, tree, values) for values in samples)

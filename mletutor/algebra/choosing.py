@@ -4,7 +4,6 @@ from . import english
 from .offers import FIRM, LOOSE, MENTIONED, Offer, Offers
 from .sides import Side
 from .tokens import UnreadableError
-from .values import LEAVES
 
 
 def choose(offers: Offers) -> Offer | None:
@@ -36,8 +35,7 @@ def _leads_up(offers: Offers, offer: Offer, last: Offer) -> bool:
         return last.how == LOOSE and offer.clause not in last.clause.earlier
     if offers.is_right(offer.side):
         return False
-    earlier = [] if offer.clause.subject else trials.steps_before(offers.step)
-    is_restated = any(trials.is_right(other, trees) for other in earlier)
+    is_restated = any(trials.is_right(other, trees) for other in trials.steps_before(offers.step))
     return is_restated or trials.is_for_one(offers.step, trees[0])
 
 
@@ -69,6 +67,6 @@ def _may_replace(offers: Offers, later: Offer, chosen: Offer) -> bool:
     if later.how == MENTIONED:  # "which can be written as ...", but not "a function of x̄"
         if clause.later or clause.last_word() in english.PREPOSITIONS or not trees:
             return False
-        return trees[0][0] not in LEAVES and bool(offers.trials.inputs(trees[0]) - {"n"})
+        return bool(offers.trials.inputs(trees[0]) - {"n"})
     is_set_to_zero = later.side is clause.sides[0] and len(clause.sides) > 1
     return chosen.how != FIRM and not is_set_to_zero

@@ -9,7 +9,7 @@ from .tokens import NO_TOKEN, Token
 
 LIKE = ("∝", "~")  # these give an answer as = does, but are not checked
 EQUALS = ("=", *LIKE)
-LETTERS = ("name", "hat", "column", "label")
+_LETTERS = ("name", "hat", "column", "label")
 
 
 class Clause:
@@ -55,6 +55,10 @@ class Clause:
         words = [word for clause in [*self.earlier, self] for word in clause.words]
         return set(words) <= english.LISTED
 
+    def is_a_letter(self) -> bool:
+        """Whether its algebra is one symbol, as in "for all θ"."""
+        return len(self.sides) == len(self.head) == 1 and self.head[0][0] in _LETTERS
+
     def is_an_inequality(self) -> bool:
         """Whether it has signs such as <, and no equals sign."""
         return len(self.sides) > 1 and all(side.relation not in EQUALS for side in self.sides)
@@ -77,8 +81,7 @@ class Clause:
     def unclear(self) -> Token | None:
         """Its first token that could change the meaning of a formula that it follows."""
         tokens = self.before + self.head if len(self.sides) == 1 else self.before
-        is_letter = len(self.head) == 1 and self.head[0][0] in LETTERS
-        if is_letter and len(self.sides) == 1 and self.last_word() in english.BEFORE_A_LETTER:
+        if self.is_a_letter() and self.last_word() in english.BEFORE_A_LETTER:
             tokens = self.before[:-1]
         for token in tokens:
             if token in self.head or token[1].lower() not in english.HARMLESS:
@@ -120,7 +123,7 @@ def _starts_a_sentence(clause: Clause) -> bool:
     if clause.words[0] == "," and words[0] in ("the", "a", "an"):
         return True
     if {"negative", "positive"} & set(words[:4]) and "of" not in words:
-        return not clause.earlier[-1].is_an_inequality() or words[0] in english.BREAKS
+        return not clause.earlier[-1].is_an_inequality()
     return words[0] in english.BREAKS
 
 
@@ -133,8 +136,7 @@ def _clauses(tokens: list[Token], kind: str) -> list[Clause]:
         for token in runs[at]:
             word = token[1].lower()
             is_condition = word in english.CONDITIONS and clause.is_an_inequality()
-            is_after_verb = before and before[-1][1].lower() in english.VERBS
-            if before and (is_condition or (word in english.OPENERS and not is_after_verb)):
+            if before and (is_condition or word in english.OPENERS):
                 clauses.append(Clause(before, []))
                 before = []
             before.append(token)

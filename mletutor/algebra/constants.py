@@ -1,9 +1,9 @@
 """A log-likelihood may leave a constant out. One that it keeps must not be plainly wrong."""
 
 from .slips import Slip, terms_of
-from .syntax import is_a_number, leaves
+from .syntax import is_a_number, leaves, parts, rewritten
 from .trials import Trials, flat, near
-from .values import LEAVES, Tree, evaluate
+from .values import Tree, evaluate
 
 _ADVICE = "It would not move the maximum, so you may also leave it out."
 MOST_PIECES = 8  # every choice among them is tried, and a browser must answer at once
@@ -76,14 +76,14 @@ def wrong_constant(trials: Trials, tree: Tree, answer: Tree) -> Slip | None:
         values = trials.trace(term, "formula")
         if len(values) != len(sizes) or not near(values, trials.trace(term, "estimator")):
             continue
-        logs = [part for part in _parts(term) if part[0] == "ln"]
+        logs = [part for part in parts(term) if part[0] == "ln"]
         if logs and not _adds_up(trials, term):
             if near(values, values[:1] * len(values)):
                 return "the lost n", f"A constant is added n times, and has lost its n. {_ADVICE}"
             return "the log of a sum", (
                 f"A term with no parameter takes the log of a sum. Take logs, then add. {_ADVICE}"
             )
-        logged = _with_logarithms(term)
+        logged = rewritten(term, lambda a: ("sum", ("ln", a[1])) if a[0] == "sum" else a)
         if logged != term and not logs and not _only_leaves_out(trials, tree, answer):
             for other in terms_of(tree):
                 logged = logged if other == term else ("+", logged, other)
@@ -98,28 +98,18 @@ def wrong_constant(trials: Trials, tree: Tree, answer: Tree) -> Slip | None:
     return None
 
 
-def _parts(tree: Tree) -> list[Tree]:
-    return [tree] if tree[0] in LEAVES else [tree, *[a for part in tree[1:] for a in _parts(part)]]
-
-
-def _with_logarithms(tree: Tree) -> Tree:
-    if tree[0] == "sum":
-        return ("sum", ("ln", tree[1]))
-    return tree if tree[0] in LEAVES else (tree[0], *[_with_logarithms(a) for a in tree[1:]])
-
-
 def _counts_orders(tree: Tree) -> bool:
-    counts = [part for part in _parts(tree) if part[0] in ("binom", "factorial")]
-    return any(("name", "n") in _parts(part[1]) for part in counts)
+    counts = [part for part in parts(tree) if part[0] in ("binom", "factorial")]
+    return any(("name", "n") in parts(part[1]) for part in counts)
 
 
 def _adds_up(trials: Trials, term: Tree) -> bool:
     """Whether the term's values for two parts of a sample add up to its value for the whole."""
-    whole, parts = trials.key["points"][0]["values"], []
+    whole, halves = trials.key["points"][0]["values"], []
     for a, b in ((0, 2), (2, int(trials.away[0]["n"]))):
         part = {name: one[a:b] if isinstance(one, list) else one for name, one in whole.items()}
-        parts += flat(evaluate(term, trials.values(part)))
-    return near([sum(parts)], trials.trace(term, "formula", 1))
+        halves += flat(evaluate(term, trials.values(part)))
+    return near([sum(halves)], trials.trace(term, "formula", 1))
 
 
 def _is_like(first: list[float], second: list[float], sizes: list[float]) -> bool:

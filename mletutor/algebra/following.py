@@ -3,9 +3,9 @@
 import math
 
 from .key import Step
-from .syntax import leaves, limits
+from .syntax import leaves, limits, rewritten
 from .trials import Trials, agree, flat, near
-from .values import LEAVES, Tree, Values, evaluate
+from .values import Tree, Values, evaluate
 
 
 def is_an_attempt(trials: Trials, step: Step, trees: list[Tree], own: dict[str, Tree]) -> bool:
@@ -99,13 +99,11 @@ def _by_formula(trials: Trials, step: Step, trees: list[Tree], own: dict[str, Tr
         return slipped[0]
     if "estimate" in own and "sample" in trials.key:
         mine = trials.trace(own["estimate"], "number")[0]
-        values = trials.changed(trials.on_sample(), {parameter: mine})
+        values = trials.changed(trials.on_sample, {parameter: mine})
         if agree(given, [a for tree in recipe for a in flat(evaluate(tree, values))], kind):
             return "estimate"
     return None
 
 
 def _substituted(tree: Tree, parts: dict[str, Tree]) -> Tree:
-    if tree[0] in LEAVES:
-        return parts.get(tree[1], tree) if tree[0] in ("name", "hat") else tree
-    return (tree[0], *[_substituted(part, parts) for part in tree[1:]])
+    return rewritten(tree, lambda a: parts.get(a[1], a) if a[0] in ("name", "hat") else a)

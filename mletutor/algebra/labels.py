@@ -50,13 +50,9 @@ _WORDS = {
 }
 _BY_SYMBOL = {form: name for name, forms in _SYMBOLS.items() for form in forms.split()}
 _BY_WORD = {word: name for name, words in _WORDS.items() for word in words.split()}
-_OWNERS = (
-    "likelihood",
-    "loglik",
-    "score",
-    "information",
-    "estimate",
-)  # as in "the variance of the estimator"
+# Another name may belong to these, as in "the variance of the estimator".
+_OWNERS = ("likelihood", "loglik", "score", "information", "estimate")
+_IN_ARGUMENTS = (",", ";", "|", "^", "2")
 _PLAIN = FILLERS | LINKS | VERBS | {"of", "for"}
 
 OF_THE_PARAMETER = ("loglik", "score", "curvature", "information")  # each has a symbol of its own
@@ -86,18 +82,14 @@ def _spelling(tokens: list[Token], parameter: str) -> str:
         elif value == "{" and at and tokens[at - 1][1] == "}":
             parts.append("/")  # in TeX's \frac
         elif kind not in ("open", "close") and value not in ("*", "^", "frac"):
-            parts.append(value.replace("_", ""))
+            parts.append("θ" if value == parameter else value.replace("_", ""))
         at += 1
     text = "".join(parts).replace("lnℓ", "ℓ").replace("lnL", "ℓ").lower()
-    text = text.replace(in_letters(parameter), parameter.lower())  # as in the subscript of I_μμ
-    if parameter == "sigma2":
-        text = text.replace("sigma4", "sigma22")
-    return text.replace(parameter.lower(), "θ") if len(parameter) > 1 else _letter(text, parameter)
-
-
-def _letter(text: str, parameter: str) -> str:
-    """A parameter of one letter must not be found inside a word such as "var"."""
-    return text if text in _BY_SYMBOL and text != parameter else text.replace(parameter, "θ")
+    if len(parameter) == 1:
+        return text  # a single letter must not be found inside a word such as "var"
+    for form in (in_letters(parameter), parameter.lower()):  # in I_μμ, or in the tokens of σ^2
+        text = text.replace("sigma4", "sigma22").replace(form, "θ")
+    return text
 
 
 def _past_arguments(tokens: list[Token], start: int, parameter: str) -> int:
@@ -107,13 +99,7 @@ def _past_arguments(tokens: list[Token], start: int, parameter: str) -> int:
         if kind == "close":
             names = [token[1] for token in tokens[start:at]]
             return at if parameter in names or parameter[:-1] in names else start
-        if kind not in ("name", "hat", "column", "power") and value not in (
-            ",",
-            ";",
-            "|",
-            "^",
-            "2",
-        ):
+        if kind not in ("name", "hat", "column", "power") and value not in _IN_ARGUMENTS:
             break
     return start
 
@@ -173,8 +159,7 @@ def _subject_of_head(trials: Trials, step: Step, clause: Clause) -> str:
         side.trees = []
     is_formula = side.trees and side.tokens == head
     named = "" if is_formula else _subject_of_symbols(head, parameter)
-    is_worked_out = named == UNKNOWN or (is_formula and step["kind"] == "number")
-    if is_worked_out and clause.last_word() in VERBS:  # the Wald statistic is z² = ...
+    if named == UNKNOWN and clause.last_word() in VERBS:  # the Wald statistic is z² = ...
         return _subject_of_phrase(step, clause, parameter) or named
     return named
 
@@ -190,24 +175,22 @@ def _is_s_for_score(trials: Trials, step: Step, clause: Clause) -> bool:
 def _subject_of_symbols(tokens: list[Token], parameter: str) -> str:
     """What a label is the name of."""
     values = [token[1] for token in tokens]
-    if values[:2] in (["S", "("], ["s", "("], ["U", "("]) and values[-1] == ")":
-        return "score" if parameter in values and values.count(")") == 1 else UNKNOWN
     text = _spelling(tokens, parameter).removeprefix("95%")
+    if text in ("s", "u") and "(" in values:
+        return "score"  # s(θ), though s alone may be anything
     if text in _BY_SYMBOL:
         return _BY_SYMBOL[text]
     if text in _BY_WORD:
         return _BY_WORD[text]
-    if not tokens or "f" in values or text == "i1":
+    if "f" in values or text == "i1":
         return OTHER  # such as what is about one observation
     if values[0] == "d":  # dℓ/dα is by another parameter, and d/dθ (...) may be the score
         return EXPRESSION if "ℓ" in values else UNKNOWN
     is_about_another = {"ℓ", "I", "I_n", "H"} & set(values) and {"/", "^", "*"} & set(values)
     is_a_sum = {"+", "-", "E"} & set(values)
-    return (
-        EXPRESSION
-        if is_about_another or is_a_sum or tokens[0][0] in ("number", "function")
-        else UNKNOWN
-    )
+    if is_about_another or is_a_sum or tokens[0][0] in ("number", "function"):
+        return EXPRESSION
+    return UNKNOWN
 
 
 def _subject_of_words(words: list[str], step: Step) -> str:

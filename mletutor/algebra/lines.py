@@ -17,7 +17,7 @@ def read_lines(text: str, vocabulary: Vocabulary, kind: str, join: bool) -> list
     for line in text.split("\n"):
         read = vocabulary.read(_with_decimal_points(line.partition("#")[0], kind))
         tokens = [(sort, value, start + offset, end + offset) for sort, value, start, end in read]
-        tokens = _with_remarks_marked(_with_phrases_marked(_without_numbering(tokens)), kind)
+        tokens = _with_remarks_marked(_with_phrases_marked(_without_numbering(tokens)))
         offset += len(line) + 1
         if not tokens:
             continue
@@ -74,10 +74,10 @@ def _with_phrases_marked(tokens: list[Token]) -> list[Token]:
     for at, token in enumerate(tokens):
         last = found[-1] if found else NO_TOKEN
         following = tokens[at + 1] if at + 1 < len(tokens) else NO_TOKEN
-        has_no_argument = following[0] in ("word", "relation", "") or following[1] == ","
+        has_no_argument = following[0] == "relation" or _is_english(following)
         if token[1].lower() in english.NOTES and (size := _size_of_amount(found)):
             found[-size:] = [("word", "rounded", found[-size][2], last[3])]
-        elif token[0] in NEED_AN_ARGUMENT and has_no_argument and _begins_phrase(last):
+        elif token[0] in NEED_AN_ARGUMENT and has_no_argument and _is_english(last):
             token = ("word", *token[1:])
         elif token[1] == "in" and following[0] == "open":
             token = ("relation", "∈", token[2], token[3])
@@ -85,7 +85,7 @@ def _with_phrases_marked(tokens: list[Token]) -> list[Token]:
     return found
 
 
-def _with_remarks_marked(tokens: list[Token], kind: str) -> list[Token]:
+def _with_remarks_marked(tokens: list[Token]) -> list[Token]:
     """Make commas of the brackets round a remark."""
     found = list(tokens)
     opened: list[int] = []
@@ -94,7 +94,7 @@ def _with_remarks_marked(tokens: list[Token], kind: str) -> list[Token]:
             opened.append(at)
         elif token[0] == "close" and opened:
             start = opened.pop()
-            if _is_a_remark(found, start, at, kind):
+            if _is_a_remark(found, start, at):
                 mark = "" if token[1] == "}" else ","  # TeX's \text{if} is not set apart
                 found[start] = ("word", mark, found[start][2], found[start][3])
                 found[at] = ("word", mark, token[2], token[3])
@@ -107,24 +107,21 @@ def _size_of_amount(tokens: list[Token]) -> int:
     return size if len(tokens) >= size and tokens[-size][0] in ("number", "word") else 0
 
 
-def _begins_phrase(last: Token) -> bool:
-    return last[0] in ("word", "") or last[1] in (",", "%")
+def _is_english(token: Token) -> bool:
+    """Whether this is a word, a comma or the end of the line."""
+    return token[0] in ("word", "") or token[1] == ","
 
 
-def _is_a_remark(tokens: list[Token], start: int, end: int, kind: str) -> bool:
+def _is_a_remark(tokens: list[Token], start: int, end: int) -> bool:
     """Whether these brackets stand apart from any formula, and hold words or a statement."""
     before = tokens[start - 1] if start else NO_TOKEN
     is_apart = before[3] < tokens[start][2] and before[0] not in ("sign", "relation", "open")
-    if end == start + 1 or not is_apart:
-        return False
     inside = tokens[start + 1 : end]
-    following = tokens[end + 1] if end + 1 < len(tokens) else NO_TOKEN
-    is_last = following[0] in ("word", "") or following[1] == ","
+    if not inside or not is_apart:
+        return False
     if all(token[0] == "word" for token in inside):
-        is_within = not (is_last or following[0] == "relation" or _begins_phrase(before))
-        is_tex = tokens[start][1] == "{"  # as in \text{since}
-        return (is_tex or not is_within) and before[0] not in NEED_AN_ARGUMENT
+        return True
+    is_last = end + 1 == len(tokens) or _is_english(tokens[end + 1])
     is_spelt_out = inside[0][0] in TOTALS and inside[0][3] - inside[0][2] > len("mean of x")
-    relations = [token[1] for token in inside if token[0] == "relation"]
-    is_statement = "=" in relations or (bool(relations) and kind != "interval")
+    is_statement = any(token[0] == "relation" for token in inside)
     return is_last and (inside[0][0] == "word" or is_statement or is_spelt_out)

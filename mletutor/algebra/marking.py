@@ -7,13 +7,13 @@ from .cases import is_cut_wrongly, is_right_by_cases, is_right_in_range
 from .constants import note_on_constant, wrong_constant
 from .following import is_an_attempt, source_of
 from .key import Key, Step
-from .passage import Answer
+from .offers import Offer
 from .reading import Reading, read
 from .sides import Side
 from .slips import Slip, name_slip
 from .spellings import in_letters
 from .trials import Trials, near
-from .truth import ZERO, Claim, claims_of
+from .truth import Claim, claims_of
 from .values import Tree
 
 
@@ -83,7 +83,7 @@ class Marker:
                 line["state"] = "true"
         faults = [a for a in claims if a[2] is False and not (answer and a[0] is answer.side)]
         if faults and not verdict.follows:
-            self._point_out(verdict, asked, faults[0], reading.line_at(faults[0][0].start))
+            self._point_out(verdict, faults[0], reading.line_at(faults[0][0].start))
         return verdict
 
     def _reading(self, name: str, text: str) -> Reading:
@@ -104,10 +104,12 @@ class Marker:
         verdict.lines = reading.lines()
         return verdict
 
-    def _point_out(self, verdict: Verdict, step: Step, fault: Claim, line: int) -> None:
+    def _point_out(self, verdict: Verdict, fault: Claim, line: int) -> None:
         """Add the first false line to a message, with its slip unless the answer's is named."""
         side, other, _ = fault
-        slip = None if verdict.mistake else self._slip_in_working(step, side, other)
+        slip = None
+        if not verdict.mistake and not isinstance(other, Side):  # it is said to be a step's answer
+            slip = name_slip(self.trials, other, side)
         if verdict.status == "passed":
             note = f"The answer stands, but line {line} has a false statement."
         elif line == verdict.line and not slip:
@@ -117,17 +119,7 @@ class Marker:
             verdict.mistake = slip[0] if slip else verdict.mistake
         verdict.message = " ".join(filter(None, [verdict.message, note, slip and slip[1]]))
 
-    def _slip_in_working(self, step: Step, side: Side, other: Side | Step) -> Slip | None:
-        """The slip in saying that `side` equals another, or is the answer to a step."""
-        if side.relation not in ("", "=") or other is side:
-            return None
-        if not isinstance(other, Side):
-            return name_slip(self.trials, other, side)
-        if side.trees == [ZERO] and step.get("follows", {}).get("rule") == "root":
-            return name_slip(self.trials, self.steps[step["follows"]["of"]], other)
-        return None
-
-    def _judge(self, step: Step, answer: Answer, earlier: dict[str, str]) -> Verdict:
+    def _judge(self, step: Step, answer: Offer, earlier: dict[str, str]) -> Verdict:
         trees = answer.side.trees
         verdict = self._in_cases(step, answer) or self._in_form(step, trees)
         if verdict:
@@ -143,7 +135,7 @@ class Marker:
         slip = self._slip(step, answer.side)
         return Verdict("wrong", slip[1], slip[0] or None)
 
-    def _in_cases(self, step: Step, answer: Answer) -> Verdict | None:
+    def _in_cases(self, step: Step, answer: Offer) -> Verdict | None:
         """The verdict on an answer's conditions, where they settle it."""
         trials, trees = self.trials, answer.side.trees
         if not answer.cases:
@@ -178,7 +170,7 @@ class Marker:
     def _as_right(self, step: Step, tree: Tree) -> Verdict:
         """The verdict on a formula with the right values, whose limit or constant may be wrong."""
         trials, whole = self.trials, self.trials.answer(step)
-        if step["kind"] == "estimator" and "ends" in step and is_cut_wrongly(tree, step["ends"]):
+        if step["kind"] == "estimator" and is_cut_wrongly(trials, step, tree):
             message = "An estimate can be cut off only at an end of the parameter's range."
             return Verdict("wrong", message, "a wrong limit")
         is_in_symbols = near(trials.trace(tree, step["kind"]), trials.right(step))

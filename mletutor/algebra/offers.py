@@ -1,7 +1,8 @@
 """Say of each clause whether it offers the thing that a step asks for, and how firmly."""
 
 from . import english
-from .clauses import LETTERS, Clause
+from .cases import Case
+from .clauses import Clause
 from .key import Step
 from .labels import EXPRESSION, OF_THE_PARAMETER, OTHER, QUALIFIED, UNKNOWN, names_of, subject_of
 from .sides import Side
@@ -27,10 +28,11 @@ _NEAR_NAMES = {
 
 
 class Offer:
-    """A clause that may give the answer, and the `side` of it that would."""
+    """A clause that may give the answer, the `side` of it that would, and its `cases` if any."""
 
     def __init__(self, clause: Clause, side: Side, how: str) -> None:
         self.clause, self.side, self.how = clause, side, how
+        self.cases: list[Case] = []
 
 
 class Offers:
@@ -71,8 +73,7 @@ class Offers:
         is_a_reason = len(clause.sides) > 1 and clause.last_word() in english.REASONS
         if is_a_reason or clause.is_a_condition():
             return None
-        is_reversed = len(chain) > 1 and not subject and self._is_parameter(chain[-1])
-        if is_reversed and "estimate" in names_of(self.step):
+        if chain[1:] and not subject and self.trials.is_parameter(self.step, chain[-1].trees):
             return Offer(clause, chain[-2], FIRM)  # 1/x̄ = θ
         side = self._last_value(chain)
         if subject in ("low", "high") and self.kind == "interval":
@@ -119,9 +120,8 @@ class Offers:
     def _how_named(self, clause: Clause, side: Side) -> str:
         name, subject = names_of(self.step)[0], clause.subject
         if subject in names_of(self.step):
-            if name in OF_THE_PARAMETER and self._is_at_the_estimate(clause, side):
-                return POSSIBLE
-            return LOOSE if clause.last_word() == "at" else FIRM
+            is_a_value = name in OF_THE_PARAMETER and self._is_at_the_estimate(clause, side)
+            return POSSIBLE if is_a_value else FIRM
         is_meant = _is_said_to_be_the_answer(clause) or self._may_be_the_parameter(clause)
         if subject == QUALIFIED or (subject == UNKNOWN and is_meant):
             return LOOSE
@@ -135,10 +135,7 @@ class Offers:
             return False
         if any(token[0] == "hat" for token in clause.head + side.tokens):
             return True
-        if names_of(self.step)[0] == "score":
-            return False  # any multiple of it is 0 there
-        there = self.trials.trace(self.trials.answer(self.step), "estimator")
-        return near(self.trials.trace(side.trees[0], "estimator"), there)
+        return self.trials.is_right_at_estimate(self.step, side.trees[0])
 
     def _how_alone(self, clause: Clause) -> str:
         """How a formula with no equals sign or inequality is offered."""
@@ -146,8 +143,7 @@ class Offers:
         after = clause.words_after()
         if not any(token[0] in (*LEAVES, *TOTALS, "fraction") for token in tokens):
             return ""
-        is_letter = len(tokens) == 1 and tokens[0][0] in LETTERS
-        if is_letter and (after or (clause.words and word not in english.VERBS)):
+        if clause.is_a_letter() and (after or (clause.words and word not in english.VERBS)):
             return ""
         is_led_in = clause.is_led_in() and word not in english.BREAKS - english.LINKS
         if not is_led_in and len(clause.sides[0].trees) < 2:
@@ -177,8 +173,9 @@ class Offers:
         if side is first:  # it is set to zero, or worked out, or its sign is given
             is_compared = len(clause.chain()) == 1 and clause.sides[1].trees != [ZERO]
             return "" if is_compared or len(leaves(first.trees[0])) == 1 else POSSIBLE
-        if self.is_right(first) and self._is_false(clause):
-            return FIRM
+        claims = claims_of(self.trials, self.step, clause) if self.is_right(first) else []
+        if any(holds is False for _, _, holds in claims):
+            return FIRM  # the answer, simplified wrongly
         return "" if self.kind == "formula" and self._is_equation(first, side) else POSSIBLE
 
     def _is_equation(self, left: Side, right: Side) -> bool:
@@ -200,8 +197,7 @@ class Offers:
         while at and chain[at].trees and is_a_number(chain[at].trees[0]):
             at -= 1
         side = chain[at]
-        is_a_formula = side.trees and not self._is_parameter(side) and self.has_the_form(side)
-        return side if is_a_formula and not is_a_number(side.trees[0]) else chain[-1]
+        return side if side.trees and self.has_the_form(side) else chain[-1]
 
     def _both_ends(self, clause: Clause, side: Side) -> Offer:
         """Make an interval of "lower = ..." and "upper = ...", once both are given."""
@@ -211,13 +207,7 @@ class Offers:
         both = Side("=", side.tokens, side.start)
         both.trees = self.ends["low"].trees + self.ends["high"].trees
         self.ends = {}
-        return Offer(clause, both, FIRM if len(both.trees) == 2 else POSSIBLE)
-
-    def _is_parameter(self, side: Side) -> bool:
-        return self.trials.is_parameter(self.step, side.trees)
-
-    def _is_false(self, clause: Clause) -> bool:
-        return any(claim[2] is False for claim in claims_of(self.trials, self.step, clause))
+        return Offer(clause, both, FIRM)
 
     def _only_rounds(self, side: Side, later: Side) -> bool:
         """Whether a right answer is given again, to fewer places."""
@@ -225,7 +215,7 @@ class Offers:
         if len(trees) != 2 or not self.is_right(side):
             return False
         if trees[0][0] != "number" or trees[1][0] != "number":
-            return self.trials.rounds(trees[1], trees[0]) and not self.is_right(later)
+            return self.trials.rounds(trees[1], trees[0])
         full, short = trees[0][1], trees[1][1]
         return full != short and round(float(full), len(short.partition(".")[2])) == float(short)
 

@@ -11,13 +11,6 @@ from .truth import ZERO
 from .values import evaluate
 
 
-class Answer:
-    """The `side` that is marked, and all the answer's `cases` if it has conditions."""
-
-    def __init__(self, offer: Offer, cases: list[Case]) -> None:
-        self.clause, self.side, self.cases = offer.clause, offer.side, cases
-
-
 class Passage:
     """The answer's sentence, with any beside it that give cases or conditions."""
 
@@ -111,10 +104,10 @@ class Passage:
             reason = "Say where this holds with `for` and an inequality, or leave that out."
             raise UnreadableError(reason, rest[0].sides[0].start)
 
-    def answer(self) -> Answer:
-        """The answer with its cases."""
+    def read(self) -> list[Case]:
+        """The answer's cases, or none if it has no condition."""
         if any(conditions for _, conditions in self.cases):
-            return self._with_cases()
+            return self._with_conditions()
         for offer, _ in self.cases:
             if not self._is_the_same(offer):
                 raise UnreadableError("This gives more than one answer.", offer.side.start)
@@ -122,7 +115,7 @@ class Passage:
             self._require_clear(clause, english.OTHERWISE)
         if not self.offers.is_right(self.offer.side):
             self._require_no_other_case()
-        return Answer(self.offer, [])
+        return []
 
     def _require_no_other_case(self) -> None:
         """Raise if an end of the range is also given as the estimate, with no condition read."""
@@ -140,7 +133,7 @@ class Passage:
         first, second = (offers.trials.traces(one.trees, offers.kind) for one in (offer.side, side))
         return near(first, second)
 
-    def _with_cases(self) -> Answer:
+    def _with_conditions(self) -> list[Case]:
         cases: list[Case] = []
         for offer, conditions in self.cases:
             for side in [offer.side, *[side for one in conditions for side in one.sides]]:
@@ -160,8 +153,7 @@ class Passage:
                 if offer.side.trees[0] not in arising and None not in arising:
                     reason = "This case arises in no sample that was tried. Give one formula."
                     raise UnreadableError(reason, offer.side.start)
-        formulas = [offer for offer, _ in self.cases if self.offers.has_the_form(offer.side)]
-        return Answer(formulas[-1] if formulas else self.offer, cases)
+        return cases
 
 
 def _says_otherwise(clause: Clause) -> bool:

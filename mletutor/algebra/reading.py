@@ -5,7 +5,7 @@ from typing import Any
 from .answers import find_answer
 from .clauses import Clause
 from .key import Step
-from .passage import Answer
+from .offers import Offer
 from .sides import Side
 from .spellings import with_backslashes
 from .tokens import UnreadableError
@@ -25,7 +25,7 @@ class Reading:
         self.text = with_backslashes(text)
         self.index = "t" if any(a.endswith("lag") for a in trials.vocabulary.columns) else "i"
         self.clauses: list[Clause] = []
-        self.answer: Answer | None = None
+        self.answer: Offer | None = None
         self.error: UnreadableError | None = None
         try:
             if len(self.text) > LONGEST_STEP:
@@ -72,14 +72,12 @@ def read(trials: Trials, step: Step, text: str) -> Reading:
     It is the rest if it is indented, or if that mends the answer and makes a true equation.
     """
     apart = Reading(trials, step, text, join=False)
-    ends = [one.sides[-1].trees for one in apart.clauses if one.may_run_on and one.sides]
-    if apart.is_right or not ends or step["kind"] == "number":
+    may_run_on = any(clause.may_run_on for clause in apart.clauses)
+    if apart.is_right or not may_run_on or step["kind"] == "number":
         return apart
-    if "\n " in text:
-        return Reading(trials, step, text, join=True)
-    if all(trees and trials.is_right(step, trees) for trees in ends):
-        return apart  # a further term could only spoil it
     joined = Reading(trials, step, text, join=True)
+    if "\n " in text:
+        return joined
     if not (joined.is_right and joined.answer and apart.answer):
         return apart
     claims = claims_of(trials, step, joined.answer.clause)

@@ -5,8 +5,8 @@ import math
 from .key import Step
 from .sides import Side
 from .spellings import in_letters
-from .syntax import formula, has_a_decimal, leaves, varies
-from .tokens import Token, UnreadableError
+from .syntax import formula, has_a_decimal, leaves, rewritten, varies
+from .tokens import NO_TOKEN, Token, UnreadableError
 from .trials import CALCULATOR, Trials, agree, near
 from .values import LEAVES, Tree
 
@@ -40,10 +40,6 @@ def _by_small_change(trials: Trials, step: Step, side: Side) -> Slip | None:
     """Name the one small change that would make a formula right."""
     kind, tree, answer = step["kind"], side.trees[0], trials.answer(step)
     given, right = trials.trace(tree, kind), trials.right(step)
-    has_values = not varies(tree) and all(math.isfinite(value) for value in given)
-    in_one_term = _in_one_term(trials, kind, tree, given, right) if has_values else None
-    if in_one_term and in_one_term[0] != "a wrong power":  # which a missing bracket also gives
-        return in_one_term
     has_no_sum = varies(tree) and not any(token[0] == "total" for token in side.tokens)
     if not has_no_sum and _brackets_would_mend(trials, step, side.tokens, right):
         return "a missing bracket", (
@@ -55,16 +51,14 @@ def _by_small_change(trials: Trials, step: Step, side: Side) -> Slip | None:
             "An observation stands outside any sum, so this has a different value for each one. "
             "The answer is about the whole sample."
         )
-    if not has_values:
+    if not all(map(math.isfinite, given)):
         return _in_one_place(trials, kind, tree, right)
-    at_peak = trials.trace(answer, "estimator")
-    is_score = step["name"].startswith("score")  # any multiple of a score is 0 there
-    if kind == "formula" and not is_score and near(trials.trace(tree, "estimator"), at_peak):
+    if kind == "formula" and trials.is_right_at_estimate(step, tree):
         return "true only at the estimate", (
             "This is right only where the parameter equals its estimate."
         )
     return (
-        in_one_term
+        _in_one_term(trials, kind, tree, given, right)
         or _as_a_whole(trials, kind, given, right)
         or _in_one_place(trials, kind, tree, right)
         or _the_wrong_term(trials, kind, tree, answer)
@@ -107,14 +101,8 @@ def _factor(trials: Trials, kind: str, ratios: list[float], where: str) -> Slip 
 def _as_a_whole(trials: Trials, kind: str, given: list[float], right: list[float]) -> Slip | None:
     if not all(given):
         return None
-    if kind != "loglik" and near([1 / value for value in given], right):
-        return "the reciprocal", "This is upside down: it is 1 over the answer."
-    if kind != "loglik" and near(given, [value * value for value in right]):
-        return "the square for its root", "This is the square of the answer."
-    if kind != "loglik" and near([value * value for value in given], right):
-        return "the root for its square", "This is the square root of the answer."
     gaps = [right[i] - given[i] for i in range(len(given))]
-    if kind != "loglik" and near(gaps, gaps[:1] * len(gaps), 1e-6):
+    if near(gaps, gaps[:1] * len(gaps), 1e-6):
         return "a lost constant", "This is out by a constant."
     ratios = [right[i] / given[i] for i in range(len(given))]
     return _factor(trials, kind, ratios, "the whole formula")
@@ -167,8 +155,6 @@ def _mends_here(tree: Tree, columns: list[Tree]) -> list[tuple[str, Tree]]:
         found.append(("the sign", ("-" if operation == "+" else "+", first, last)))
         found.append(("the lost n", (operation, first, ("*", _N, last))))
         found.append(("the lost n", (operation, ("*", _N, first), last)))
-        if operation == "-":
-            found.append(("the sign", ("-", last, first)))
     elif operation in ("sum", "mean"):
         found.append(("a sum for a mean", ("mean" if operation == "sum" else "sum", first)))
         found.append(("a lost square", (operation, ("^", first, ("number", "2")))))
@@ -176,8 +162,6 @@ def _mends_here(tree: Tree, columns: list[Tree]) -> list[tuple[str, Tree]]:
             top, bottom = (("mean", part) for part in first[1:])
             found.append(("a mean of ratios", ("/", top, bottom)))
         found += [("a lost observation", (operation, ("*", one, first))) for one in columns]
-    elif operation == "^" and first[0] in ("sum", "mean"):
-        found.append(("the square of a sum", (first[0], ("^", first[1], last))))
     elif operation == "^" and last[0] == "number":
         found += [("a wrong power", ("^", first, (sign, last, ("number", "1")))) for sign in "+-"]
     elif operation == "/":
@@ -196,17 +180,10 @@ def _mended(tree: Tree, columns: list[Tree]) -> list[tuple[str, Tree]]:
     return found
 
 
-def _in_means(tree: Tree) -> Tree:
-    if tree[0] in LEAVES:
-        return tree
-    return ("mean" if tree[0] == "sum" else tree[0], *[_in_means(part) for part in tree[1:]])
-
-
 _N = ("name", "n")
 _MENDS = {  # the likeliest first
     "the sign": "One sign is wrong.",
     "a sum for a mean": "A sum and a mean are confused. The sum is n times the mean.",
-    "the square of a sum": "Raise each observation's part to the power, and then add.",
     "a product of sums": "A sum of products is not a product of sums. Multiply, and then add.",
     "a mean of ratios": "Dividing by a sum is not dividing by each observation. Add first.",
     "a lost square": "A square is missing.",
@@ -226,7 +203,8 @@ def _in_one_place(trials: Trials, kind: str, tree: Tree, right: list[float]) -> 
     if size > LEAVES_TO_GUESS_WITH:
         return None
     guesses = _mended(tree, [("column", name) for name in trials.vocabulary.columns])
-    guesses.append(("a sum for a mean", _in_means(tree)))
+    in_means = rewritten(tree, lambda part: ("mean", part[1]) if part[0] == "sum" else part)
+    guesses.append(("a sum for a mean", in_means))
     guesses.sort(key=lambda guess: order.index(guess[0]))
     for name, mended in guesses[: TOKENS_TO_GUESS_WITH // size]:
         if _is_right(trials, kind, mended, right):
@@ -253,7 +231,7 @@ def _spans(tokens: list[Token]) -> list[tuple[int, int]]:
     """The runs of tokens whose meaning brackets could change, the likeliest first."""
     spans = []
     for start, token in enumerate(tokens):
-        before = tokens[start - 1] if start else ("", "", 0, 0)
+        before = tokens[start - 1] if start else NO_TOKEN
         if token[0] in ("close", "power") or (token[0] == "sign" and token[1] != "-"):
             continue
         # After one of these, even a product needs brackets. Elsewhere only a sum does.
@@ -265,7 +243,7 @@ def _spans(tokens: list[Token]) -> list[tuple[int, int]]:
             if depth < 0:
                 break
             matters = matters or (depth == 0 and end > start and value in ("+", "-"))
-            after = tokens[end + 1] if end + 1 < len(tokens) else ("", "", 0, 0)
+            after = tokens[end + 1] if end + 1 < len(tokens) else NO_TOKEN
             can_end = depth == 0 and end > start and kind not in ("sign", "function", "total")
             if can_end and (matters or after[1] == "^" or after[0] == "power"):
                 is_likely = is_held or after[1] in ("/", "^") or after[0] == "power"

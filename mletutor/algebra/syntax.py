@@ -4,6 +4,8 @@ A tree is a tuple: ("number", text), ("name", name), ("column", name), ("hat", n
 operation with its operands, such as ("+", a, b), ("neg", a), ("ln", a) or ("sum", a).
 """
 
+from collections.abc import Callable
+
 from .tokens import LONGEST_LINE, Token, UnreadableError, Vocabulary
 from .values import LEAVES, TOTALS, Tree, evaluate
 
@@ -48,36 +50,45 @@ def limits(tokens: list[Token], vocabulary: Vocabulary, at: int = 0) -> list[Tre
     is_enclosed = len(tokens) > 2 and (tokens[0][0], tokens[-1][0]) == ("open", "close")
     for inner in (tokens, tokens[1:-1]) if is_enclosed else (tokens,):
         for sign, count in ((",", 2), ("<", 3), ("±", 2)):
-            parts = _split(inner, sign)
-            if len(parts) == count:
-                a, b = formula(parts[0], vocabulary, at), formula(parts[-1], vocabulary, at)
+            ends = _split(inner, sign)
+            if len(ends) == count:
+                a, b = formula(ends[0], vocabulary, at), formula(ends[-1], vocabulary, at)
                 return [("-", a, b), ("+", a, b)] if sign == "±" else [a, b]
     return [formula(tokens, vocabulary, at)]
 
 
 def _split(tokens: list[Token], sign: str) -> list[list[Token]]:
     """Cut at each `sign` that stands outside all brackets."""
-    parts: list[list[Token]] = [[]]
+    pieces: list[list[Token]] = [[]]
     depth = 0
     for token in tokens:
         depth += (token[0] == "open") - (token[0] == "close")
         if token[1] == sign and depth <= 0:
-            parts.append([])
+            pieces.append([])
         else:
-            parts[-1].append(token)
-    return parts
+            pieces[-1].append(token)
+    return pieces
+
+
+def parts(tree: Tree) -> list[Tree]:
+    """A tree, and every formula inside it."""
+    found = [tree]
+    for part in found:
+        if part[0] not in LEAVES:
+            found += part[1:]
+    return found
 
 
 def leaves(tree: Tree) -> list[Tree]:
     """The numbers and symbols in a tree."""
-    found, waiting = [], [tree]
-    while waiting:
-        part = waiting.pop()
-        if part[0] in LEAVES:
-            found.append(part)
-        else:
-            waiting += [part[at] for at in range(len(part) - 1, 0, -1)]
-    return found
+    return [part for part in parts(tree) if part[0] in LEAVES]
+
+
+def rewritten(tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
+    """A tree with a change made to each of its parts, from the inside out."""
+    if tree[0] in LEAVES:
+        return change(tree)
+    return change((tree[0], *[rewritten(part, change) for part in tree[1:]]))
 
 
 def is_a_number(tree: Tree) -> bool:

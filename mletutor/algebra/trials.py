@@ -28,8 +28,9 @@ class Trials:
         self.away = [self.values(point["values"]) for point in key["points"]]
         self.at_estimate = [self.values({**a["values"], **a["estimate"]}) for a in key["points"]]
         self._moving = [a for a in key["defined"] if "parameter" in self.inputs(("name", a))]
-        self._sample: Values = {}
-        self._moved: dict[str, Values] = {}
+        self.on_sample: Values = {}  # the small sample, at its estimate
+        if "sample" in key:
+            self.on_sample = self.values({**key["sample"]["values"], **key["sample"]["estimate"]})
         self.steps = {step["name"]: step for step in key["steps"]}
         # The question's own sample at the same parameters, if its numbers may stand for symbols.
         self.own: Trials | None = None
@@ -98,6 +99,11 @@ class Trials:
         room = (CALCULATOR / 2 if has_a_decimal(tree) else EXACT) * max(map(abs, right))
         return all(abs(given[at] - right[at]) <= room for at in range(len(right)))
 
+    def is_right_at_estimate(self, step: Step, tree: Tree) -> bool:
+        """Whether this has the answer's value there. Any multiple of a score has, so it is not."""
+        there = self.trace(self.answer(step), "estimator")
+        return not step["name"].startswith("score") and near(self.trace(tree, "estimator"), there)
+
     def rounds(self, tree: Tree, exact: Tree) -> bool:
         """Whether a formula is another with its constants as decimals, as 0.33θ is θ/3."""
         if not has_a_decimal(tree) or is_a_number(tree):
@@ -126,15 +132,10 @@ class Trials:
         """Whether the value moves with a parameter that the step's estimator may not use."""
         if "parameter" not in self.inputs(tree):
             return False
-        there, away = self.trace(tree, "estimator", 1), flat(evaluate(tree, self._moved_for(step)))
+        kept = {name: self.at_estimate[0][name] for name in step.get("may_use", [])}
+        away = flat(evaluate(tree, self.changed(self.away[0], kept)))
+        there = self.trace(tree, "estimator", 1)
         return any(map(math.isfinite, there + away)) and not near(away, there)
-
-    def _moved_for(self, step: Step) -> Values:
-        """The first sample, with only the estimates that the step may use at their values."""
-        if step["name"] not in self._moved:
-            kept = {name: self.at_estimate[0][name] for name in step.get("may_use", [])}
-            self._moved[step["name"]] = self.changed(self.away[0], kept)
-        return self._moved[step["name"]]
 
     def is_parameter(self, step: Step, trees: list[Tree]) -> bool:
         """Whether this is the step's parameter by itself, perhaps in other words, as σ² may be."""
@@ -168,20 +169,13 @@ class Trials:
             values[name] = evaluate(self.trees(self.key["defined"][name])[0], values)
         return values
 
-    def on_sample(self) -> Values:
-        """The small sample, at its estimate."""
-        if not self._sample:
-            sample = self.key["sample"]
-            self._sample = self.values({**sample["values"], **sample["estimate"]})
-        return self._sample
-
     def trace(self, tree: Tree, kind: str, count: int = 0) -> list[float]:
         """The values that decide whether two formulas of a `kind` are the same answer.
 
         They are linear in the formula. A `count` stops after that many samples.
         """
         if kind in ("number", "interval"):
-            return flat(evaluate(tree, self.on_sample()))
+            return flat(evaluate(tree, self.on_sample))
         if not count and (tree, kind) in self._traces:
             return self._traces[tree, kind]
         found: list[float] = []

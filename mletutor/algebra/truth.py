@@ -177,13 +177,13 @@ def _on_sample(trials: Trials, step: Step) -> list[Values]:
     """The small sample, with the parameter at each value that the step is about."""
     if "sample" not in trials.key:
         return []
-    sample, name = trials.key["sample"], trials.parameter_of(step)
-    places = [sample["estimate"][name]]
+    name = trials.parameter_of(step)
+    places = [trials.on_sample[name]]
     if step["kind"] == "interval" or step["name"] in ("newton", "moments"):
         places += trials.traces(trials.trees(step["answer"]), "number")
     if "at" in step.get("follows", {}):
         places.append(step["follows"]["at"])
-    return [trials.changed(trials.on_sample(), {name: place}) for place in places]
+    return [trials.changed(trials.on_sample, {name: place}) for place in places]
 
 
 def _hold(samples: list[Values], a: Tree, b: Tree) -> bool:

@@ -122,7 +122,7 @@ def route_of_the_hint(problem, step):
         return f"I = {amount:.4g}\nvariance = 1/{amount:.4g}\nse = sqrt(1/{amount:.4g})"
     if step == "newton":
         start = problem.steps[step]["follows"]["at"]
-        values = trials.changed(trials.on_sample(), {name: start})
+        values = trials.changed(trials.on_sample, {name: start})
         a, b = (evaluate(trials.answer(problem.steps[s]), values) for s in ("score", "curvature"))
         return f"score = {a:.4g}\nsecond derivative = {b:.4g}\n{name} = {start} - {a:.4g}/{b:.4g}"
     low, high = value(step)
