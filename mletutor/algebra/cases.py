@@ -46,8 +46,8 @@ def limits_the_size(trials: Trials, condition: Clause) -> bool:
 
 def _limits(trials: Trials) -> list[tuple[str, int, Tree]]:
     """Each limit that the data put on a parameter, with 1 for a least value and -1 for a most."""
-    parts = [text.split(" ", 2) for text in trials.key.get("support", [])]
-    return [(name, 1 if sign == ">=" else -1, trials.trees(edge)[0]) for name, sign, edge in parts]
+    texts = [text.split(" ", 2) for text in trials.key.get("support", [])]
+    return [(name, 1 if sign == ">=" else -1, trials.trees(edge)[0]) for name, sign, edge in texts]
 
 
 def _is_possible(trials: Trials, values: Values) -> bool:
@@ -81,7 +81,8 @@ def is_right_in_range(trials: Trials, cases: list[Case], main: Tree) -> bool:
     """Whether a formula is said to hold where the likelihood is positive, and only there."""
     inside, outside = _edges(trials)
     extremes = trials.key["extremes"]
-    pairs = [{**a, **b} for at, a in enumerate(extremes) for b in extremes[at:]]
+    # Where the support moves, the parameter can reach an end only if the data go with it.
+    pairs = [{**a, **b} for a in extremes for b in (extremes if inside else [a])]
     far = [trials.values({**trials.away[0], **changes}) for changes in pairs]
     possible = [values for values in trials.away + far if _is_possible(trials, values)]
     if any(chosen(cases, values) != main for values in inside + possible):
@@ -140,6 +141,8 @@ def _is_the_estimate(trials: Trials, step: Step, tree: Tree | None, values: Valu
 
 def is_right_by_cases(trials: Trials, step: Step, cases: list[Case]) -> bool:
     """Whether the cases give the estimate. A right formula alone need hold only within range."""
+    if trials.own and len(cases) == 1 and chosen(cases, trials.on_sample):
+        return True  # of the question's own sample
     samples = samples_for_cases(trials, step)
     inner = [values for values in samples if values["estimate"] not in step.get("ends", [])]
     for far in samples[len(trials.at_estimate) :] if inner else []:

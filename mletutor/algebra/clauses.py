@@ -160,7 +160,8 @@ def _runs(tokens: list[Token], kind: str) -> list[list[Token]]:
     depth = 0
     for at, token in enumerate(tokens):
         is_in_algebra = len(runs) % 2 == 0
-        if is_in_algebra and token[0] == "word" and runs[-1][-1][1] == "=" and _is_a_filler(token):
+        is_a_filler = token[1] in english.FILLERS and len(token[1]) > 1  # "a" may be a symbol
+        if is_in_algebra and is_a_filler and runs[-1][-1][1] == "=":
             continue  # θ = the sample mean
         if is_in_algebra and kind == "interval" and _separates_limits(tokens, at):
             runs[-1].append(("sign", ",", token[2], token[3]))
@@ -173,10 +174,6 @@ def _runs(tokens: list[Token], kind: str) -> list[list[Token]]:
         elif token[0] == "close" and depth:
             depth -= 1
     return runs if len(runs) % 2 else [*runs, []]
-
-
-def _is_a_filler(token: Token) -> bool:
-    return len(token[1]) > 1 and token[1] in english.FILLERS  # a lone "a" may be a symbol
 
 
 def _separates_limits(tokens: list[Token], at: int) -> bool:

@@ -170,10 +170,10 @@ class Marker:
     def _as_right(self, step: Step, tree: Tree) -> Verdict:
         """The verdict on a formula with the right values, whose limit or constant may be wrong."""
         trials, whole = self.trials, self.trials.answer(step)
-        if step["kind"] == "estimator" and is_cut_wrongly(trials, step, tree):
+        is_in_symbols = near(trials.trace(tree, step["kind"]), trials.right(step))
+        if step["kind"] == "estimator" and is_in_symbols and is_cut_wrongly(trials, step, tree):
             message = "An estimate can be cut off only at an end of the parameter's range."
             return Verdict("wrong", message, "a wrong limit")
-        is_in_symbols = near(trials.trace(tree, step["kind"]), trials.right(step))
         is_whole = near(trials.trace(tree, "formula"), trials.trace(whole, "formula"))
         if step["kind"] != "loglik" or is_whole or not is_in_symbols:
             return Verdict("passed")
