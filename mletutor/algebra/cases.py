@@ -120,7 +120,9 @@ def _at_the_change(
 ) -> list[Values]:
     """By bisection, two samples between which the case of `start` gives way to another."""
     first = chosen(cases, start)
-    for _ in range(HALVINGS if chosen(cases, end) != first else 0):
+    if chosen(cases, end) == first:
+        return []
+    for _ in range(HALVINGS):
         middle = dict(start)
         for name in trials.vocabulary.columns:
             middle[name] = [(a + b) / 2 for a, b in zip(start[name], end[name], strict=True)]

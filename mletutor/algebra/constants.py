@@ -1,9 +1,9 @@
 """A log-likelihood may leave a constant out. One that it keeps must not be plainly wrong."""
 
-from .slips import Slip, terms_of
-from .syntax import is_a_number, leaves, parts, rewritten
+from .slips import Slip
+from .syntax import is_a_number, leaves, parts, rewritten, terms_of
 from .trials import Trials, flat, near
-from .values import Tree, evaluate
+from .values import ZERO, Tree, evaluate
 
 _ADVICE = "It would not move the maximum, so you may also leave it out."
 MOST_PIECES = 8  # every choice among them is tried, and a browser must answer at once
@@ -26,7 +26,7 @@ def _only_leaves_out(trials: Trials, tree: Tree, answer: Tree) -> bool:
     """Whether what is kept, or else what is missing, is made of the answer's own constants."""
     here, there = trials.away[0], trials.at_estimate[0]
     moving = [name for name in here if here[name] != there[name]]
-    kept: Tree = ("number", "0")
+    kept: Tree = ZERO
     for piece in _constants(tree, moving):
         kept = ("+", kept, piece)
     choices = [[0.0] * len(trials.away)]

@@ -9,8 +9,8 @@ from .sides import Side
 from .spellings import GREEK
 from .syntax import is_a_number, leaves
 from .trials import Trials, near
-from .truth import ZERO, claims_of
-from .values import LEAVES, TOTALS
+from .truth import claims_of
+from .values import LEAVES, TOTALS, ZERO
 
 FIRM = "firm"  # after the step's own name, or alone on its line
 LOOSE = "loose"  # among words that may change what it is: "simplifying gives ..."
@@ -122,12 +122,14 @@ class Offers:
         if subject in names_of(self.step):
             is_a_value = name in OF_THE_PARAMETER and self._is_at_the_estimate(clause, side)
             return POSSIBLE if is_a_value else FIRM
-        is_meant = _is_said_to_be_the_answer(clause) or self._may_be_the_parameter(clause)
-        if subject == QUALIFIED or (subject == UNKNOWN and is_meant):
+        if subject == UNKNOWN:
+            is_meant = _is_said_to_be_the_answer(clause) or self._may_be_the_parameter(clause)
+            return LOOSE if is_meant else POSSIBLE
+        if subject == QUALIFIED:
             return LOOSE
         if subject == EXPRESSION:  # only the further steps are known by how they are worked out
             return "" if name in (*OF_THE_PARAMETER, "estimate") else POSSIBLE
-        return POSSIBLE if subject in (UNKNOWN, _NEAR_NAMES.get(self.step["name"])) else ""
+        return POSSIBLE if subject == _NEAR_NAMES.get(self.step["name"]) else ""
 
     def _is_at_the_estimate(self, clause: Clause, side: Side) -> bool:
         """Whether this is ℓ″(θ̂), or its like, and not the formula for every θ."""

@@ -7,8 +7,7 @@ from .labels import UNKNOWN, names_of
 from .offers import MENTIONED, Offer, Offers
 from .tokens import UnreadableError, not_understood
 from .trials import near
-from .truth import ZERO
-from .values import evaluate
+from .values import ZERO, evaluate
 
 
 class Passage:

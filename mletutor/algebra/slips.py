@@ -5,7 +5,7 @@ import math
 from .key import Step
 from .sides import Side
 from .spellings import in_letters
-from .syntax import formula, has_a_decimal, leaves, rewritten, varies
+from .syntax import formula, has_a_decimal, leaves, rewritten, terms_of, varies
 from .tokens import NO_TOKEN, Token, UnreadableError
 from .trials import CALCULATOR, Trials, agree, near
 from .values import LEAVES, Tree
@@ -108,13 +108,6 @@ def _as_a_whole(trials: Trials, kind: str, given: list[float], right: list[float
     return _factor(trials, kind, ratios, "the whole formula")
 
 
-def terms_of(tree: Tree) -> list[Tree]:
-    """What is added together in a formula, each with its sign."""
-    if tree[0] not in ("+", "-"):
-        return [tree]
-    return [*terms_of(tree[1]), tree[2] if tree[0] == "+" else ("neg", tree[2])]
-
-
 def _in_one_term(
     trials: Trials, kind: str, tree: Tree, given: list[float], right: list[float]
 ) -> Slip | None:
@@ -164,8 +157,6 @@ def _mends_here(tree: Tree, columns: list[Tree]) -> list[tuple[str, Tree]]:
         found += [("a lost observation", (operation, ("*", one, first))) for one in columns]
     elif operation == "^" and last[0] == "number":
         found += [("a wrong power", ("^", first, (sign, last, ("number", "1")))) for sign in "+-"]
-    elif operation == "/":
-        found.append(("a lost square", ("/", first, ("^", last, ("number", "2")))))
     elif operation == "*" and first[0] == last[0] == "sum":
         found.append(("a product of sums", ("sum", ("*", first[1], last[1]))))
     return found

@@ -91,6 +91,13 @@ def rewritten(tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
     return change((tree[0], *[rewritten(part, change) for part in tree[1:]]))
 
 
+def terms_of(tree: Tree) -> list[Tree]:
+    """What is added together in a formula, each with its sign."""
+    if tree[0] not in ("+", "-"):
+        return [tree]
+    return [*terms_of(tree[1]), tree[2] if tree[0] == "+" else ("neg", tree[2])]
+
+
 def is_a_number(tree: Tree) -> bool:
     """Whether a tree holds no symbol."""
     return all(leaf[0] == "number" for leaf in leaves(tree))

@@ -9,13 +9,11 @@ from .following import is_derivative, is_root
 from .key import Step
 from .labels import OF_THE_PARAMETER, OTHER, names_of
 from .sides import Side
-from .slips import terms_of
-from .syntax import formula, is_a_number, leaves, varies
+from .syntax import formula, is_a_number, leaves, terms_of, varies
 from .tokens import UnreadableError
 from .trials import CALCULATOR, Trials, flat, near
-from .values import Tree, Values, evaluate
+from .values import ZERO, Tree, Values, evaluate
 
-ZERO = ("number", "0")
 # A claim is its second side, what that is said to equal, and whether it does.
 Claim = tuple[Side, "Side | Step", "bool | None"]
 

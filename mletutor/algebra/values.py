@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-Tree = tuple["Any", ...]
+Tree = tuple["Any", ...]  # in quotes, since the page does not load `typing`
 Values = dict[str, "Any"]  # a number for each name, and a list for each column
 
 NAN = float("nan")
+ZERO = ("number", "0")
 LEAVES = ("number", "name", "column", "hat")
 
 
