@@ -40,7 +40,7 @@ def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Offer:
 def _require_no_withdrawal(step: Step, later: list[Clause]) -> None:
     """Raise at a "that is wrong" that comes straight after the answer, or that names it."""
     names = {"answer", "mle"} if step["name"].startswith("estimat") else {"answer"}
-    known = english.LISTED | english.DENIALS | english.ABOUT_AN_ANSWER | names
+    known = english.DENIALS | english.ABOUT_AN_ANSWER | names
     is_next = True
     for clause in later:
         words = {token[1].lower() for token in clause.before + clause.head}

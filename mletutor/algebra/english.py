@@ -45,9 +45,10 @@ OTHER_ESTIMATORS = _words(
 DENIALS = _words(
     "not isn't can't cannot wrong incorrect mistake ignore disregard forget scratch scrap withdraw"
 )
-ABOUT_AN_ANSWER = _words(
-    "answer above line last previous my right correct true think was made no wait actually oops "
-    "sorry hmm please"
+ABOUT_AN_ANSWER = FILLERS | VERBS
+ABOUT_AN_ANSWER |= _words(
+    "answer above line last my right correct true think was made no wait actually oops sorry hmm "
+    "please so but and which , ; ."
 )
 # Each of these is read as the words after it.
 PHRASES = {

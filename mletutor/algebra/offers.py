@@ -86,9 +86,9 @@ class Offers:
             return None
         how = self._how_alone(clause) if len(clause.sides) == 1 else self._how(clause, side)
         if how in (FIRM, LOOSE) and not self.has_the_form(side):
-            # θ = n/Σx may be a step towards a number, but ℓ″ = −S² has no other meaning.
+            # θ = n/Σx may be a step towards a number, but ℓ″ = −S² may be meant as the answer.
             is_named = subject in OF_THE_PARAMETER and clause.stands_alone()
-            how = how if is_named and "data" in self.trials.inputs(side.trees[0]) else POSSIBLE
+            how = LOOSE if is_named and "data" in self.trials.inputs(side.trees[0]) else POSSIBLE
         return Offer(clause, side, how) if how else None
 
     def _is_a_comparison(self, clause: Clause, side: Side) -> bool:
@@ -103,19 +103,22 @@ class Offers:
         return any(self.is_right(offer.side) for offer in self.found)
 
     def _may_be_the_parameter(self, clause: Clause) -> bool:
-        """Whether this is a bare λ̂ = ..., with a letter that the problem does not have."""
-        trees = [tree for side in clause.sides for tree in side.trees]
-        if not set(clause.words_after()) <= english.LISTED or "estimate" not in names_of(self.step):
+        """Whether this is a bare λ̂ = ..., where the problem's one parameter has another letter."""
+        if "estimate" not in names_of(self.step) or len(self.trials.key["parameters"]) > 1:
             return False
-        if "parameter" in self.trials.inputs(*trees):
+        trees = [tree for side in clause.sides for tree in side.trees]
+        has_comment = not set(clause.words_after()) <= english.LISTED
+        if has_comment or "parameter" in self.trials.inputs(*trees):
             return False  # μ̂ = 1/θ̂ says what it is
         words = [word for word in clause.words if word not in english.LISTED]
         name = letter = "".join(words + [token[1] for token in clause.head])
         for mark in ("hat", "\u0302", "\\", "_", "{", "}"):
             letter = letter.replace(mark, "")
         is_greek = any(letter in (word, *letters) for word, letters in GREEK.items())
-        is_hatted = letter != name and (is_greek or len(letter) == 1)
-        return is_hatted or (is_greek and self.kind == "estimator")
+        is_hatted = letter != name and (is_greek or (len(letter) == 1 and letter.islower()))
+        if self.kind == "estimator":
+            return is_hatted or is_greek
+        return is_hatted and len(trees) == 1  # α = 0.05 and μ̂ = 1/0.218 = 4.58 are other things
 
     def _how_named(self, clause: Clause, side: Side) -> str:
         name, subject = names_of(self.step)[0], clause.subject
@@ -156,7 +159,7 @@ class Offers:
         is_described = clause.later and set(clause.later[0].words[:1]) & english.VERBS
         if is_described and not _is_said_to_be_the_answer(clause):
             return POSSIBLE  # x̄ is positive
-        if kinds[:2] == ["number", "word"] and not is_described:
+        if after[:1] == ["of"] or (kinds[:2] == ["number", "word"] and not is_described):
             return MENTIONED  # 45% of the estimate
         has_no_comment = set(after) <= english.LISTED
         return FIRM if clause.stands_alone() and has_no_comment else LOOSE

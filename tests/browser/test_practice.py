@@ -359,6 +359,13 @@ def test_the_browsers_python_gives_cpythons_verdicts(untypeset_tab, server, site
     key = practice("gamma-shape", seed=0).key
     requests += [{"problem": "pole", "key": key}, {"problem": "pole", **request}]
     expected += [None, vars(Marker(key).mark(**request))]
+    key = practice("non-users", seed=0).key
+    requests.append({"problem": "cases", "key": key})
+    expected.append(None)
+    for rest in ("if xbar > 1/5, otherwise 0", "if xbar > 0.21", "for n > 1", "for n < 90"):
+        request = {"step": "estimator", "text": f"(5 xbar - 1)/4 {rest}", "earlier": {}}
+        requests.append({"problem": "cases", **request})
+        expected.append(vars(Marker(key).mark(**request)))
     for verdict in filter(None, expected):
         for line in verdict["lines"]:
             del line["text"]
