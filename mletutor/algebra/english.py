@@ -8,7 +8,7 @@ def _words(text: str) -> set[str]:
 # These say nothing, wherever they stand.
 FILLERS = _words(
     "the a an our we i it this that just simply approximately approx about roughly exactly now "
-    "also still to by from between would will should must"
+    "also still equivalently to by from between would will should must"
 )
 # A formula after one of these is offered as a result, as it is at the start of a line.
 LINKS = _words(
