@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import lapack
 
 from mlecourse.common import Array, blocks, row_lengths
 from mlecourse.numerics.maximum import Expansion
@@ -54,43 +55,45 @@ class Clustering:
     ) -> None:
         self._groups, self._weights = groups, weights
         self._expansion, self._root = expansion, root
-        self._totals = cluster_totals(groups, weights, expansion.scores()) @ root
-        self._count = G = len(self._totals)
-        spread = np.linalg.eigvalsh(self._totals.T @ self._totals)
-        self._shared, self._lone = np.eye(len(root)), np.empty((len(root), 0))
-        self._lone_root = self._lone
+        scores = expansion.scores()
+        totals, k = cluster_totals(groups, weights, scores) @ root, len(root)
+        self._shared, self._lone_root = np.eye(k), np.empty((k, 0))
         # Along a lone direction, the first-order condition makes every cluster's total zero.
-        if spread[0] < 1e-6 * max(spread[-1], 1):
-            self._find_lone(design_effect=max(spread[-1], 1))
+        if len(_cholesky(totals.T @ totals, 1e-6, 1)[1]) < k:
+            self._find_lone(scores, totals)
+        self._totals, G = totals @ self._shared, len(totals)
         root = np.transpose(np.linalg.qr(self._totals, "r")) * np.sqrt(G / (G - 1))
-        self.sandwich_root = np.hstack([root, self._lone_root])
+        self.sandwich_root = np.hstack([self._shared @ root, self._lone_root])
 
-    def _find_lone(self, design_effect: float) -> None:
+    def _find_lone(self, scores: Array, totals: Array) -> None:
         """Find the directions in which the scores vary within one cluster at most."""
-        scores = self._expansion.scores()
         if self._weights is not None:
             scores = np.nan_to_num(scores) * np.sqrt(self._weights)[:, None]
-        spread, directions = np.linalg.eigh(self._root.T @ (scores.T @ scores) @ self._root)
-        varies = spread > 1e-8 * max(spread[-1], 1e-4)
-        whiten = directions[:, varies] / np.sqrt(spread[varies])
-        scores, sizes = scores @ (self._root @ whiten), np.bincount(self._groups, self._weights)
-        own, owners = [np.empty((0, varies.sum()))], []
+        by_rows, varying = _cholesky(self._root.T @ (scores.T @ scores) @ self._root, 1e-8, 1e-4)
+        # With the scores made orthonormal, a lone direction has all of its length in one cluster.
+        scores = scores @ np.linalg.solve(by_rows[varying], self._root.T[varying]).T
+        own, owners = [np.empty((0, len(varying)))], []
         for g in np.flatnonzero(np.bincount(self._groups, np.vecdot(scores, scores)) > 0.99):
-            _, shares, axes = np.linalg.svd(scores[self._members[g]], full_matrices=False)
-            own.append(axes[shares > 1 - 1e-7])
+            rows = scores[self._members[g]]
+            if len(rows) > len(varying):  # fewer rows have the same sums of products
+                rows = np.linalg.qr(rows, "r")
+            shares, mixtures = np.linalg.eigh(rows @ rows.T)
+            own.append(mixtures.T[shares > 1 - 2e-7] @ rows)
             owners += [g for _ in own[-1]]
-        lone = np.hstack([directions[:, ~varies], whiten @ np.vstack(own).T])
-        self._lone, self._shared = np.hsplit(np.linalg.qr(lone, "complete")[0], [lone.shape[1]])
+        others = np.linalg.qr(np.vstack(own).T, "complete")[0][:, len(owners) :]
+        self._shared = shared = np.linalg.qr(by_rows @ others)[0]
         # An average effect depends a little on lone directions. There the rows' own variance
         # stands in, times the most that clustering does to any other, and more for large clusters.
+        design_effect = np.linalg.svdvals(totals @ shared).max(initial=1) ** 2
         if owners:
+            sizes = np.bincount(self._groups, self._weights)
             design_effect *= max(sizes[owners].mean() / sizes.mean(), 1)
-        by_rows = directions[:, varies] * np.sqrt(design_effect * spread[varies])
-        self._lone_root = self._lone @ (self._lone.T @ by_rows)
+        self._lone_root = np.sqrt(design_effect) * (by_rows - shared @ (shared.T @ by_rows))
 
     def rests_on_one(self, slopes: Array) -> Array:
         """Say of each quantity whether it cannot be estimated once some one cluster is left out."""
-        return row_lengths(slopes @ self._lone) > _ROUNDING * row_lengths(slopes)
+        lone_part = slopes - slopes @ self._shared @ self._shared.T
+        return row_lengths(lone_part) > _ROUNDING * row_lengths(slopes)
 
     def jackknife(self, slopes: Array) -> Array:
         """Return F such that FFᵀ is the jackknife's covariance of the quantities."""
@@ -120,7 +123,7 @@ class Clustering:
         A share is the mean of two. That in the information misses a cluster that dominates by its
         outliers, and that in the squared scores is noisy.
         """
-        G, (_, informations, squares, total) = self._count, self._leave_one_out
+        G, (_, informations, squares, total) = len(self._totals), self._leave_one_out
         of_information = np.tensordot(projections, informations, axes=([1, 2], [1, 2]))
         of_squares = np.tensordot(projections, squares, axes=([1, 2], [1, 2]))
         of_squares /= np.tensordot(projections, total)[:, None] + 1e-300
@@ -140,8 +143,8 @@ class Clustering:
         Without a cluster whose total score is t and whose information is H, that step moves the
         estimate by −(I − H)⁻¹t. In a linear regression it is exact.
         """
-        groups, G = self._groups, self._count
-        axes, totals = self._root @ self._shared, self._totals @ self._shared
+        groups, totals, G = self._groups, self._totals, len(self._totals)
+        axes = self._root @ self._shared
         scores = (np.nan_to_num(self._expansion.scores()) @ axes)[:, None]
         counted = self._counted(scores)
         all_squares = counted[:, 0].T @ scores[:, 0]
@@ -176,6 +179,15 @@ class Clustering:
         """Return each cluster's share in the trace of Σ leftᵢᵀ rightᵢ."""
         traces = np.abs(np.bincount(self._groups, np.einsum("nki,nki->n", left, right)))
         return traces / traces.sum()
+
+
+def _cholesky(M: Array, tolerance: float, least_scale: float) -> tuple[Array, Array]:
+    """Return F, of full column rank, with FFᵀ = M; and the rows that make a triangle of F."""
+    tolerance *= max(M.diagonal().max(), least_scale)
+    factor, pivots, rank, _ = lapack.dpstrf(M, tolerance, lower=True)
+    if M.diagonal().max() < tolerance:  # LAPACK takes the first pivot, however small
+        rank = 0
+    return np.tril(factor)[np.argsort(pivots), :rank], pivots[:rank] - 1
 
 
 def _products(left: Array, right: Array, members: list[Array]) -> Array:

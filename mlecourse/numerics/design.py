@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
-from mlecourse.common import Array, Held, NoMaximumError, blocks, listing
+from mlecourse.common import Array, Held, NoMaximumError, listing
 from mlecourse.inputs.regressors import Regressors
 
 # Below this condition number the Cholesky factor of XᵀX is good to 13 digits, and much quicker.
@@ -97,7 +97,7 @@ class Design:
         gram = scaled.T @ scaled
         lengths = np.sqrt(gram.diagonal())
         R, failed = lapack.dpotrf(gram)
-        Q, R_inverse = centred, _invert(R)
+        R_inverse = _invert(R)
         condition = np.inf if failed else _condition(R_inverse, lengths)
         # Even columns at right angles make the estimate √k.
         if reflected := not condition < max(_WELL_CONDITIONED, 2 * k**0.5):
@@ -108,8 +108,7 @@ class Design:
         if reflected and weights is None:
             Q = lapack.dorgqr(reflections, scales, overwrite_a=True)[0]
         else:
-            for rows in blocks(n, 8192):  # overwritten a block at a time, to save memory
-                Q.T[:, rows] = R_inverse.T @ Q.T[:, rows]
+            Q = blas.dtrmm(1.0, R_inverse, centred, side=1, overwrite_b=True)  # XR⁻¹, in place
         R[0] += R[0, 0] * centre
         return Q, R, condition
 
