@@ -129,21 +129,15 @@ def studies(n: int) -> None:
     """Measure coverage. The peer loops over plain arrays, which is its quickest way."""
     heading(*COLUMNS)
     rng, x = np.random.default_rng(0), np.linspace(-1, 1, n)
-    X, long_x = sm.add_constant(x), np.linspace(-1, 1, 4 * n)
-    long_X, chances = sm.add_constant(long_x), special.expit(long_x)
+    X = sm.add_constant(x)
 
     def exponential() -> Any:
         _, mean = stats.expon.fit(rng.exponential(0.5, n), floc=0)
         return stats.chi2.ppf([0.025, 0.975], 2 * n) / (2 * n * mean)
 
-    def logit() -> Any:
-        return sm.Logit(rng.random(4 * n) < chances, long_X).fit(disp=0).conf_int()[1]
-
     _study(
         f"Linear, n = {n}",
-        lambda: mle.Linear.simulate({"const": 1, "x1": 2, "sigma2": 1}, X=x, rng=1).coverage()[
-            "x1"
-        ],
+        lambda: mle.Linear.simulate({"const": 1, "x1": 2, "sigma2": 1}, x, rng=1).coverage()["x1"],
         lambda: sm.OLS(1 + 2 * x + rng.standard_normal(n), X).fit().conf_int()[1],
         truth=2,
     )
@@ -159,12 +153,18 @@ def studies(n: int) -> None:
         lambda: sm.stats.proportion_confint((rng.random(n) < 0.3).sum(), n, method="beta"),
         truth=0.3,
     )
+    z = np.linspace(-1, 1, 4 * n)
+    _newton_study(mle.Logit, sm.Logit, z, lambda: rng.random(4 * n) < special.expit(z))
+    _newton_study(mle.Probit, sm.Probit, z, lambda: rng.random(4 * n) < special.ndtr(z))
+    _newton_study(mle.PoissonRegression, sm.Poisson, z, lambda: rng.poisson(np.exp(z)))
+
+
+def _newton_study(model: Any, peer: Any, x: Any, draw: Callable[[], Any]) -> None:
+    X = sm.add_constant(x)
     _study(
-        f"Logit, n = {4 * n}",
-        lambda: mle.Logit.simulate({"const": 0, "x1": 1}, X=long_x, rng=1).coverage(0.95, "wald")[
-            "x1"
-        ],
-        logit,
+        f"{model.__name__}, n = {len(x)}",
+        lambda: model.simulate({"const": 0, "x1": 1}, x, rng=1).coverage(0.95, "wald")["x1"],
+        lambda: peer(draw(), X).fit(disp=0).conf_int()[1],
         truth=1,
     )
 

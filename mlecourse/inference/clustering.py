@@ -62,8 +62,8 @@ class Clustering:
         if len(_cholesky(totals.T @ totals, 1e-6, 1)[1]) < k:
             self._find_lone(scores, totals)
         self._totals, G = totals @ self._shared, len(totals)
-        root = np.transpose(np.linalg.qr(self._totals, "r")) * np.sqrt(G / (G - 1))
-        self.sandwich_root = np.hstack([self._shared @ root, self._lone_root])
+        spread = _fewer_rows(self._totals).T * np.sqrt(G / (G - 1))
+        self.sandwich_root = np.hstack([self._shared @ spread, self._lone_root])
 
     def _find_lone(self, scores: Array, totals: Array) -> None:
         """Find the directions in which the scores vary within one cluster at most."""
@@ -74,9 +74,7 @@ class Clustering:
         scores = scores @ np.linalg.solve(by_rows[varying], self._root.T[varying]).T
         own, owners = [np.empty((0, len(varying)))], []
         for g in np.flatnonzero(np.bincount(self._groups, np.vecdot(scores, scores)) > 0.99):
-            rows = scores[self._members[g]]
-            if len(rows) > len(varying):  # fewer rows have the same sums of products
-                rows = np.linalg.qr(rows, "r")
+            rows = _fewer_rows(scores[self._members[g]])
             shares, mixtures = np.linalg.eigh(rows @ rows.T)
             own.append(mixtures.T[shares > 1 - 2e-7] @ rows)
             owners += [g for _ in own[-1]]
@@ -169,8 +167,7 @@ class Clustering:
         moves = totals + cluster_totals(groups, None, products)
         remaining = np.eye(axes.shape[1]) - H
         moves[largest] = np.linalg.solve(remaining, totals[largest, :, None])[..., 0]
-        root = np.transpose(np.linalg.qr(moves, "r")) * np.sqrt((G - 1) / G)
-        return _Jackknife(root, H, squares, all_squares)
+        return _Jackknife(_fewer_rows(moves).T * np.sqrt((G - 1) / G), H, squares, all_squares)
 
     def _counted(self, rows: Array) -> Array:
         return rows if self._weights is None else np.nan_to_num(rows) * self._weights[:, None, None]
@@ -181,12 +178,16 @@ class Clustering:
         return traces / traces.sum()
 
 
+def _fewer_rows(A: Array) -> Any:
+    """Return a matrix with the same AᵀA, and no more rows than columns."""
+    return np.linalg.qr(A, "r") if len(A) > A.shape[1] else A
+
+
 def _cholesky(M: Array, tolerance: float, least_scale: float) -> tuple[Array, Array]:
     """Return F, of full column rank, with FFᵀ = M; and the rows that make a triangle of F."""
     tolerance *= max(M.diagonal().max(), least_scale)
     factor, pivots, rank, _ = lapack.dpstrf(M, tolerance, lower=True)
-    if M.diagonal().max() < tolerance:  # LAPACK takes the first pivot, however small
-        rank = 0
+    rank = rank if M.diagonal().max() > tolerance else 0  # LAPACK always takes the first pivot
     return np.tril(factor)[np.argsort(pivots), :rank], pivots[:rank] - 1
 
 

@@ -53,10 +53,11 @@ class _Averages:
 
     def __init__(self, m: Quantity) -> None:
         model, self._m, self._theta = m.solution.model, m, m.solution.theta
-        self._shares = (
-            np.ones(model.rows) if model.weights is None else model.weights
-        ) / model.nobs
-        self._at_estimate = cache(partial(m.derivative, m.values))  # shared by all the variables
+        counts = np.ones(model.rows) if model.weights is None else model.weights
+        self._shares = counts / model.nobs
+        # All the variables share these.
+        self._slope = cache(partial(m.derivative, m.values))
+        self._of_slope = cache(partial(self._of_slope_times, 1))
 
     def effects(self, variables: Values, discrete: list[str]) -> tuple[list[str], Array, Array]:
         """Return the effects' names, their estimates and their gradients."""
@@ -99,21 +100,26 @@ class _Averages:
 
     def _of_derivative(self, variable: str, values: Array) -> Array:
         """Average dm/dv = Σ (∂m/∂η)(dη/dv), where η runs over the equations and v itself."""
-        m, rates = self._m, {}
-        gradient = np.zeros(len(self._theta))
+        m, effect = self._m, np.zeros(1 + len(self._theta))
         for name, equation in m.equations.items():
-            if variable in equation.regressors.variables:
-                columns, slope = _slope_of_columns(equation.regressors, variable, values)
-                rates[name] = slope @ self._theta[equation.place][columns]
-                gradient[equation.place][columns] = (self._shares * self._at_estimate(name)) @ slope
-        if variable in m.columns:
-            rates[variable] = 1.0
+            regressors, beta = equation.regressors, self._theta[equation.place]
+            if variable not in regressors.variables:
+                continue
+            if regressors.is_linear_in(variable):  # dη/dv is its coefficient, in every row
+                j = regressors.names.index(variable)
+                effect += beta[j] * self._of_slope(name)
+                effect[1:][equation.place][j] += self._of_slope(name)[0]
+            else:
+                columns, slopes = _slope_of_columns(regressors, variable, values)
+                effect += self._of_slope_times(slopes @ beta[columns], name)
+                effect[1:][equation.place][columns] += self._shares * self._slope(name) @ slopes
+        return effect + self._of_slope(variable) if variable in m.columns else effect
 
-        def terms(*others: str) -> Array:
-            return self._shares * sum(self._at_estimate(*others, e) * rates[e] for e in rates)
-
-        gradient += self._gradient({name: terms(name) for name in m.places})
-        return np.append(terms().sum(), gradient)
+    def _of_slope_times(self, rate: Any, name: str) -> Array:
+        """Average ∂m/∂η, for the argument of this name, times a known rate in each row."""
+        shares = self._shares * rate
+        slopes = {other: shares * self._slope(other, name) for other in self._m.places}
+        return np.append(shares @ self._slope(name), self._gradient(slopes))
 
     def _gradient(self, slopes: Values) -> Array:
         """Return Σ sᵢxᵢ for each equation's slopes s, and Σ sᵢ for another parameter's."""
@@ -125,8 +131,6 @@ class _Averages:
 
 def _slope_of_columns(regressors: Regressors, variable: str, v: Array) -> tuple[list[int], Array]:
     """Return which columns of X depend on a variable, and their derivatives in it."""
-    if regressors.is_linear_in(variable):
-        return [regressors.names.index(variable)], np.ones((len(v), 1))
     columns, _ = regressors.changed({variable: v})
     low, high = v.min(), v.max()
     # Stay within the range of the data, where logarithms and splines are defined.

@@ -66,7 +66,8 @@ class Linear(Regression):
 
     def _ssr(self, beta: Array) -> Array:
         # By Pythagoras, SSR(β) = SSR(β̂) + |X(β − β̂)|².
-        return self._least_ssr + self.design.squared_length(beta - self._beta_hat)
+        gap = (beta - self._beta_hat) @ self.design.R.T  # as long as X(β − β̂), since X = QR
+        return self._least_ssr + np.vecdot(gap, gap)
 
     def _loglik(self, ssr: Array, sigma2: Array) -> Array:
         loglik = -self.nobs / 2 * np.log(2 * np.pi * sigma2) - ssr / (2 * sigma2)

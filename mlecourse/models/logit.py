@@ -43,8 +43,5 @@ class Logit(GeneralisedLinear):
     def first_guess(self) -> Array:
         return 4 * (self.y - 0.5)  # where the tangent to the mean at 0 reaches y
 
-    def signs(self) -> Array:
-        return 2 * self.y - 1
-
     def sample(self, p: Array, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         return rng.random(shape) < p

@@ -56,8 +56,14 @@ class Poisson(OneSample):
         n, S = self.nobs, self.total  # S is Poisson with n times the mean
         return gammaincc(S + 1, n * mean), gammainc(S, n * mean) if S else 1
 
-    def sample(self, mean: float, shape: tuple[int, int], rng: np.random.Generator) -> Array:
-        return draw_counts(mean, shape, rng)
+    @staticmethod
+    def sample(mean: Any, shape: tuple[int, int], rng: np.random.Generator) -> Array:
+        if (total := np.mean(mean) * shape[1]) > LARGEST_TOTAL:
+            raise ValueError(
+                f"These parameters give counts that add up to about {total:.3g}, and the limit is "
+                f"{LARGEST_TOTAL:g}. Choose smaller ones."
+            )
+        return rng.poisson(mean, shape)
 
 
 def log_factorial(counts: Array) -> Array:
@@ -66,13 +72,3 @@ def log_factorial(counts: Array) -> Array:
     if largest < counts.size:
         return gammaln(np.arange(largest + 1) + 1)[counts.astype(int)]
     return gammaln(counts + 1)
-
-
-def draw_counts(mean: Any, shape: tuple[int, int], rng: np.random.Generator) -> Array:
-    """Return Poisson draws."""
-    if (total := np.mean(mean) * shape[1]) > LARGEST_TOTAL:
-        raise ValueError(
-            f"These parameters give counts that add up to about {total:.3g}, and the limit is "
-            f"{LARGEST_TOTAL:g}. Choose smaller ones."
-        )
-    return rng.poisson(mean, shape)

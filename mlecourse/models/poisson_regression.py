@@ -1,13 +1,13 @@
 """The Poisson regression of chapter 10."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from mlecourse.common import Array
 from mlecourse.inputs.columns import Column
 from mlecourse.inputs.regression_data import RegressionData
-from mlecourse.models.poisson import draw_counts, log_factorial
+from mlecourse.models.poisson import Poisson, log_factorial
 from mlecourse.models.regression import GeneralisedLinear
 
 
@@ -50,15 +50,11 @@ class PoissonRegression(GeneralisedLinear):
         return np.exp(index)
 
     def logpdf(self, y: Array, index: Array) -> Array:
-        return y * index - np.exp(index)  # less ln y!, which is in the constant
+        return y * index - np.exp(index) - log_factorial(y)
 
     def derivatives(self, y: Array, index: Array) -> tuple[Array, Array]:
         mean = np.exp(index)
-        return y - mean, mean
-
-    def observe(self, y: Array) -> Self:
-        self.constant = -self.add_up(log_factorial(y))
-        return super().observe(y)
+        return y - mean, mean  # the slope and the curvature
 
     def check(self, outcome: Column) -> None:
         outcome.require_counts()
@@ -66,12 +62,8 @@ class PoissonRegression(GeneralisedLinear):
     def first_guess(self) -> Array:
         # Halfway from each count to its share of the total, which keeps zeros out of the logarithm.
         exposure = 1.0 if self.exposure is None else self.exposure.values
-        guess = self.y / exposure
-        guess += (self.y.mean(axis=-1, keepdims=True) + 0.1 / self.nobs) / np.mean(exposure)
-        return np.log(guess, out=guess) - np.log(2)
-
-    def signs(self) -> Array:
-        return np.where(self.y == 0, -1, 0)
+        overall = (self.y.mean() + 0.1 / self.nobs) / np.mean(exposure)
+        return np.log((self.y / exposure + overall) / 2)
 
     def sample(self, mean: Array, shape: tuple[int, int], rng: np.random.Generator) -> Array:
-        return draw_counts(mean, shape, rng)
+        return Poisson.sample(mean, shape, rng)

@@ -46,9 +46,6 @@ class Probit(GeneralisedLinear):
     def first_guess(self) -> Array:
         return np.sqrt(2 * np.pi) * (self.y - 0.5)  # where the tangent to the mean at 0 reaches y
 
-    def signs(self) -> Array:
-        return 2 * self.y - 1
-
     def sample(self, p: Array, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         return rng.random(shape) < p
 

@@ -25,6 +25,7 @@ class Regression(Likelihood):
     kind: str  # the beginning of the title
     other_parameters: Mapping[str, tuple[float, float]] = {}  # with their bounds
     mean: Callable[..., Array]  # of y, given the index
+    start: Array | None = None  # for a search: the truth in a simulation, the fit in a bootstrap
 
     def __init__(
         self,
@@ -101,15 +102,11 @@ class Regression(Likelihood):
         estimates = np.full((len(frequencies), len(self.names)), np.nan)
         for b, weights in enumerate(frequencies):
             resample = copy(self)
-            resample.weights = weights
+            resample.weights, resample.start = weights, near
             with suppress(NoMaximumError):
                 resample._set_regressors(self.regressors)
-                estimates[b] = resample.observe(self.y).maximise_from(near, held).theta
+                estimates[b] = resample.observe(self.y).maximise(held).theta
         return estimates
-
-    def maximise_from(self, start: Array, held: Held) -> Maximum:
-        """Return the maximum, given a start that a closed form has no use for."""
-        return self.maximise(held)
 
 
 class GeneralisedLinear(Regression):
@@ -123,12 +120,9 @@ class GeneralisedLinear(Regression):
     logpdf: Callable[..., Array]  # of each y, given its index
     derivatives: Callable[..., Any]  # its slope in the index, and minus its second derivative
     first_guess: Callable[..., Array]  # at each xᵀβ
-    signs: Callable[..., Array]  # the way, +1, −1 or 0, in which each index could run off for free
     sample: Callable[..., Array]  # random outcomes with given means
 
     offset: Array | None = None  # a known part of the index
-    truth: Array  # the β that a stack of simulated samples was drawn from
-    constant: Any = 0.0  # the part of the log-likelihood that does not involve β
 
     def expected_curvature(self, index: Array) -> Array:
         """Return the mean of the curvature, which in most models does not depend on y."""
@@ -140,9 +134,6 @@ class GeneralisedLinear(Regression):
     def maximise(self, held: Held, local: bool = False) -> Maximum:
         return ConcaveLikelihood(self).maximise(held)
 
-    def maximise_from(self, start: Array, held: Held) -> Maximum:
-        return ConcaveLikelihood(self).maximise(held, start)
-
     def restricted(self, solution: Solution, held: Held) -> Maximum:
         start = solution.predicted_maximum(held)
         return ConcaveLikelihood(self).maximise(solution.held | held, start, flat_ok=True)
@@ -152,6 +143,7 @@ class GeneralisedLinear(Regression):
 
     def summaries(self, solution: Solution) -> dict[str, float]:
         null = copy(self)
+        null.start = None
         null._set_regressors(Regressors([], self.rows, intercept=True))
         try:
             return {"pseudo_r2": float(1 - solution.loglik / Solution(null, {}).loglik)}
@@ -163,5 +155,5 @@ class GeneralisedLinear(Regression):
         with np.errstate(over="ignore"):
             mean = self.mean(ConcaveLikelihood(self).index(theta))
         stack = copy(self).observe(self.sample(mean, (reps, self.nobs), rng).astype(float))
-        stack.truth = theta
+        stack.start = theta
         return stack

@@ -43,7 +43,7 @@ class ConcaveLikelihood:
     def loglik(self, X: Array, coefficients: Array) -> Array:
         """Return the log-likelihood at coefficients of X, or of its factor Q."""
         points = coefficients.reshape(-1, X.shape[1])
-        loglik = np.zeros(len(points)) + self.model.constant
+        loglik = np.zeros(len(points))
         for some, rows, y, index in self._pieces(X, points, np.arange(len(points))):
             loglik[some] += self._counted(self.model.logpdf(y, index), rows).sum(axis=1)
         return np.where(np.isnan(loglik), -np.inf, loglik).reshape(coefficients.shape[:-1])
@@ -73,7 +73,7 @@ class ConcaveLikelihood:
             elif not np.isnan(stalled).any():
                 with suppress(NoMaximumError):  # a simulation counts its failures and goes on
                     replicate = ConcaveLikelihood(self.model.replicate(int(i[0])))
-                    one = replicate._after_stalling(values, stalled, flat_ok, explain=False)
+                    one = replicate._after_stalling(values, stalled, flat_ok)
             _overwrite(maximum, i, one)
         return maximum
 
@@ -107,36 +107,29 @@ class ConcaveLikelihood:
     def _first_guess(self) -> Array:
         """Return a start, as coefficients of Q."""
         model, design = self.model, self.design
+        if model.start is None:
+            return self._counted(model.first_guess()) @ design.Q
         if self.y.ndim == 1:
-            return model.first_guess() * (1 if self.weights is None else self.weights) @ design.Q
+            return model.start @ design.R.T
         # Simulated samples take a step of Fisher scoring from the truth. That is cheap, since they
         # share its information, and each row's slope is linear in y.
-        index = self.index(model.truth)
+        index = self.index(model.start)
         at_0, at_1 = (model.derivatives(y, index)[0] for y in (0, 1))
         score = at_0 @ design.Q + self.y @ ((at_1 - at_0)[:, None] * design.Q)
         information = _outer_sums(design.Q, model.expected_curvature(index)[None])[0]
         step = score @ np.linalg.pinv(information)
         # With rare events the information is slight, and the step can be far too long.
-        return model.truth @ design.R.T + np.clip(step, -np.sqrt(model.nobs), np.sqrt(model.nobs))
+        return model.start @ design.R.T + np.clip(step, -np.sqrt(model.nobs), np.sqrt(model.nobs))
 
-    def _after_stalling(
-        self, held: Held, stalled: Array, flat_ok: bool, explain: bool = True
-    ) -> Maximum:
+    def _after_stalling(self, held: Held, stalled: Array, flat_ok: bool) -> Maximum:
         """Refuse separated data. Otherwise some rows dwarf the rest: allow for that and go on."""
         # Imported here, since linear programming is slow to load and seldom needed.
-        from mlecourse.numerics import separation
+        from mlecourse.numerics.separation import refuse_separation
 
-        design = self.design
-        free, _ = design.split(held)
-        rows = slice(None) if self.weights is None else self.weights > 0
-        X, signs = design.X[:, free], self.model.signs()[rows]
-        problem = X[rows], signs, design.intercept and 0 in free
-        # Where the search stalled is often proof enough, and spares the linear programme.
-        is_perfect = (signs * (X[rows] @ stalled[free]) > 0).all()
-        if not flat_ok and (is_perfect or separation.exists(*problem)):
-            columns = separation.columns_to_blame(*problem) if explain else []
-            names = [design.names[free[j]] for j in columns]
-            raise NoMaximumError(separation.describe(names, self.model.outcome, self.y, signs))
+        free, _ = self.design.split(held)
+        if not flat_ok:
+            refuse_separation(self.model, free, stalled)
+        design, X = self.design, self.design.X[:, free]
         starts = np.array([stalled, self._start_by_doubling(held) if held else stalled])
         theta = starts[self.loglik(design.X, starts).argmax()]
         for _ in range(5):
@@ -149,8 +142,7 @@ class ConcaveLikelihood:
             maximum, sound = self._newton(design.reweighted(weights), held, theta)
             if sound:
                 return maximum
-            if not np.isfinite(theta := maximum.theta).all():
-                break
+            theta = maximum.theta
         raise NoMaximumError(
             "Newton's method did not converge: the data are all but separated, or a few rows have "
             "extreme values.\nLook for outliers in the regressors, and at any fixed values."

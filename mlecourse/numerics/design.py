@@ -57,11 +57,6 @@ class Design:
         """Return QN, for an N from `restrict`, stored by columns as Q is."""
         return self.Q if N.shape[1] == len(N) else (N.T @ self.Q.T).T
 
-    def squared_length(self, beta: Array) -> Array:
-        """Return |Xβ|², which is |Rβ|²."""
-        coordinates = beta @ self.R.T
-        return np.vecdot(coordinates, coordinates)
-
     def spans_a_constant(self) -> bool:
         """Say whether there is a constant, or a set of dummies that adds up to one."""
         weights = np.ones(len(self.X)) if self.weights is None else self.weights

@@ -38,8 +38,6 @@ def least_squares(design: Design, y: Array) -> tuple[Array, Array]:
 def restricted_least_squares(design: Design, beta_hat: Array, held: Held) -> Array:
     """Return the coefficients that fit best when some are held."""
     free, fixed = design.split(held)
-    if len(free) == len(design.names):
-        return beta_hat
     # The free coefficients make up as much as they can of what the held ones fail to fit.
     N, T = design.restrict(free)
     beta = np.where([j in held for j in range(len(design.names))], fixed, beta_hat)

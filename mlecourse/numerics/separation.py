@@ -1,59 +1,63 @@
 """Find regressors that predict some outcomes perfectly, so that no maximum exists.
 
-Each row has a sign: +1 if its likelihood keeps rising as its index grows, −1 if it does as the
+Each row has a sign: +1 if the mean tends to its outcome as the index grows, −1 if it does as the
 index falls, and 0 if neither (a positive count). The likelihood has no maximum exactly when some
 direction d moves every row's index xᵀd the way of its sign, or not at all. Looking for d is a
 linear programme.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.optimize import linprog
 
-from mlecourse.common import Array, listing
+from mlecourse.common import Array, NoMaximumError, listing
 
 _ROWS_AT_A_TIME = 500
 
 
-def exists(X: Array, signs: Array, intercept: bool) -> bool:
-    """Say whether such a direction exists."""
-    return _has_direction(_standardised(X, intercept), signs)
-
-
-def columns_to_blame(X: Array, signs: Array, intercept: bool) -> list[int]:
-    """Return the columns to blame for separation. The constant is named only if it acts alone."""
+def refuse_separation(model: Any, free: list[int], stalled: Array) -> None:
+    """Raise an error if there is such a direction. It names the columns to blame."""
+    rows = slice(None) if model.weights is None else model.weights > 0
+    X, y = model.design.X[:, free][rows], model.y[rows]
+    signs = np.select([y == model.mean(np.inf), y == model.mean(-np.inf)], [1, -1])
+    intercept = model.design.intercept and 0 in free
     Z = _standardised(X, intercept)
+    # The point where Newton's method stalled is often such a direction itself.
+    if not ((signs * (X @ stalled[free]) > 0).all() or _has_direction(Z, signs)):
+        return
+    if (y == y[0]).all():
+        raise NoMaximumError(
+            f"{model.outcome!r} is {y[0]:g} in every row, so the likelihood has no maximum: it "
+            "keeps rising as the coefficients run off to infinity.\n"
+            "A regression needs an outcome that varies."
+        )
+    # A simulation or a bootstrap has a start. It only counts its failures, and needs no names.
+    columns = _columns_to_blame(Z, signs, intercept) if model.start is None else []
+    power = f"single out rows in which {model.outcome!r} is always zero"
+    if (signs > 0).any():
+        power = f"predict {model.outcome!r} perfectly, in all rows or in some"
+    raise NoMaximumError(
+        f"Separation: {listing(model.names[free[j]] for j in columns)} can {power}, so the "
+        "likelihood has no maximum: it keeps rising as a coefficient runs off to infinity.\n"
+        "Drop or merge what is named, or collect more data."
+    )
+
+
+def _columns_to_blame(Z: Array, signs: Array, intercept: bool) -> list[int]:
+    """Return the columns that separate. The constant is never to blame for a y that varies."""
     always = [0] if intercept else []
 
     def separates(columns: list[int]) -> bool:
         return bool(always + columns) and _has_direction(Z[:, always + columns], signs)
 
-    suspects = list(range(intercept, X.shape[1]))
-    if separates([]):
-        return always
+    suspects = list(range(intercept, Z.shape[1]))
     if alone := [j for j in suspects if separates([j])]:
         return alone
     for j in suspects.copy():
         if separates([i for i in suspects if i != j]):
             suspects.remove(j)
     return suspects
-
-
-def describe(columns: list[str], outcome: str, y: Array, signs: Array) -> str:
-    """Say what the columns to blame do to the outcome."""
-    if (y == y[0]).all():
-        return (
-            f"{outcome!r} is {y[0]:g} in every row, so the likelihood has no maximum: it keeps "
-            "rising as the coefficients run off to infinity.\n"
-            "A regression needs an outcome that varies."
-        )
-    power = f"single out rows in which {outcome!r} is always zero"
-    if (signs > 0).any():
-        power = f"predict {outcome!r} perfectly, in all rows or in some"
-    return (
-        f"Separation: {listing(columns)} can {power}, so the likelihood has no maximum: it keeps "
-        "rising as a coefficient runs off to infinity.\n"
-        "Drop or merge what is named, or collect more data."
-    )
 
 
 def _standardised(X: Array, intercept: bool) -> Array:
@@ -67,9 +71,9 @@ def _standardised(X: Array, intercept: bool) -> Array:
 
 
 def _has_direction(Z: Array, signs: Array) -> bool:
-    # Z is a fresh copy. Turn each row to face its sign and give it length 1.
+    # Turn each row to face its sign and give it length 1.
     lengths = np.sqrt(np.vecdot(Z, Z))
-    Z *= (np.where(signs < 0, -1, 1) / np.where(lengths > 0, lengths, 1))[:, None]
+    Z = Z * (np.where(signs < 0, -1, 1) / np.where(lengths > 0, lengths, 1))[:, None]
     pinned = signs == 0
     total_movement = (~pinned) @ Z
 
