@@ -103,12 +103,26 @@ class TestFunctions:
         assert "np.float" not in result.message
 
     @pytest.mark.parametrize(
-        "answer", [..., lambda rate, x: None, lambda rate, x: ..., lambda rate, x: 2 * ...]
+        "answer",
+        [
+            ...,
+            lambda rate, x: None,
+            lambda rate, x: ...,
+            lambda rate, x: 2 * ...,
+            lambda rate, x: np.log(...),
+        ],
     )
     def test_a_blank_is_not_attempted(self, answer):
         result = LOGLIK.check(answer)
         assert (result.status, result.passed) == ("blank", False)
         assert result.message.startswith("Not attempted.")
+
+    def test_dots_that_stand_for_no_value_do_not_hide_a_crash(self):
+        def loglik(rate, x):
+            ...
+            return x[..., 0].ellipsis
+
+        assert LOGLIK.check(loglik).status == "error"
 
     def test_a_crash_shows_the_students_line_and_not_the_librarys(self):
         def loglik(rate, x):

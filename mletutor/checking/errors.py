@@ -85,11 +85,6 @@ MEANINGS = {
 }
 
 
-def met_a_blank(error: BaseException | None) -> bool:
-    """Whether the code stopped on a starter's ``...``, which Python takes for a value."""
-    return isinstance(error, TypeError | AttributeError) and "'ellipsis'" in error_text(error)
-
-
 def meaning(error: BaseException) -> str | None:
     """The mistake behind an error, if the error alone tells."""
     text = error_text(error)

@@ -9,9 +9,8 @@ import numpy as np
 from mletutor.checking.calls import Case, Outcome, call, error_line
 from mletutor.checking.deadline import TooSlow
 from mletutor.checking.diagnosis import Diagnosis
-from mletutor.checking.errors import met_a_blank
 from mletutor.checking.feedback import Result
-from mletutor.checking.source import is_empty
+from mletutor.checking.source import has_a_blank, is_empty
 from mletutor.checking.trials import CodedExercise, Trial
 from mletutor.checking.values import describe, is_blank, show
 
@@ -114,7 +113,7 @@ class FunctionExercise(CodedExercise):
     def _unfinished(self, answer: Callable[..., Any], outcome: Outcome) -> Result | None:
         """The verdict on a function that still holds a ``...``, or that returns nothing."""
         returns_none = outcome.value is None and not outcome.error
-        has_gap = met_a_blank(outcome.error)
+        has_gap = isinstance(outcome.error, TypeError | AttributeError) and has_a_blank(answer)
         if has_gap or is_blank(outcome.value) or (returns_none and is_empty(answer)):
             advice = f"Replace the ... in `{self.name}` with code that ends in `return`."
             return Result(self.id, "blank", advice)

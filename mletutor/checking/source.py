@@ -45,6 +45,19 @@ def is_empty(function: Any) -> bool:
     )
 
 
+def has_a_blank(function: Any) -> bool:
+    """Whether ``...`` stands for a value in its code, and not for a statement or in an index."""
+    waiting: list[ast.AST] = [source.tree for source in sources(function)]
+    for node in waiting:
+        if isinstance(node, ast.Constant) and node.value is ...:
+            return True
+        if isinstance(node, ast.Subscript):
+            waiting.append(node.value)
+        elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+            waiting += ast.iter_child_nodes(node)
+    return False
+
+
 def sources(function: Any) -> list[Source]:
     """The function, and then those of the notebook that it calls, as far as they can be found."""
     found: list[Source] = []
