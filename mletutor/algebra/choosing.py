@@ -45,7 +45,8 @@ def _rivals_of_wrong(offers: Offers, chosen: Offer) -> list[Side]:
     if not trees:
         return []
     others = [offer.side for offer in offers.found[offers.found.index(chosen) + 1 :]]
-    is_plain = chosen.how == FIRM and (len(clause.sides) == 1 or clause.stands_alone())
+    is_only_a_phrase = len(clause.sides) == 1 and not clause.has_a_preface()
+    is_plain = chosen.how == FIRM and (is_only_a_phrase or clause.stands_alone())
     if not is_plain or offers.trials.is_for_one(offers.step, trees[0]):
         others += [one.chain()[-1] for one in offers.clauses]
     return [side for side in others if _is_right(offers, side)]

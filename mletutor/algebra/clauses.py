@@ -48,12 +48,13 @@ class Clause:
             return not self.earlier
         return word in english.OPENERS or word in english.VERBS or word == "answer"
 
+    def has_a_preface(self) -> bool:
+        """Whether an earlier clause of its line says something, as "for the score," does."""
+        return any(one.sides or not set(one.words) <= english.LISTED for one in self.earlier)
+
     def stands_alone(self) -> bool:
         """Whether nothing comes before it on its line, but for words that only lead in."""
-        if any(clause.sides for clause in self.earlier):
-            return False
-        words = [word for clause in [*self.earlier, self] for word in clause.words]
-        return set(words) <= english.LISTED
+        return not self.has_a_preface() and set(self.words) <= english.LISTED
 
     def is_a_letter(self) -> bool:
         """Whether its algebra is one symbol, as in "for all θ"."""
@@ -74,6 +75,8 @@ class Clause:
     def is_an_operation(self) -> bool:
         """Whether it can only be something done to the formula before it, as "times 2" is."""
         if len(self.sides) != 1 or not self.head or self.last_word() in english.VERBS:
+            return False
+        if self.words[-1:] == ["the"]:  # which makes a noun of it, as in "the minus sign"
             return False
         is_arithmetic = self.head[0][1].lower() in english.ARITHMETIC or self.head[0][1] in "+*/^"
         return is_arithmetic and set(self.words) <= english.LISTED

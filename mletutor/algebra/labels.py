@@ -50,8 +50,11 @@ _WORDS = {
 }
 _BY_SYMBOL = {form: name for name, forms in _SYMBOLS.items() for form in forms.split()}
 _BY_WORD = {word: name for name, words in _WORDS.items() for word in words.split()}
-# Another name may belong to these, as in "the variance of the estimator".
-_OWNERS = ("likelihood", "loglik", "score", "information", "estimate")
+# What each is of, as in "the variance of the estimator". Of anything else it is another quantity.
+_OWNERS = {
+    **dict.fromkeys(("score", "curvature", "information"), "loglik"),
+    **dict.fromkeys(("variance", "se", "interval", "bias", "mse"), "estimate"),
+}
 _IN_ARGUMENTS = (",", ";", "|", "^", "2")
 _PLAIN = FILLERS | LINKS | VERBS | {"of", "for"}
 
@@ -202,6 +205,8 @@ def _subject_of_words(words: list[str], step: Step) -> str:
         found = [name for name in found if name not in ("low", "high")]  # the lower bound
     if step["name"] == "moments" and "mle" in words:
         return OTHER
+    if found[:2] == ["curvature", "score"] and "second" in words:
+        del found[1]  # "second derivative" is one name
     if found[:1] == ["likelihood"] and words[words.index("likelihood") - 1] in ("max", "ln"):
         found = ["loglik"] if "ln" in words else found[1:]
     others = set(words) - _PLAIN - set(_BY_WORD)
@@ -209,7 +214,10 @@ def _subject_of_words(words: list[str], step: Step) -> str:
         return UNKNOWN if others else ""
     if found[0] in ("low", "high"):
         return found[0]
-    is_plain = others <= ADJECTIVES and set(found[1:]) <= {found[0], *_OWNERS}
-    if is_plain:
+    owner = _OWNERS.get(found[0])
+    after_of = words[words.index("of") :] if "of" in words else []
+    if {_BY_WORD.get(word) for word in after_of} & set(OF_THE_PARAMETER) - {owner}:
+        return UNKNOWN  # the variance of the score
+    if others <= ADJECTIVES and set(found) <= {found[0], owner}:
         return found[0]
     return QUALIFIED if found[0] in names_of(step) else UNKNOWN
