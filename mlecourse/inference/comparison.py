@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlecourse.inference import table
 from mlecourse.inference.fit import Fit
-from mlecourse.inputs.options import read_count, spellings
+from mlecourse.inputs.options import compact, read_count, spellings
 
 _STARS = (0.1, 0.05, 0.01)
 # Plain LaTeX has these only in mathematics, and parameters and categories are often named in them.
@@ -149,10 +149,12 @@ def compare(
 def _rows(fits: list[Fit]) -> dict[str, list[_Entry | None]]:
     """Return each parameter's entry in each fit, under its first name, so that b:a joins a:b."""
     rows: dict[str, list[_Entry | None]] = {}
-    first_names: dict[str, str] = {}
+    first_names: dict[str, str] = {}  # of the interactions so far, by each of their spellings
     for i, fit in enumerate(fits):
         for name, *numbers in zip(fit.model.names, fit.params, fit.se, fit.pvalues, strict=True):
-            first = first_names.setdefault(min(spellings(name)), name) if ":" in name else name
+            first = first_names.get(compact(name), name)
+            if ":" in name:
+                first_names |= dict.fromkeys(spellings(name), first)
             row = rows.setdefault(name if first in fit.model.names else first, [None] * len(fits))
             row[i] = _Entry(name in fit.fixed, *numbers)
     return rows

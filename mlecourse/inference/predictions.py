@@ -12,7 +12,8 @@ import pandas as pd
 from mlecourse.common import Array, row_lengths
 from mlecourse.inference.clustering import describe_one_cluster
 from mlecourse.inference.solution import Solution
-from mlecourse.inputs.columns import Column, column_of, read_column, read_labels
+from mlecourse.inputs.categories import read_categories
+from mlecourse.inputs.columns import Column, column_of, read_column
 from mlecourse.inputs.declarations import as_argument, read_arguments
 from mlecourse.inputs.options import tail_probability
 from mlecourse.inputs.regression_data import require_positive_exposure
@@ -66,7 +67,7 @@ class Quantity:
                 if j in solution.free:
                     self.places[name] = slice(j, j + 1)
         for name in self.columns:
-            read_labels(column_of(data, name), name)
+            read_categories(column_of(data, name), name)
             self.values[name] = as_argument(data[name], name)
         self._step = cache(self._choose_step)
 

@@ -129,34 +129,6 @@ def read_regressors(X: Any) -> list[Column]:
     return columns
 
 
-def read_labels(data: Any, name: str) -> Array:
-    """Return a column of categories, which may be text or numbers but must have no gaps."""
-    series = pd.Series(data)
-    column, gaps = Column(name, series.to_numpy(), series.index), series.isna().to_numpy()
-    seen: dict[str, Any] = {}
-    for label in series.dropna().unique().tolist() if series.dtype.kind == "O" else []:
-        if (meaning := _meaning(label)) in ("", "."):
-            gaps = gaps | series.isin([label]).to_numpy()
-        elif seen.setdefault(meaning, label) != label:
-            raise ValueError(
-                f"{name!r} holds both {seen[meaning]!r} and {label!r}, which would be two "
-                f"categories.\nTo make them one, use pd.to_numeric(data[{name!r}]) for numbers, or "
-                f"data[{name!r}].str.strip().str.lower() for words. If they do differ, use "
-                f"data[{name!r}].factorize()[0]."
-            )
-    refuse_gaps(column, gaps)
-    return column.values
-
-
-def _meaning(label: Any) -> str:
-    """Spell a label in one way: 7, "007" and "7.0" alike, and "Farm " as "farm"."""
-    word = str(label).strip()
-    if whole_number := re.fullmatch(r"(-?)0*(\d+)(?:\.0*)?", word):
-        return "".join(whole_number.groups())
-    # Codes such as "a1" and "A1" may well differ, but words do not.
-    return word.casefold() if len(word) > 2 and word.replace(" ", "").isalpha() else word
-
-
 def read_frame(data: Any) -> pd.DataFrame:
     """Return the data of a formula or of equations."""
     if isinstance(data, Mapping):

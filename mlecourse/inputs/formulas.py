@@ -15,18 +15,16 @@ import pandas as pd
 
 from mlecourse.common import Array, listing
 from mlecourse.inputs import text
+from mlecourse.inputs.categories import read_categories
 from mlecourse.inputs.columns import (
     LARGEST_REGRESSOR,
     Column,
     column_of,
     read_column,
-    read_labels,
     read_regressors,
 )
 from mlecourse.inputs.regressors import Regressors
-from mlecourse.inputs.terms import Terms
-
-_FUNCTIONS = "\nA formula knows I(), C(), log(), exp() and NumPy's functions, such as np.sqrt()."
+from mlecourse.inputs.terms import FUNCTIONS, Terms
 
 
 def split_formula(formula: str, data: pd.DataFrame) -> tuple[Column, str]:
@@ -152,18 +150,18 @@ class Formula(Regressors):
         """Return categories as they are, and numbers as floats, which cannot wrap round."""
         is_category = isinstance(values.dtype, pd.CategoricalDtype)
         if name in self._declared and values.dtype.kind in "iu":
-            return read_labels(values, name).astype(np.int64)
+            return read_categories(values, name).astype(np.int64)
         if name in self._declared and values.dtype.kind in "bf":
-            return read_labels(values, name)
+            return read_categories(values, name)
         if is_category or name in self._declared or text.holds_words(values):
-            read_labels(values, name)
+            read_categories(values, name)
             return pd.Categorical(values).remove_unused_categories()
         return read_column(values, name, LARGEST_REGRESSOR).values
 
     def _read_again(self, values: pd.Series, name: str) -> Any:
         sample = self.variables[name]
         if isinstance(sample, pd.Categorical) or (name in self._declared and self.contrasts(name)):
-            read_labels(values, name)
+            read_categories(values, name)
             (codes, labels), distinct = values.factorize(), pd.unique(sample)
             known = distinct.tolist()
             if unseen := [label for label in labels.tolist() if label not in known]:
@@ -213,7 +211,7 @@ class Formula(Regressors):
         except (FormulaicError, DataMismatchWarning, TypeError, ValueError) as error:
             cause = self._terms.as_written(error)
             if isinstance(error.__cause__, NameError):
-                cause += _FUNCTIONS
+                cause += f"\n{FUNCTIONS}"
             raise ValueError(f"The formula {self._text!r} cannot be worked out. {cause}") from None
         matrix.columns = [*map(self._terms.as_written, matrix.columns)]
         for name in matrix.columns[matrix.isna().any()]:

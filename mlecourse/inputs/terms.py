@@ -12,7 +12,11 @@ import numpy as np
 import pandas as pd
 
 # A `quoted name`, Q("a name"), a string, or a name that is not called.
-_NAMES = re.compile(r"""`(.+?)`|\bQ\(['"](.+?)['"]\)|'.*?'|".*?"|(?<![\w.])(\w+)\b(?![(=][^=])""")
+_NAMES = re.compile(
+    r"""`(.+?)`|\bQ\(\s*['"](.+?)['"]\s*\)|'.*?'|".*?"|(?<![\w.])(\w+)\b(?![(=][^=])"""
+)
+
+FUNCTIONS = "A formula knows I(), C(), log(), log10(), exp() and NumPy's own, such as np.sqrt()."
 
 
 class Terms:
@@ -47,14 +51,13 @@ class Terms:
         return re.sub("|".join(map(re.escape, longest_first)), lambda m: spellings[m[0]], str(text))
 
     def _alias(self, match: re.Match[str], data: pd.DataFrame) -> str:
-        quoted, _, bare = match.groups()
+        quoted, bare = match[1] or match[2], match[3]
+        if quoted and quoted.isidentifier() and quoted not in self._reserved:
+            return quoted
         is_module = match.string.startswith(".", match.end())
-        if quoted and (quoted in self._reserved or not quoted.isidentifier()):
-            name = quoted
-        elif bare in self._reserved and bare in data and not is_module:
-            name = bare
-        else:
+        if not quoted and (bare not in self._reserved or bare not in data or is_module):
             return match[0]
+        name = quoted or bare
         return self._aliases.setdefault(name, f"_column{len(self._aliases)}_")
 
     def _label(self, factor: Any) -> str:
@@ -71,7 +74,7 @@ class Terms:
         if kind != "python":
             return [factor.expr] if kind == "lookup" else []
         _refuse_misread_code(factor.expr, self._labels[factor.expr])
-        found = dict.fromkeys("".join(groups) for groups in _NAMES.findall(factor.expr))
+        found = dict.fromkeys(bare for _, _, bare in _NAMES.findall(factor.expr))
         found.pop("np", None)  # the module: a column of that name has an alias
         # Those that the data lack are kept too, to be refused by name.
         return [
@@ -123,7 +126,7 @@ def _refuse_arithmetic(tokens: list[str]) -> None:
 
 def _refuse_misread_code(code: str, label: str) -> None:
     """Refuse what NumPy would run, but with another meaning than the obvious one."""
-    for node in ast.walk(ast.parse(code.replace("`", ""))):
+    for node in ast.walk(ast.parse(code)):
         match node:
             case ast.BinOp(op=ast.BitXor()):
                 raise ValueError(f"In {label!r}, a power is written **, not ^.")
@@ -132,21 +135,24 @@ def _refuse_misread_code(code: str, label: str) -> None:
                     f"In {label!r}, + between two comparisons would mean 'or'. To count them, "
                     "write 1*(a > b) + 1*(c > d); for 'or', write |."
                 )
-            case ast.Call() if _is_given_an_output(node):
-                raise ValueError(
-                    f"In {label!r}, {ast.unparse(node.func)} has an argument too many: NumPy would "
-                    "take it for the place to store the result.\nCombine two values at a time, as "
-                    "in np.maximum(np.maximum(a, b), c)."
-                )
+            case ast.Call():
+                _refuse_an_output(node, label)
 
 
-def _is_given_an_output(call: ast.Call) -> bool:
-    """Say whether a call fills the `out` argument of one of NumPy's functions."""
-    function = getattr(np, ast.unparse(call.func).removeprefix("np."), None)
-    if any(argument.arg == "out" for argument in call.keywords):
-        return True
+def _refuse_an_output(call: ast.Call, label: str) -> None:
+    """Refuse a call that fills the `out` argument of one of NumPy's functions."""
+    name, advice = ast.unparse(call.func), FUNCTIONS
+    function = getattr(np, name.removeprefix("np."), None)
+    filled = [argument.arg for argument in call.keywords]
     if isinstance(function, np.ufunc):
-        return len(call.args) > function.nin or any(isinstance(a, ast.Starred) for a in call.args)
-    if inspect.isfunction(function := getattr(function, "__wrapped__", None)):
-        return "out" in inspect.getfullargspec(function).args[: len(call.args)]
-    return False
+        if len(call.args) > function.nin or any(isinstance(a, ast.Starred) for a in call.args):
+            filled.append("out")
+        if function.nin == 2:
+            advice = f"Combine two values at a time, as in {name}({name}(a, b), c)."
+    elif inspect.isfunction(function := getattr(function, "__wrapped__", None)):
+        filled += inspect.getfullargspec(function).args[: len(call.args)]
+    if "out" in filled:
+        raise ValueError(
+            f"In {label!r}, {name} has an argument too many: NumPy would take it for the place to "
+            f"store the result.\n{advice}"
+        )

@@ -13,7 +13,7 @@ import pandas as pd
 from mlecourse.common import Array, Held
 from mlecourse.inference.fit import Fit
 from mlecourse.inference.solution import Correction, Solution
-from mlecourse.inputs.clusters import read_clusters
+from mlecourse.inputs.categories import read_clusters
 from mlecourse.inputs.columns import Column
 from mlecourse.inputs.options import Bounds, over_grid, read_choice, read_parameters
 from mlecourse.numerics.design import Equation

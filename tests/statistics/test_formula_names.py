@@ -1,10 +1,17 @@
 """A column's name, its type and the order of a term's factors never change a result."""
 
+from datetime import date, datetime
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import mlecourse as mle
+
+
+def unquoted(name):
+    return name[1:].strip("( )\"'") if name.startswith("Q(") else name.strip("`")
 
 
 @pytest.fixture
@@ -23,6 +30,7 @@ def data():
         ("log", "scale"),
         ("`class`", "max"),
         ("np", "n"),
+        ('Q("x")', "Q( 'net pay' )"),
     ],
 )
 @pytest.mark.parametrize(
@@ -36,7 +44,7 @@ def data():
 def test_a_column_may_have_any_name(data, a, b, template):
     data["g"] %= 2
     plain = mle.Linear(template.format(a="a", b="b"), data).fit()
-    renamed = data.rename(columns={"a": a.strip("`"), "b": b.strip("`")})
+    renamed = data.rename(columns={"a": unquoted(a), "b": unquoted(b)})
     fit = mle.Linear(template.format(a=a, b=b), renamed).fit()
     np.testing.assert_allclose(fit.params, plain.params, rtol=1e-9)
     np.testing.assert_allclose(fit.predict(renamed[:3]), plain.predict(data[:3]))
@@ -70,6 +78,49 @@ def test_a_column_is_never_taken_for_numpys_output(data, term):
 
 
 @pytest.mark.parametrize(
+    ("term", "advice"), [("log(b, 10)", "log10"), ("np.minimum(a, b, c)", r"np.minimum\(np.min")]
+)
+def test_the_advice_on_an_argument_too_many_fits_the_function(data, term, advice):
+    with pytest.raises(ValueError, match=advice) as refusal:
+        mle.Linear(f"y ~ {term}", data)
+    assert "maximum" not in str(refusal.value)
+
+
+DAYS = pd.date_range("2020-01-01", periods=12)
+
+
+@pytest.mark.parametrize(
+    ("ids", "stray"),
+    [
+        (DAYS, date(2020, 1, 1)),
+        (DAYS, "2020-01-01"),
+        (DAYS, "1/1/2020"),
+        (DAYS, 43831),
+        (DAYS, DAYS[0].tz_localize("UTC")),
+        (DAYS.date, "1 Jan 2020"),
+        (DAYS.astype(str), "2020-01-01 00:00:00"),
+        (DAYS - DAYS[0], "0 days"),
+        (range(12), "zero"),
+        ("abcdefghijkl", b"a"),
+    ],
+)
+def test_ids_of_different_types_are_refused(data, ids, stray):
+    data["g"] = pd.Series([stray, *(list(ids) * 5)[1:]], dtype=object)
+    with pytest.raises(ValueError, match="two categories"):
+        mle.Linear("y ~ a", data).fit(groups="g")
+    with pytest.raises(ValueError, match="two categories"):
+        mle.Linear("y ~ C(g)", data)
+
+
+@pytest.mark.parametrize(
+    ("ids", "same"), [(DAYS, datetime(2020, 1, 1)), (range(12), 0.0), (range(12), Decimal(0))]
+)
+def test_ids_that_compare_equal_are_one_cluster(data, ids, same):
+    groups = pd.Series([same, *(list(ids) * 5)[1:]], dtype=object)
+    assert mle.Linear("y ~ a", data).fit(groups=groups).clusters == 12
+
+
+@pytest.mark.parametrize(
     ("text", "others"), [("7", int), ("7", float), (" 7", int), ("007", str), ("7.0", str)]
 )
 def test_an_id_held_in_two_ways_is_refused(data, text, others):
@@ -90,8 +141,12 @@ def test_an_interaction_is_one_term_in_either_order(data):
         assert other.test(null).pvalue == pytest.approx(one.test(null).pvalue)
 
 
-def test_an_interaction_in_an_equation_is_found_in_either_order(data):
-    fit = mle.Model(
-        lambda y, mu: -((y - mu) ** 2) / 2, {}, data=data, equations={"mu": "a:c"}
-    ).fit()
-    assert fit.test("mu.c:a = 0").pvalue == fit.test("mu.a:c = 0").pvalue
+def test_an_interaction_in_an_equation_is_one_term_in_either_order(data):
+    one, other = (
+        mle.Model(lambda y, mu: -((y - mu) ** 2) / 2, data=data, equations={"mu": terms}).fit()
+        for terms in ("a:b + np.log(a):c + C(g):c", "b:a + c:np.log(a) + c:C(g)")
+    )
+    table = mle.compare(one, other).to_frame()
+    assert list(table["(1)"]) == list(table["(2)"])
+    for null in ("mu.a:b = 0", {"mu.np.log(a):c": 0}, "mu.C(g):c"):
+        assert other.test(null).pvalue == pytest.approx(one.test(null).pvalue)
