@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.linalg import lapack
 
 from mlecourse.common import Array, blocks, row_lengths
-from mlecourse.numerics.maximum import Expansion
+from mlecourse.numerics.maximum import Derivatives
 
 _ROUNDING = 1e-3  # the most of a quantity's slopes that numerical derivatives can misdirect
 
@@ -44,33 +44,33 @@ class _Jackknife(NamedTuple):
 
 
 class Clustering:
-    """The clusters' scores and shares of the information. `root` whitens the expansion's axes.
+    """The clusters' scores and shares of the information. `root` whitens the derivatives' axes.
 
-    The axes fall into two sets. A *lone* direction is one that a single cluster determines, as it
-    does its own dummy. The others are *shared*.
+    The axes fall into two sets. A cluster's *own* direction is one that it alone determines, as it
+    does its dummy. The others are *shared*.
     """
 
     def __init__(
-        self, groups: Array, weights: Array | None, expansion: Expansion, root: Array
+        self, groups: Array, weights: Array | None, derivatives: Derivatives, root: Array
     ) -> None:
         self._groups, self._weights = groups, weights
-        self._expansion, self._root = expansion, root
-        scores = expansion.scores()
+        self._expansion, self._root = derivatives, root
+        scores = derivatives.scores()
         totals, k = cluster_totals(groups, weights, scores) @ root, len(root)
-        self._shared, self._lone_root = np.eye(k), np.empty((k, 0))
-        # Along a lone direction, the first-order condition makes every cluster's total zero.
+        self._shared, self._own_root = np.eye(k), np.empty((k, 0))
+        # Along an own direction, the first-order condition makes every cluster's total zero.
         if len(_cholesky(totals.T @ totals, 1e-6, 1)[1]) < k:
-            self._find_lone(scores, totals)
+            self._find_own_directions(scores, totals)
         self._totals, G = totals @ self._shared, len(totals)
         spread = _fewer_rows(self._totals).T * np.sqrt(G / (G - 1))
-        self.sandwich_root = np.hstack([self._shared @ spread, self._lone_root])
+        self.sandwich_root = np.hstack([self._shared @ spread, self._own_root])
 
-    def _find_lone(self, scores: Array, totals: Array) -> None:
+    def _find_own_directions(self, scores: Array, totals: Array) -> None:
         """Find the directions in which the scores vary within one cluster at most."""
         if self._weights is not None:
             scores = np.nan_to_num(scores) * np.sqrt(self._weights)[:, None]
         by_rows, varying = _cholesky(self._root.T @ (scores.T @ scores) @ self._root, 1e-8, 1e-4)
-        # With the scores made orthonormal, a lone direction has all of its length in one cluster.
+        # With the scores made orthonormal, such a direction has all its length in one cluster.
         scores = scores @ np.linalg.solve(by_rows[varying], self._root.T[varying]).T
         own, owners = [np.empty((0, len(varying)))], []
         for g in np.flatnonzero(np.bincount(self._groups, np.vecdot(scores, scores)) > 0.99):
@@ -80,22 +80,22 @@ class Clustering:
             owners += [g for _ in own[-1]]
         others = np.linalg.qr(np.vstack(own).T, "complete")[0][:, len(owners) :]
         self._shared = shared = np.linalg.qr(by_rows @ others)[0]
-        # An average effect depends a little on lone directions. There the rows' own variance
+        # An average effect depends a little on own directions. There the rows' own variance
         # stands in, times the most that clustering does to any other, and more for large clusters.
         design_effect = np.linalg.svdvals(totals @ shared).max(initial=1) ** 2
         if owners:
             sizes = np.bincount(self._groups, self._weights)
             design_effect *= max(sizes[owners].mean() / sizes.mean(), 1)
-        self._lone_root = np.sqrt(design_effect) * (by_rows - shared @ (shared.T @ by_rows))
+        self._own_root = np.sqrt(design_effect) * (by_rows - shared @ (shared.T @ by_rows))
 
     def rests_on_one(self, slopes: Array) -> Array:
         """Say of each quantity whether it cannot be estimated once some one cluster is left out."""
-        lone_part = slopes - slopes @ self._shared @ self._shared.T
-        return row_lengths(lone_part) > _ROUNDING * row_lengths(slopes)
+        own_part = slopes - slopes @ self._shared @ self._shared.T
+        return row_lengths(own_part) > _ROUNDING * row_lengths(slopes)
 
     def jackknife(self, slopes: Array) -> Array:
         """Return F such that FFᵀ is the jackknife's covariance of the quantities."""
-        return slopes @ np.hstack([self._shared @ self._leave_one_out.root, self._lone_root])
+        return slopes @ np.hstack([self._shared @ self._leave_one_out.root, self._own_root])
 
     def df_of_each(self, slopes: Array) -> Array:
         """Return the degrees of freedom of each quantity's t."""

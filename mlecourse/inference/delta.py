@@ -10,6 +10,7 @@ import pandas as pd
 
 from mlecourse.common import EPSILON, Array, listing, row_lengths
 from mlecourse.inference.clustering import describe_one_cluster
+from mlecourse.inference.methods import require_interior
 from mlecourse.inference.solution import Solution
 from mlecourse.inputs.options import position, tail_probability
 
@@ -34,17 +35,17 @@ class Estimate:
 def delta_method(solution: Solution, function: Any, level: float) -> Estimate:
     """Return a user's function of the parameters, with its standard error and its limits."""
     tail = tail_probability(level)
-    solution.require_interior("The delta method")
+    require_interior(solution, "The delta method")
     value, slopes = _linearise(solution, _of_theta(function, solution.model.names))
-    if np.isnan(solution.mark_lone(slopes)).any():
+    if np.isnan(solution.covariance.nan_if_on_one_cluster(slopes)).any():
         raise ValueError(describe_one_cluster("this function"))
-    se = solution.errors(slopes).item()
+    se = solution.covariance.errors(slopes).item()
     if not se > 0:
         raise ValueError(
             "The function is flat or irregular at the estimate, or uses no free parameter, so "
             "the delta method would give an interval of no width."
         )
-    margin = solution.margin(slopes, tail).item()
+    margin = solution.covariance.margin(slopes, tail).item()
     return Estimate(value, se, value - margin, value + margin, level)
 
 
@@ -53,12 +54,12 @@ def _linearise(solution: Solution, function: Callable[[Array], Array]) -> tuple[
 
     The columns of the basis are one standard error long, so one step suits any units.
     """
-    theta, se = solution.theta, row_lengths(solution.basis)
+    theta, se = solution.theta, row_lengths(solution.covariance.basis)
     # A step must stay well clear of the rounding in theta itself.
     step = np.clip(1e-9 * np.max(np.abs(theta[se > 0]) / se[se > 0], initial=0), 1e-4, 0.1)
 
     def slopes_over(step: float) -> Array:
-        moves = step * solution.basis.T
+        moves = step * solution.covariance.basis.T
         return np.array([[function(theta + m) - function(theta - m) for m in moves]]) / (2 * step)
 
     with np.errstate(all="ignore"):

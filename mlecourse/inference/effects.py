@@ -11,6 +11,7 @@ import pandas as pd
 
 from mlecourse.common import Array, listing
 from mlecourse.inference.clustering import describe_one_cluster
+from mlecourse.inference.methods import require_interior
 from mlecourse.inference.predictions import Quantity, Values
 from mlecourse.inference.solution import Solution
 from mlecourse.inputs.columns import Column
@@ -20,29 +21,30 @@ from mlecourse.inputs.regressors import Regressors, everywhere
 def marginal_effects(solution: Solution, discrete: list[str], tail: float, of: Any) -> pd.DataFrame:
     """Return each effect's `estimate`, its `se` and its limits."""
     m = Quantity(solution, of, None, {})
-    solution.require_interior("The delta method")
+    require_interior(solution, "The delta method")
     variables = dict(m.variables)
     for name in m.columns:
         if of and m.values[name].dtype.kind in "fi":
             variables.setdefault(name, m.values[name])
     discrete = discrete + [name for e in m.equations.values() for name in e.regressors.flags]
     names, estimate, gradients = _Averages(m).effects(variables, discrete)
-    slopes = gradients @ solution.basis
-    if solution.lone_names:
+    covariance = solution.covariance
+    slopes = gradients @ covariance.basis
+    if covariance.names_on_one_cluster:
         # An effect is judged by the coefficients that it works through. The others only say
         # where on the curve each row lies. A column that `of` names may work through any.
         indices = copy(m)
         indices.function = lambda **values: sum(values[name] for name in m.equations)
-        direct = _Averages(indices).effects(variables, discrete)[2] @ solution.basis
+        direct = _Averages(indices).effects(variables, discrete)[2] @ covariance.basis
         is_column = np.isin(names, m.columns)[:, None]
-        slopes = solution.mark_lone(slopes, np.where(is_column, slopes, direct))
+        slopes = covariance.nan_if_on_one_cluster(slopes, np.where(is_column, slopes, direct))
     if of is None and solution.cov == "classical":  # an effect on the mean is linear in β
-        margin = solution.model.exact_margin(solution, gradients, tail)
+        margin = solution.exact.margin(gradients, tail)
     else:
-        margin = solution.margin(slopes, tail)
-    se = solution.errors(slopes)
-    if lone := list(compress(names, np.isnan(se))):
-        warnings.warn(describe_one_cluster(f"the effect of {listing(lone)}"), stacklevel=3)
+        margin = covariance.margin(slopes, tail)
+    se = covariance.errors(slopes)
+    if absent := list(compress(names, np.isnan(se))):
+        warnings.warn(describe_one_cluster(f"the effect of {listing(absent)}"), stacklevel=3)
     shown = se != 0  # an effect that was fixed is no estimate
     table = np.transpose([estimate, se, estimate - margin, estimate + margin])[shown]
     return pd.DataFrame(table, list(compress(names, shown)), ["estimate", "se", "low", "high"])

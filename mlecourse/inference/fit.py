@@ -13,6 +13,7 @@ from mlecourse.inference import effects, intervals, predictions, table
 from mlecourse.inference.clustering import describe_one_cluster
 from mlecourse.inference.delta import Estimate, delta_method
 from mlecourse.inference.hypotheses import TestResult, run_test, tests_of_zero
+from mlecourse.inference.methods import require_bounded, require_interior
 from mlecourse.inference.profile import restricted_fit
 from mlecourse.inference.solution import Solution
 from mlecourse.inputs.options import over_grid, read_choice, read_parameters, tail_probability
@@ -48,9 +49,9 @@ class Fit:
         if solution.on_boundary.any():
             warnings.warn(_describe_boundary(solution), BoundaryWarning, stacklevel=3)
         elif solution.is_robust or solution.cov == "opg":
-            _ = solution.se  # any refusal belongs here, not at first use
-            if lone := solution.lone_names:
-                warnings.warn(describe_one_cluster(listing(lone)), stacklevel=3)
+            _ = solution.covariance.se  # any refusal belongs here, not at first use
+            if on_one_cluster := solution.covariance.names_on_one_cluster:
+                warnings.warn(describe_one_cluster(listing(on_one_cluster)), stacklevel=3)
 
     @property
     def params(self) -> pd.Series:
@@ -63,7 +64,7 @@ class Fit:
 
         After clustering, they are NaN for a coefficient that rests on one cluster alone.
         """
-        return self._by_name(self._solution.se)
+        return self._by_name(self._solution.covariance.se)
 
     @property
     def pvalues(self) -> pd.Series:
@@ -78,7 +79,8 @@ class Fit:
     @property
     def cov(self) -> pd.DataFrame:
         """The estimated covariance matrix of the estimates."""
-        factor, names = self._solution.factor(self._solution.slopes), list(self.model.names)
+        covariance, names = self._solution.covariance, list(self.model.names)
+        factor = covariance.factor(covariance.slopes)
         return pd.DataFrame(factor @ factor.T, names, names)
 
     @property
@@ -88,8 +90,8 @@ class Fit:
         With `weights`, a row holds the score of one of the observations that it stands for.
         """
         solution = self._solution
-        solution.require_interior("A table of scores")
-        scores = solution.expansion.scores() @ np.linalg.inv(solution.expansion.axes)
+        require_interior(solution, "A table of scores")
+        scores = solution.derivatives.scores() @ np.linalg.inv(solution.derivatives.axes)
         return pd.DataFrame(scores, self.model.labels, solution.free_names)
 
     @property
@@ -208,7 +210,7 @@ class Fit:
         held = read_parameters(grid, self.model.names, self.model.bounds, arrays=True)
         if not held or any(j in self._solution.held for j in held):
             raise ValueError("Name one or more parameters to profile, none of them fixed.")
-        self._solution.require_bounded()
+        require_bounded(self._solution)
         loglik = over_grid(
             lambda piece: restricted_fit(self._solution, piece).loglik, held, len(self.model.names)
         )

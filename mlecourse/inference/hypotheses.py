@@ -6,10 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc, chdtri, fdtrc, gammaincinv
+from scipy.special import chdtrc, fdtrc
 
 from mlecourse.common import Array, BoundaryWarning, Held, listing, row_lengths
 from mlecourse.inference.clustering import describe_one_cluster
+from mlecourse.inference.methods import (
+    choose_method,
+    is_exact,
+    needs_profile,
+    require_bounded,
+    require_interior,
+)
 from mlecourse.inference.profile import restricted_fit, tied_fit
 from mlecourse.inference.solution import Solution
 from mlecourse.inputs.options import read_parameters
@@ -45,14 +52,14 @@ class TestResult:
 def run_test(solution: Solution, null: Any, method: str | None) -> TestResult:
     """Test a hypothesis, by default in the way that agrees with the default interval."""
     model = solution.model
-    method = solution.choose_method(method, ("exact", "lr", "wald", "score"))
+    method = choose_method(solution, method, ("exact", "lr", "wald", "score"))
     R, r = read_null(null, model.names, model.bounds)
     if already := [model.names[j] for j in solution.held if R[:, j].any()]:
         raise ValueError(f"{listing(already)} was fixed in this fit, so it cannot be tested.")
     held = _values(solution, R, r)
-    solution.require_bounded()
+    require_bounded(solution)
     if method == "exact":
-        return model.exact_test(solution, R, r)
+        return solution.exact.test(R, r)
     if edge := [model.names[j] for j, value in held.items() if value in model.bounds[j]]:
         warnings.warn(
             f"The null value of {listing(edge)} is on the boundary, so the statistic is not "
@@ -63,16 +70,12 @@ def run_test(solution: Solution, null: Any, method: str | None) -> TestResult:
     if solution.clusters is not None:
         _require_enough_clusters(solution, R)
     if method == "wald":
-        solution.require_interior("The Wald test")
+        require_interior(solution, "The Wald test")
         if not held and (fits := solution.maximum.restricted_fits) and fits.is_mixture:
             with np.errstate(all="ignore"):
                 fits.tied(R, r, solution.theta)  # refuses a hypothesis that merges two components
-        gap, slopes, clustering = R @ solution.theta - r, R @ solution.basis, solution.clustering
-        if clustering is None:
-            return wald_test(gap, solution.factor(slopes), solution.correction.df)
-        # Hotelling's factor, which for equal clusters makes F = W(G − q)/(q(G − 1)).
-        df = clustering.joint_df(slopes)
-        return wald_test(gap, clustering.jackknife(slopes) * np.sqrt(1 + (len(R) - 1) / df), df)
+        factor, df = solution.covariance.joint_pivot(R @ solution.covariance.basis)
+        return wald_test(R @ solution.theta - r, factor, df)
     restricted = restricted_fit(solution, held) if held else tied_fit(solution, R, r)
     if method == "lr":
         statistic = 2 * max(float(solution.loglik - restricted.loglik), 0.0)
@@ -84,27 +87,26 @@ def run_test(solution: Solution, null: Any, method: str | None) -> TestResult:
 
 
 def _require_enough_clusters(solution: Solution, R: Array) -> None:
-    slopes = R @ solution.basis
+    covariance = solution.covariance
+    slopes = R @ covariance.basis
     # At right angles to one another, the restrictions cannot hide what they rest on.
-    if slopes.any() and np.isnan(solution.mark_lone(np.linalg.qr(slopes.T)[0].T)).any():
+    if (
+        slopes.any()
+        and np.isnan(covariance.nan_if_on_one_cluster(np.linalg.qr(slopes.T)[0].T)).any()
+    ):
         raise ValueError(describe_one_cluster("what this hypothesis tests"))
     if len(R) >= solution.cluster_count:
         raise ValueError(
             f"{solution.cluster_count} clusters cannot test {len(R)} restrictions at once.\n"
             "Test fewer than there are clusters."
         )
-    if not solution.on_boundary.any() and not solution.errors(slopes).all():
+    if not solution.on_boundary.any() and not covariance.errors(slopes).all():
         raise ValueError("What this hypothesis tests does not vary between the clusters.")
 
 
 def chi_squared_test(statistic: float, df: int, method: str, title: str) -> TestResult:
     """Compare a statistic with the chi-squared distribution."""
     return TestResult(statistic, df, float(chdtrc(df, statistic)), method, title)
-
-
-def equal_tails_test(statistic: float, df: int | None, below: float, above: float) -> TestResult:
-    """Double the smaller tail, as an interval that leaves half of its risk on each side does."""
-    return TestResult(statistic, df, float(min(2 * below, 2 * above, 1)), "exact", "Exact")
 
 
 def wald_test(gap: Array, factor: Array, df: float, method: str = "wald") -> TestResult:
@@ -119,22 +121,6 @@ def wald_test(gap: Array, factor: Array, df: float, method: str = "wald") -> Tes
     return TestResult(W / q, (q, df), pvalue, method, "F")
 
 
-def joint_normal_test(W: float, Q: float, n: int, q: int, df: int) -> TestResult:
-    """Test coefficients and σ² at once, by the exact distribution of the likelihood ratio.
-
-    That is W + Q − n − n ln(Q/n), where W and Q are independent chi-squareds on q and df degrees
-    of freedom. Its tail is averaged over the quantiles of Q, spaced to reach far into their tails.
-    """
-    z = np.linspace(-30, 30, 4001)
-    tails = 1 / (1 + np.exp(np.abs(z)))
-    Qs = np.append(np.where(z < 0, 2 * gammaincinv(df / 2, tails), chdtri(df, tails)), Q)
-    with np.errstate(all="ignore"):
-        *parts, observed = np.nan_to_num(Qs - n - n * np.log(Qs / n), nan=np.inf)
-    beyond = chdtrc(q, np.maximum(W + observed - np.array(parts), 0))
-    pvalue = float(np.average(beyond, weights=tails * (1 - tails)))
-    return TestResult(float(W + observed), q + 1, pvalue, "exact", "Exact likelihood-ratio")
-
-
 def tests_of_zero(solution: Solution) -> tuple[Array, Array, str]:
     """Return each statistic, its p-value, and whether it is called "t" or "z".
 
@@ -142,15 +128,15 @@ def tests_of_zero(solution: Solution) -> tuple[Array, Array, str]:
     """
     model, theta = solution.model, solution.theta
     low, high = np.array(model.bounds).T
-    testable = (low < 0) & (high > 0) & (solution.se > 0) & ~solution.on_boundary.any()
+    testable = (low < 0) & (high > 0) & (solution.covariance.se > 0) & ~solution.on_boundary.any()
     if not testable.any():
         return np.full(len(theta), np.nan), np.full(len(theta), np.nan), "z"
-    if solution.is_exact:
-        scale, df = model.exact_errors(solution, np.eye(len(theta)))
+    if is_exact(solution):
+        scale, df = solution.exact.pivot(np.eye(len(theta)))
     else:
-        scale, df = solution.pivot(solution.slopes)
+        scale, df = solution.covariance.pivot(solution.covariance.slopes)
     statistic = theta / np.where(testable, scale, np.nan)
-    if solution.needs_profile:
+    if needs_profile(solution):
         for j in np.flatnonzero(testable):  # the root of the LR statistic, to match the intervals
             with suppress(ValueError):  # then Wald's is all there is
                 fall = solution.loglik - restricted_fit(solution, {int(j): np.array(0.0)}).loglik
@@ -180,14 +166,14 @@ def _score_statistic(solution: Solution, theta: Array, R: Array) -> float:
     free = [j for j in solution.free if R[:, j].any() or theta[j] not in model.bounds[j]]
     try:
         with np.errstate(all="ignore"):
-            expansion = model.expand(theta, free, expected=True)
-            scores, information = expansion.scores(), expansion.information
+            derivatives = model.derivatives(theta, free, expected=True)
+            scores, information = derivatives.scores(), derivatives.information
             score = model.add_up(scores.T)
-            spread = solution.independent_scores(scores)
+            spread = solution.covariance.independent_scores(scores)
             if not (np.isfinite(information).all() and np.isfinite(spread).all()):
                 raise np.linalg.LinAlgError
             if solution.is_robust:
-                tested = np.linalg.solve(information, (R[:, free] @ expansion.axes).T).T
+                tested = np.linalg.solve(information, (R[:, free] @ derivatives.axes).T).T
                 return _squared_distance(tested @ score, tested @ spread.T)
             if by_scores:
                 return _squared_distance(score, spread.T)

@@ -8,6 +8,7 @@ import numpy as np
 
 from mlecourse.common import Array, blocks, listing, with_progress
 from mlecourse.inference.clustering import describe_one_cluster
+from mlecourse.inference.methods import choose_method, require_interior
 from mlecourse.inference.profile import profile_interval
 from mlecourse.inference.solution import Solution
 from mlecourse.inputs.options import read_count, read_rng
@@ -20,12 +21,12 @@ def confint(
     solution: Solution, tail: float, method: str | None, reps: int, rng: Any
 ) -> tuple[Array, Array]:
     """Return one sample's limits, or say why it has none by this method."""
-    method = solution.choose_method(method, METHODS)
+    method = choose_method(solution, method, METHODS)
     if method in ("wald", "bootstrap"):
-        solution.require_interior(f'method="{method}"')
+        require_interior(solution, f'method="{method}"')
     low, high = limits(solution, tail, method, reps, rng)
     absent = compress(solution.free_names, np.isnan(low))
-    if flat := [name for name in absent if name not in solution.lone_names]:
+    if flat := [name for name in absent if name not in solution.covariance.names_on_one_cluster]:
         raise ValueError(
             f"The interval for {listing(flat)} would have no width, because the estimate shows no "
             "variation in these data.\nHold it with fixed= to get the others or, if there are no "
@@ -41,12 +42,12 @@ def limits(
     if not solution.free:
         return np.empty(0), np.empty(0)
     if method == "exact":
-        return solution.model.exact_interval(solution, tail)
+        return solution.exact.interval(tail)
     if method == "profile":
         return profile_interval(solution, tail)
     if method == "wald":
         estimate = solution.theta[..., solution.free]
-        margin = solution.margin(solution.slopes[..., solution.free, :], tail)
+        margin = solution.covariance.margin(solution.covariance.slopes[..., solution.free, :], tail)
         margin = np.where(margin > 0, margin, np.nan)
         return estimate - margin, estimate + margin
     return _bootstrap_interval(solution, tail, reps, rng)
@@ -63,9 +64,9 @@ def _bootstrap_interval(
             f"reps={reps} is too few to find the tails at this level. "
             f"Use at least {np.ceil(0.999 / tail) - 1:,.0f}, and preferably many more."
         )
-    if lone := solution.lone_names:
+    if names := solution.covariance.names_on_one_cluster:
         raise ValueError(
-            f"{describe_one_cluster(listing(lone))}\nA resample without that cluster cannot be "
+            f"{describe_one_cluster(listing(names))}\nA resample without that cluster cannot be "
             'fitted. Use method="wald", the default, for the other coefficients.'
         )
     estimates = np.empty((reps, len(solution.free)))
@@ -80,7 +81,7 @@ def _bootstrap_interval(
         report = f"{failed} of {reps} bootstrap samples have no unique maximum"
         # The failures are no random subset. If they could fill a tail, its limit is unknown.
         if failed > tail * reps:
-            default = solution.choose_method(None, METHODS)
+            default = choose_method(solution, None, METHODS)
             raise ValueError(f'{report}, too many to leave out. Use method="{default}".')
         warnings.warn(f"{report} and were left out.", stacklevel=5)
     low, high = np.quantile(estimates[usable], [tail, 1 - tail], axis=0, method="weibull")

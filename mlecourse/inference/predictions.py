@@ -11,6 +11,7 @@ import pandas as pd
 
 from mlecourse.common import Array, row_lengths
 from mlecourse.inference.clustering import describe_one_cluster
+from mlecourse.inference.methods import is_exact, require_interior
 from mlecourse.inference.solution import Solution
 from mlecourse.inputs.categories import read_categories
 from mlecourse.inputs.columns import Column, column_of, read_column
@@ -111,16 +112,17 @@ class Quantity:
     def _choose_step(self, name: str) -> Any:
         """Return a ten-thousandth of the distance over which an argument matters to one row."""
         model, value = self.solution.model, self.values[name]
+        basis = self.solution.covariance.basis
         if name in self.columns:
             unit = np.std(value)
         elif name in self.equations:
             X = self.equations[name].regressors.X
-            errors = row_lengths(X[:: 1 + len(X) // 500] @ self.solution.basis[self.places[name]])
+            errors = row_lengths(X[:: 1 + len(X) // 500] @ basis[self.places[name]])
             unit = np.median(errors) * np.sqrt(model.nobs / X.shape[1]) or errors.max()
         else:
             j = self.places[name].start
             room = np.abs(value - np.array(model.bounds[j])).min()
-            unit = min(row_lengths(self.solution.basis[j]) * np.sqrt(model.nobs), room)
+            unit = min(row_lengths(basis[j]) * np.sqrt(model.nobs), room)
         # A power of two, so that adding it seldom rounds.
         return 2.0 ** np.round(np.log2(1e-4 * np.maximum(unit or 1, 1e-3 * np.abs(value))))
 
@@ -176,22 +178,24 @@ def predict(
 
 
 def _limits(m: Quantity, is_mean: bool, interval: str, tail: float) -> tuple[Array, Array]:
-    solution = m.solution
-    is_exact = is_mean and solution.is_exact
-    if interval == "prediction" and not is_exact:
+    solution, covariance = m.solution, m.solution.covariance
+    exactly = is_mean and is_exact(solution)
+    if interval == "prediction" and not exactly:
         raise ValueError(
             "Only Linear has prediction intervals. They need normal errors of equal variance, "
             'which a robust cov does not assume.\nAsk for interval="mean".'
         )
-    if not is_exact:
-        solution.require_interior("The delta method")
+    if not exactly:
+        require_interior(solution, "The delta method")
     if not is_mean:
-        margin = solution.margin(solution.mark_lone(m.gradients() @ solution.basis), tail)
+        slopes = covariance.nan_if_on_one_cluster(m.gradients() @ covariance.basis)
+        margin = covariance.margin(slopes, tail)
         return m(m.values) - margin, m(m.values) + margin
     # An interval for the index, carried through the mean, stays within the possible range.
     x, index = m.X["index"], m.values["index"]
-    if is_exact:
-        margin = solution.model.exact_margin(solution, x, tail, interval == "prediction")
+    if exactly:
+        margin = solution.exact.margin(x, tail, interval == "prediction")
     else:
-        margin = solution.margin(solution.mark_lone(x @ solution.basis[: x.shape[1]]), tail)
+        slopes = covariance.nan_if_on_one_cluster(x @ covariance.basis[: x.shape[1]])
+        margin = covariance.margin(slopes, tail)
     return m(m.values | {"index": index - margin}), m(m.values | {"index": index + margin})

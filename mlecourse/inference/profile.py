@@ -17,6 +17,7 @@ from mlecourse.common import (
     row_lengths,
     with_progress,
 )
+from mlecourse.inference.methods import require_bounded, require_interior
 from mlecourse.inference.solution import Solution
 from mlecourse.numerics.maximum import Maximum, inverse_root
 from mlecourse.numerics.objective import Function
@@ -43,9 +44,9 @@ def restricted_fit(solution: Solution, held: Held) -> Maximum:
 
 def tied_fit(solution: Solution, R: Array, r: Array) -> Maximum:
     """Return the maximum subject to Rθ = r, for a hypothesis that ties parameters together."""
-    solution.require_interior("A test that ties parameters together")
+    require_interior(solution, "A test that ties parameters together")
     # Measured in standard errors, the nearest such point is the maximum of a quadratic.
-    F = solution.basis
+    F = solution.covariance.basis
     basis, triangle = np.linalg.qr((R @ F).T, mode="complete")
     across, along = np.split(F @ basis, [len(R)], axis=1)
     nearest = solution.theta + across @ np.linalg.solve(
@@ -76,7 +77,7 @@ def _maximum_in_plane(solution: Solution, nearest: Array, along: Array) -> Maxim
             before, reached = reached, float(loglik(step))
             if not reached > before:
                 break
-            local = model.expand(nearest + along @ step, solution.free)
+            local = model.derivatives(nearest + along @ step, solution.free)
             directions = np.linalg.solve(local.axes, along[solution.free])
             root = inverse_root(directions.T @ local.information @ directions)
             slopes = model.add_up(local.scores().T) @ directions @ root
@@ -94,7 +95,7 @@ def profile_interval(solution: Solution, tail: float) -> tuple[Array, Array]:
 
     If other peaks rise above that level, the limits take in the values around them too.
     """
-    solution.require_bounded()
+    require_bounded(solution)
     z = -ndtri(tail)
     others = solution.model.other_maxima(solution)
     peaks = [solution.maximum, *(m for m in others if 2 * (solution.loglik - m.loglik) < z**2)]
@@ -127,7 +128,7 @@ def _warn_of_gaps(name: str, overlapping: Array) -> None:
 
 
 def _end(solution: Solution, peak: Maximum, j: int, side: int, z: float) -> Array:
-    se = solution.se[..., j]
+    se = solution.covariance.se[..., j]
     if peak is not solution.maximum:  # part of the fall is used up
         z = float(np.sqrt(z**2 - 2 * (solution.loglik - peak.loglik)))
         se = row_lengths(peak.factor(solution.free)[j])

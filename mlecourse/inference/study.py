@@ -11,6 +11,7 @@ import pandas as pd
 
 from mlecourse.common import Array, blocks, with_progress
 from mlecourse.inference import intervals
+from mlecourse.inference.methods import choose_method
 from mlecourse.inference.solution import Solution
 from mlecourse.inputs import options
 
@@ -60,7 +61,7 @@ class Study:
     @cached_property
     def se(self) -> pd.DataFrame:
         """Each replicate's standard errors, by the model's default covariance."""
-        se = np.concatenate([piece.se for piece in self._pieces("Standard errors")])
+        se = np.concatenate([piece.covariance.se for piece in self._pieces("Standard errors")])
         return self._frame(se).where(self.estimates.notna())
 
     def confint(
@@ -106,7 +107,7 @@ class Study:
     def _intervals(self, level: float, method: str | None) -> Iterator[tuple[Array, Array]]:
         tail, rng = options.tail_probability(level), np.random.default_rng([self._seed, 0, 1])
         for piece in self._pieces("Intervals"):
-            method = piece.choose_method(method, intervals.METHODS)
+            method = choose_method(piece, method, intervals.METHODS)
             if method == "bootstrap":
                 yield _bootstrap_each(piece, tail, rng)
             else:

@@ -9,6 +9,7 @@ from mlecourse.common import Array, listing
 from mlecourse.inference import intervals
 from mlecourse.inference.clustering import describe_one_cluster
 from mlecourse.inference.hypotheses import tests_of_zero
+from mlecourse.inference.methods import choose_method, needs_profile
 from mlecourse.inference.solution import Solution
 
 MEASURES = {"r2": "R²", "pseudo_r2": "pseudo-R²"}
@@ -68,7 +69,7 @@ def _contents(solution: Solution) -> tuple[list[list[str]], list[str]]:
     statistics, pvalues, letter = tests_of_zero(solution)
     rows = [["", "estimate", "std. error", letter, "p-value", "95% low", "95% high"]]
     for j, name in enumerate(solution.model.names):
-        estimate, se = solution.theta[j], solution.se[j]
+        estimate, se = solution.theta[j], solution.covariance.se[j]
         # Enough digits to tell the limits from the estimate.
         digits = int(np.clip(np.log10(abs(estimate) / se + 1) + 3, 5, 15)) if se > 0 else 5
         if j in solution.held:
@@ -92,8 +93,8 @@ def _notes(solution: Solution, method: str) -> list[str]:
     notes = [f"Standard errors: {errors}. Intervals: {method}."]
     if solution.clusters is not None:
         notes.append("t and the intervals use the jackknife, leaving out each cluster in turn.")
-    if lone := solution.lone_names:
-        subject = listing(lone) if len(lone) < 4 else f"{len(lone)} coefficients"
+    if names := solution.covariance.names_on_one_cluster:
+        subject = listing(names) if len(names) < 4 else f"{len(names)} coefficients"
         notes += describe_one_cluster(subject).splitlines()
     return notes + solution.maximum.note.splitlines()
 
@@ -101,8 +102,8 @@ def _notes(solution: Solution, method: str) -> list[str]:
 def _quick_intervals(solution: Solution) -> tuple[str, Array, Array]:
     """Return the default intervals, but spare the many refits of a profile if Wald's will serve."""
     try:
-        method = solution.choose_method(None, intervals.METHODS)
-        if method == "profile" and not (solution.needs_profile or solution.on_boundary.any()):
+        method = choose_method(solution, None, intervals.METHODS)
+        if method == "profile" and not (needs_profile(solution) or solution.on_boundary.any()):
             label = "Wald (confint() gives profile intervals)"
             return label, *intervals.limits(solution, 0.025, "wald")
         with warnings.catch_warnings(action="ignore"):  # the table's own note tells of other peaks

@@ -36,7 +36,7 @@ def split_formula(formula: str, data: pd.DataFrame) -> tuple[Column, str]:
         )
     if (name := left.strip().strip("`")) in data or name.isidentifier():
         return read_column(column_of(data, name), name), right
-    outcome = Formula(f"0 + I({left.strip()})", data)  # on this side, a − b is arithmetic
+    outcome = FormulaRegressors(f"0 + I({left.strip()})", data)  # on this side, a − b is arithmetic
     if len(outcome.names) != 1:
         raise ValueError(f"The left side of {formula!r} must be one column of numbers.")
     return read_column(pd.Series(outcome.X[:, 0], data.index), left.strip()), right
@@ -69,10 +69,10 @@ def read_formula(right: str, data: pd.DataFrame, intercept: bool = True) -> Regr
         if all(values.dtype.kind in "fiu" for values in given.values()):
             columns = [read_column(given[name], name, LARGEST_REGRESSOR) for name in names]
             return Regressors(columns, len(data), intercept and first != "0")
-    return Formula(right if intercept else f"{right} - 1", data)
+    return FormulaRegressors(right if intercept else f"{right} - 1", data)
 
 
-class Formula(Regressors):
+class FormulaRegressors(Regressors):
     """Regressors that formulaic makes, and can make again."""
 
     def __init__(self, formula: str, data: pd.DataFrame) -> None:

@@ -17,7 +17,7 @@ def read_null(null: Any, names: Sequence[str], bounds: Bounds) -> tuple[Array, A
     parts = null if isinstance(null, list | tuple) else [null]
     if all(isinstance(part, str) for part in parts):
         null = ", ".join(_dummies_of(part, names) or part for part in parts)
-        rows = _read_equations(null, names) if null.strip() else np.empty((0, len(names) + 1))
+        rows = _read_restrictions(null, names) if null.strip() else np.empty((0, len(names) + 1))
         R, r = rows[:, :-1], -rows[:, -1]
     else:
         held = read_parameters(null, names, bounds)
@@ -39,7 +39,7 @@ def _dummies_of(term: str, names: Sequence[str]) -> str:
     return ", ".join(dummies)
 
 
-def _read_equations(null: str, names: Sequence[str]) -> Array:
+def _read_restrictions(null: str, names: Sequence[str]) -> Array:
     """Return a row for each equation: the parameters' multipliers, and then the constant."""
     # A name such as C(job)[T.sales, retail] is no Python, so each becomes _0, _1, ...
     places = {spelling: j for j, name in enumerate(names) for spelling in spellings(name)}

@@ -91,7 +91,7 @@ def verify(
     return kept
 
 
-def _plain(label: Any) -> str:
+def _normalised(label: Any) -> str:
     """Spell a name or a category in one way, so that 1.0 is "1" and " Young child" young_child."""
     if isinstance(label, float | np.floating) and label.is_integer():
         label = int(label)
@@ -100,11 +100,11 @@ def _plain(label: Any) -> str:
 
 def _find(data: pd.DataFrame, name: str) -> pd.Series:
     # pandas calls the second of two columns with one name "wage.1".
-    pattern = re.escape(_plain(name)) + r"(_?\.1)?"
-    matches = [i for i, column in enumerate(data) if re.fullmatch(pattern, _plain(column))]
+    pattern = re.escape(_normalised(name)) + r"(_?\.1)?"
+    matches = [i for i, column in enumerate(data) if re.fullmatch(pattern, _normalised(column))]
     if len(matches) > 1:
         raise ValueError(f"{name!r} could be {listing(data.columns[matches])}. Drop or rename one.")
-    if not matches or _plain(data.columns[matches[0]]) != _plain(name):
+    if not matches or _normalised(data.columns[matches[0]]) != _normalised(name):
         raise ValueError(
             f"There is no column {name!r} among {listing(data.columns[:20])}.\n"
             "If those are not the file's columns, check sep, skiprows and encoding."
@@ -157,7 +157,9 @@ def _advice(entries: pd.Series, value: Any) -> str:
 
 
 def _categories(entries: pd.Series, name: str, kinds: Any) -> pd.Categorical:
-    spelt = pd.Series([None if pd.isna(v) else _plain(v) or None for v in entries], dtype=object)
+    spelt = pd.Series(
+        [None if pd.isna(v) else _normalised(v) or None for v in entries], dtype=object
+    )
     if isinstance(kinds, int | np.integer):
         if spelt.nunique() != kinds:
             raise ValueError(
@@ -168,8 +170,8 @@ def _categories(entries: pd.Series, name: str, kinds: Any) -> pd.Categorical:
     if isinstance(kinds, str) or not isinstance(kinds, Sequence):
         raise ValueError(f'List the categories of {name!r} in order, as in ["no", "yes"].')
     spellings = [kind if isinstance(kind, tuple | list) else (kind,) for kind in kinds]
-    meaning = {_plain(spelling): kind[0] for kind in spellings for spelling in kind}
-    if len(meaning) < sum(len(set(map(_plain, kind))) for kind in spellings):
+    meaning = {_normalised(spelling): kind[0] for kind in spellings for spelling in kind}
+    if len(meaning) < sum(len(set(map(_normalised, kind))) for kind in spellings):
         raise ValueError(f"Two categories of {name!r} differ at most in capitals or spaces.")
     Column(name, entries.to_numpy(object), entries.index).refuse(
         (spelt.notna() & ~spelt.isin(list(meaning))).to_numpy(),

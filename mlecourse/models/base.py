@@ -1,7 +1,9 @@
 """What every model is: a likelihood that can be evaluated, maximised and differentiated.
 
-A model supplies `evaluate`, `maximise` and `expand`. Standard errors, intervals and tests follow
-from those three, and are worked out in `mlecourse.inference`.
+A model supplies `evaluate`, `maximise` and `derivatives`. Standard errors, intervals and tests
+follow from those three, and are worked out in `mlecourse.inference`. Three records pass between the
+two: a `Maximum` is a point and its log-likelihood, `Derivatives` are the scores and the information
+at a point, and a `Solution` is a model together with its maximum, which `Fit` presents to the user.
 """
 
 from collections.abc import Mapping
@@ -12,12 +14,12 @@ import pandas as pd
 
 from mlecourse.common import Array, Held
 from mlecourse.inference.fit import Fit
-from mlecourse.inference.solution import Correction, Solution
+from mlecourse.inference.solution import Solution
 from mlecourse.inputs.categories import read_clusters
 from mlecourse.inputs.columns import Column
 from mlecourse.inputs.options import Bounds, over_grid, read_choice, read_parameters
 from mlecourse.numerics.design import Equation
-from mlecourse.numerics.maximum import Expansion, Maximum
+from mlecourse.numerics.maximum import Derivatives, Maximum
 
 
 class Likelihood:
@@ -34,7 +36,8 @@ class Likelihood:
     exposure: Column | None = None  # what a Poisson regression's mean is multiplied by
     equations: Mapping[str, Equation] | None = None  # a regression's indices xᵀβ, by name
     covariances: tuple[str, ...] = ("hessian", "opg", "sandwich", "cluster")  # the default first
-    is_exact = False  # whether it has `exact_interval` and `exact_test`
+    exact: type | None = None  # what works out exact intervals and tests, if there are any
+    is_least_squares = False
     knows_expected_information = True
 
     def loglik(self, /, **params: Any) -> Any:
@@ -108,8 +111,7 @@ class Likelihood:
         local = read_choice(search, "search", ("wide", "local")) == "local"
         return Fit(Solution(self, held, cov, clusters, local))
 
-    # The rest is called by the package, with arguments that it has checked. Parameters are then
-    # a vector theta, and `held` gives the values of the fixed ones by position.
+    # The rest is called by the package, with arguments that it has checked.
 
     def evaluate(self, theta: Array) -> Array:
         """Return the log-likelihood at theta."""
@@ -119,7 +121,7 @@ class Likelihood:
         """Return the maximum over the parameters not held."""
         raise NotImplementedError
 
-    def expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
+    def derivatives(self, theta: Array, free: list[int], expected: bool = False) -> Derivatives:
         """Return the derivatives at theta, with the expected information if asked and known."""
         raise NotImplementedError
 
@@ -140,11 +142,7 @@ class Likelihood:
         low, high = np.transpose(self.bounds)
         return bool(((low <= theta) & (theta <= high)).all())
 
-    def correction(self, solution: Solution) -> Correction:
-        """Return the small-sample correction that goes with the solution's covariance."""
-        return Correction()
-
-    def summaries(self, solution: Solution) -> dict[str, float]:
+    def summaries(self, maximum: Maximum, free: list[int]) -> dict[str, float]:
         """Return measures of fit, by the names that `Fit` gives them."""
         return {}
 

@@ -47,12 +47,11 @@ class Bernoulli(OneSample):
     def information(self, p: Array) -> Array:
         return self.nobs / (p * (1 - p))
 
-    def exact_limits(self, tail: float) -> tuple[Array, Array]:
+    def exact_limits(self, S: Array, tail: float) -> tuple[Array, Array]:
         n = self.nobs
-        return (
-            self.for_each_total(lambda S: np.where(S > 0, betaincinv(S, n - S + 1, tail), 0)),
-            self.for_each_total(lambda S: np.where(n > S, betainccinv(S + 1, n - S, tail), 1)),
-        )
+        low = np.where(S > 0, betaincinv(S, n - S + 1, tail), 0)
+        high = np.where(n > S, betainccinv(S + 1, n - S, tail), 1)
+        return low, high
 
     def tail_probabilities(self, p: float) -> tuple[float, float]:
         n, S = self.nobs, self.total  # S is binomial

@@ -17,7 +17,7 @@ from mlecourse.inputs.options import read_parameters
 from mlecourse.models.base import Likelihood
 from mlecourse.numerics.design import factor_equations
 from mlecourse.numerics.fitting import maximise, maximise_with_fixed
-from mlecourse.numerics.maximum import Expansion, Maximum
+from mlecourse.numerics.maximum import Derivatives, Maximum
 from mlecourse.numerics.numerical import NumericalLikelihood
 from mlecourse.numerics.space import Space
 
@@ -130,8 +130,8 @@ class Model(Likelihood):
             return maximise_with_fixed(self._numerical, held, local, self._unrestricted)
         return maximise(self._numerical, held, local)
 
-    def expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
-        return self._numerical.expand(theta, free)
+    def derivatives(self, theta: Array, free: list[int], expected: bool = False) -> Derivatives:
+        return self._numerical.derivatives(theta, free)
 
     def restricted(self, solution: Solution, held: Held) -> Maximum:
         return solution.maximum.restricted_fits.over_grid(held, solution.predicted_maximum(held))

@@ -82,7 +82,7 @@ class Exponential(OneSample):
         return Study(template, params, reps, rng)
 
     def _allow_censoring(self) -> None:
-        self.title, self.is_exact = "Exponential model with censoring", False
+        self.title, self.exact = "Exponential model with censoring", None
 
     def observe(self, x: Array, observed: Array | None = None) -> Self:
         self.observed = np.ones(x.shape, bool) if observed is None else observed
@@ -101,9 +101,9 @@ class Exponential(OneSample):
     def information(self, rate: Array) -> Array:
         return self.events / rate**2
 
-    def exact_limits(self, tail: float) -> tuple[Array, Array]:
+    def exact_limits(self, S: Array, tail: float) -> tuple[Array, Array]:
         # 2θS is chi-squared with 2n degrees of freedom; that is, θS is gamma with shape n.
-        n, S = self.nobs, self.total
+        n = self.nobs
         return gammaincinv(n, tail) / S, gammainccinv(n, tail) / S
 
     def tail_probabilities(self, rate: float) -> tuple[float, float]:

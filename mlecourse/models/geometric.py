@@ -64,13 +64,10 @@ class Geometric(OneSample):
     def information(self, theta: Array) -> Array:
         return self.nobs / (theta * (1 - theta) ** 2)
 
-    def exact_limits(self, tail: float) -> tuple[Array, Array]:
+    def exact_limits(self, S: Array, tail: float) -> tuple[Array, Array]:
         # S is negative binomial, and its tail probabilities are those of a beta distribution.
         n = self.nobs
-        return (
-            self.for_each_total(lambda S: np.where(S > 0, betaincinv(S, n, tail), 0)),
-            self.for_each_total(lambda S: betainccinv(S + 1, n, tail)),
-        )
+        return np.where(S > 0, betaincinv(S, n, tail), 0), betainccinv(S + 1, n, tail)
 
     def tail_probabilities(self, theta: float) -> tuple[float, float]:
         n, S = self.nobs, self.total

@@ -30,14 +30,14 @@ class Logit(GeneralisedLinear):
         q = 2 * y - 1  # F is symmetric, so either outcome has probability F(q xᵀβ)
         return log_expit(q * index)
 
-    def derivatives(self, y: Array, index: Array) -> tuple[Array, Array]:
+    def slope_and_curvature(self, y: Array, index: Array) -> tuple[Array, Array]:
         odds = np.exp(np.minimum(index, 700))  # any more would overflow
         p, not_p = odds / (1 + odds), 1 / (1 + odds)
         slope = y * not_p - (1 - y) * p  # y − p, without a subtraction that would round
         curvature = p * not_p
         return slope, curvature
 
-    def check(self, outcome: Column) -> None:
+    def require_possible(self, outcome: Column) -> None:
         outcome.require_binary()
 
     def first_guess(self) -> Array:

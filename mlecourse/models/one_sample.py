@@ -2,31 +2,30 @@
 
 from collections.abc import Callable, Mapping
 from copy import copy
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from mlecourse.common import Array, Held
-from mlecourse.inference.hypotheses import TestResult, equal_tails_test
-from mlecourse.inference.solution import Solution
+from mlecourse.inference.exact import ExactForSum
 from mlecourse.inference.study import Study
 from mlecourse.inputs.options import read_count
 from mlecourse.models.base import Likelihood
-from mlecourse.numerics.maximum import Expansion, Maximum
+from mlecourse.numerics.closed_forms import one_sample_derivatives
+from mlecourse.numerics.maximum import Derivatives, Maximum
 
 
 class OneSample(Likelihood):
     """An i.i.d. sample x whose likelihood depends on its size n and its sum S."""
 
-    is_exact = True
+    exact: type | None = ExactForSum
 
     # The formulas that each model supplies, as methods.
     log_likelihood: Callable[..., Array]
     scores: Callable[..., Array]  # the derivative of each observation's log density
     estimate: Callable[..., Array]  # the solution of the first-order condition
     information: Callable[..., Array]  # at the estimate, minus the second derivative
-    exact_limits: Callable[..., Any]  # which leave a given tail on each side of S
+    exact_limits: Callable[..., Any]  # the values at which a sum S lies in a given tail
     tail_probabilities: Callable[..., Any]  # of a sum that is at most S, and at least S
     sample: Callable[..., Array]  # random draws
 
@@ -63,29 +62,17 @@ class OneSample(Likelihood):
         value = np.asarray(held[0] if held else self.estimate())
         return Maximum(value[..., None], self.log_likelihood(value))
 
-    def expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
-        information = self.information(theta[..., 0])[..., None, None]
-        scores, rows = partial(self._score_column, theta), partial(self._equal_shares, information)
-        return Expansion(np.eye(1), information, scores, rows)
+    def derivatives(self, theta: Array, free: list[int], expected: bool = False) -> Derivatives:
+        return one_sample_derivatives(self, theta, free)
 
-    def _score_column(self, theta: Array) -> Array:
-        return self.scores(theta)[..., None]
-
-    def _equal_shares(self, information: Array) -> tuple[Array, Array]:
-        root = np.full((self.nobs, 1, 1), np.sqrt(information / self.nobs))
-        return root, root
-
-    def exact_interval(self, solution: Solution, tail: float) -> tuple[Array, Array]:
-        low, high = self.exact_limits(tail)
-        return low[..., None], high[..., None]
-
-    def exact_test(self, solution: Solution, R: Array, r: Array) -> TestResult:
-        return equal_tails_test(float(self.total), None, *self.tail_probabilities((r / R).item()))
+    # The rest serves simulations and the bootstrap.
 
     def draw(self, theta: Array, reps: int, rng: np.random.Generator) -> Self:
+        """Return the same model on a stack of simulated samples."""
         return copy(self).observe(self.sample(theta[0], (reps, self.nobs), rng).astype(float))
 
     def replicate(self, index: int) -> Self:
+        """Return the same model on one sample of a stack."""
         return copy(self).observe(self.x[index])
 
     def refit(self, frequencies: Array, held: Held, near: Array) -> Array:
@@ -95,8 +82,3 @@ class OneSample(Likelihood):
         """Count each observation this many times."""
         self.nobs, self.total = frequencies.sum(axis=-1), frequencies @ self.x
         return self
-
-    def for_each_total(self, limit: Callable[[Array], Array]) -> Array:
-        """Return limit(S). Quantiles are slow, and simulated counts share a few values of S."""
-        distinct, position = np.unique(self.total, return_inverse=True)
-        return np.asarray(limit(distinct)[position]).reshape(np.shape(self.total))

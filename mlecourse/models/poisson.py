@@ -46,11 +46,10 @@ class Poisson(OneSample):
     def information(self, mean: Array) -> Array:
         return self.nobs / mean
 
-    def exact_limits(self, tail: float) -> tuple[Array, Array]:
+    def exact_limits(self, S: Array, tail: float) -> tuple[Array, Array]:
         # A gamma quantile with shape S is half the chi-squared one with 2S degrees of freedom.
-        low = self.for_each_total(lambda S: np.where(S > 0, gammaincinv(S, tail), 0))
-        high = self.for_each_total(lambda S: gammainccinv(S + 1, tail))
-        return low / self.nobs, high / self.nobs
+        n = self.nobs
+        return np.where(S > 0, gammaincinv(S, tail), 0) / n, gammainccinv(S + 1, tail) / n
 
     def tail_probabilities(self, mean: float) -> tuple[float, float]:
         n, S = self.nobs, self.total  # S is Poisson with n times the mean

@@ -52,11 +52,11 @@ class PoissonRegression(GeneralisedLinear):
     def logpdf(self, y: Array, index: Array) -> Array:
         return y * index - np.exp(index) - log_factorial(y)
 
-    def derivatives(self, y: Array, index: Array) -> tuple[Array, Array]:
+    def slope_and_curvature(self, y: Array, index: Array) -> tuple[Array, Array]:
         mean = np.exp(index)
         return y - mean, mean  # the slope and the curvature
 
-    def check(self, outcome: Column) -> None:
+    def require_possible(self, outcome: Column) -> None:
         outcome.require_counts()
 
     def first_guess(self) -> Array:

@@ -30,7 +30,7 @@ class Probit(GeneralisedLinear):
         q = 2 * y - 1  # Φ is symmetric, so either outcome has probability Φ(z), where z = q xᵀβ
         return log_ndtr(q * index)
 
-    def derivatives(self, y: Array, index: Array) -> tuple[Array, Array]:
+    def slope_and_curvature(self, y: Array, index: Array) -> tuple[Array, Array]:
         q = 2 * y - 1
         r, r_plus_z = _inverse_mills(q * index)
         slope = q * r
@@ -40,7 +40,7 @@ class Probit(GeneralisedLinear):
     def expected_curvature(self, index: Array) -> Array:
         return _inverse_mills(index)[0] * _inverse_mills(-index)[0]  # φ²/(Φ(1 − Φ))
 
-    def check(self, outcome: Column) -> None:
+    def require_possible(self, outcome: Column) -> None:
         outcome.require_binary()
 
     def first_guess(self) -> Array:

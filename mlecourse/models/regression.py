@@ -16,7 +16,7 @@ from mlecourse.inputs.regressors import Regressors
 from mlecourse.models.base import Likelihood
 from mlecourse.numerics.concave import ConcaveLikelihood
 from mlecourse.numerics.design import Design, Equation
-from mlecourse.numerics.maximum import Expansion, Maximum
+from mlecourse.numerics.maximum import Derivatives, Maximum
 
 
 class Regression(Likelihood):
@@ -68,7 +68,7 @@ class Regression(Likelihood):
 
     def set_up(self, read: RegressionData) -> None:
         """Name the parameters and keep the data."""
-        self.check(read.outcome)
+        self.require_possible(read.outcome)
         self.outcome, self.title = read.outcome.name, f"{self.kind} of {read.outcome.name}"
         self.names = (*read.regressors.names, *self.other_parameters)
         require_distinct(self.names)
@@ -86,7 +86,7 @@ class Regression(Likelihood):
         }
         self.nobs = len(regressors.X) if self.weights is None else int(self.weights.sum())
 
-    def check(self, outcome: Column) -> None:
+    def require_possible(self, outcome: Column) -> None:
         """Refuse an outcome that the model cannot produce."""
 
     def observe(self, y: Array) -> Self:
@@ -118,7 +118,7 @@ class GeneralisedLinear(Regression):
 
     # The formulas that each model supplies, as methods.
     logpdf: Callable[..., Array]  # of each y, given its index
-    derivatives: Callable[..., Any]  # its slope in the index, and minus its second derivative
+    slope_and_curvature: Callable[..., Any]  # its derivative in the index, and minus its second
     first_guess: Callable[..., Array]  # at each xᵀβ
     sample: Callable[..., Array]  # random outcomes with given means
 
@@ -126,7 +126,7 @@ class GeneralisedLinear(Regression):
 
     def expected_curvature(self, index: Array) -> Array:
         """Return the mean of the curvature, which in most models does not depend on y."""
-        return self.derivatives(0, index)[1]
+        return self.slope_and_curvature(0, index)[1]
 
     def evaluate(self, theta: Array) -> Array:
         return ConcaveLikelihood(self).loglik(self.design.X, theta)
@@ -138,15 +138,15 @@ class GeneralisedLinear(Regression):
         start = solution.predicted_maximum(held)
         return ConcaveLikelihood(self).maximise(solution.held | held, start, flat_ok=True)
 
-    def expand(self, theta: Array, free: list[int], expected: bool = False) -> Expansion:
-        return ConcaveLikelihood(self).expand(theta, free, expected)
+    def derivatives(self, theta: Array, free: list[int], expected: bool = False) -> Derivatives:
+        return ConcaveLikelihood(self).derivatives(theta, free, expected)
 
-    def summaries(self, solution: Solution) -> dict[str, float]:
+    def summaries(self, maximum: Maximum, free: list[int]) -> dict[str, float]:
         null = copy(self)
         null.start = None
         null._set_regressors(Regressors([], self.rows, intercept=True))
         try:
-            return {"pseudo_r2": float(1 - solution.loglik / Solution(null, {}).loglik)}
+            return {"pseudo_r2": float(1 - maximum.loglik / Solution(null, {}).loglik)}
         except NoMaximumError:
             return {}
 

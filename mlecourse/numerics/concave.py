@@ -10,7 +10,7 @@ import numpy as np
 
 from mlecourse.common import Array, Held, NoMaximumError, blocks
 from mlecourse.numerics.design import Design
-from mlecourse.numerics.maximum import Expansion, Maximum
+from mlecourse.numerics.maximum import Derivatives, Maximum
 from mlecourse.numerics.newton import newton
 
 _CACHE = 2**14  # numbers that a temporary array can hold and still stay in the processor's cache
@@ -48,11 +48,13 @@ class ConcaveLikelihood:
             loglik[some] += self._counted(self.model.logpdf(y, index), rows).sum(axis=1)
         return np.where(np.isnan(loglik), -np.inf, loglik).reshape(coefficients.shape[:-1])
 
-    def _derivatives(self, Q: Array, points: Array, replicates: Array) -> tuple[Array, Array]:
+    def _score_and_information(
+        self, Q: Array, points: Array, replicates: Array
+    ) -> tuple[Array, Array]:
         """Return the score and the information at coefficients of Q."""
         score, information = np.zeros(points.shape), np.zeros((*points.shape, Q.shape[1]))
         for some, rows, y, index in self._pieces(Q, points, replicates):
-            slope, curvature = self.model.derivatives(y, index)
+            slope, curvature = self.model.slope_and_curvature(y, index)
             score[some] += self._counted(slope, rows) @ Q[rows]
             information[some] += _outer_sums(Q[rows], self._counted(curvature, rows))
         return score, information
@@ -88,12 +90,12 @@ class ConcaveLikelihood:
 
         def restricted(points: Array, which: Array) -> tuple[Array, Array]:
             bases = np.broadcast_to(base, (*shape, len(N))).reshape(-1, len(N))[which]
-            score, information = self._derivatives(design.Q, bases + points @ N.T, which)
+            score, information = self._score_and_information(design.Q, bases + points @ N.T, which)
             return score @ N, N.T @ information @ N
 
-        derivatives = restricted if held else partial(self._derivatives, design.Q)
+        evaluate = restricted if held else partial(self._score_and_information, design.Q)
         metric = None if design is self.design else self.design.R[:, free] @ T
-        points, information = newton(derivatives, start.reshape(-1, k), self.model.nobs, metric)
+        points, information = newton(evaluate, start.reshape(-1, k), self.model.nobs, metric)
 
         points, information = points.reshape(start.shape), information.reshape(*shape, k, k)
         # With curvatures this unequal, the smallest would be lost in the rounding of the largest.
@@ -101,8 +103,8 @@ class ConcaveLikelihood:
         sound = curvatures[..., 0] > 1e-7 * curvatures[..., -1]
         theta = fixed + np.zeros((*shape, 1))
         theta[..., free] = points @ T.T
-        expansion = Expansion(T, information, *self._by_row(design, N, theta))
-        return Maximum(theta, self.loglik(design.Q, base + points @ N.T), expansion), sound
+        derivatives = Derivatives(T, information, *self._by_row(design, N, theta))
+        return Maximum(theta, self.loglik(design.Q, base + points @ N.T), derivatives), sound
 
     def _first_guess(self) -> Array:
         """Return a start, as coefficients of Q."""
@@ -114,7 +116,7 @@ class ConcaveLikelihood:
         # Simulated samples take a step of Fisher scoring from the truth. That is cheap, since they
         # share its information, and each row's slope is linear in y.
         index = self.index(model.start)
-        at_0, at_1 = (model.derivatives(y, index)[0] for y in (0, 1))
+        at_0, at_1 = (model.slope_and_curvature(y, index)[0] for y in (0, 1))
         score = at_0 @ design.Q + self.y @ ((at_1 - at_0)[:, None] * design.Q)
         information = _outer_sums(design.Q, model.expected_curvature(index)[None])[0]
         step = score @ np.linalg.pinv(information)
@@ -133,7 +135,9 @@ class ConcaveLikelihood:
         starts = np.array([stalled, self._start_by_doubling(held) if held else stalled])
         theta = starts[self.loglik(design.X, starts).argmax()]
         for _ in range(5):
-            slope, curvature = map(self._counted, self.model.derivatives(self.y, self.index(theta)))
+            slope, curvature = map(
+                self._counted, self.model.slope_and_curvature(self.y, self.index(theta))
+            )
             # A peak can be flat to the last digit. Its value is then known, though not its place.
             rounding = 1e-9 * np.abs(slope) @ np.abs(X) + 1e-30 * design.lengths[free]
             if flat_ok and (np.abs(slope @ X) <= rounding).all():
@@ -158,28 +162,28 @@ class ConcaveLikelihood:
         assert theta is not None
         return theta
 
-    def expand(self, theta: Array, free: list[int], expected: bool) -> Expansion:
+    def derivatives(self, theta: Array, free: list[int], expected: bool) -> Derivatives:
         """Return the derivatives, along axes that make the information the identity."""
         index = self.index(theta)
         if expected:
             curvature = self.model.expected_curvature(index)
         else:
-            _, curvature = self.model.derivatives(self.y, index)
+            _, curvature = self.model.slope_and_curvature(self.y, index)
         design = self.design.reweighted(self._counted(curvature) + 1e-200)
         N, T = design.restrict(free)
-        return Expansion(T, np.eye(len(free)), *self._by_row(design, N, theta))
+        return Derivatives(T, np.eye(len(free)), *self._by_row(design, N, theta))
 
     def _by_row(self, design: Design, N: Array, theta: Array) -> tuple[Any, Any]:
         """Return functions that give each row's score, and its information."""
         return partial(self._scores, design, N, theta), partial(self._roots, design, N, theta)
 
     def _scores(self, design: Design, N: Array, theta: Array) -> Array:
-        slope, _ = self.model.derivatives(self.y, self.index(theta))
-        return design.basis(N) * slope[:, None]
+        slope, _ = self.model.slope_and_curvature(self.y, self.index(theta))
+        return design.orthonormal(N) * slope[:, None]
 
     def _roots(self, design: Design, N: Array, theta: Array) -> tuple[Array, Array]:
-        _, curvature = self.model.derivatives(self.y, self.index(theta))
-        root = (design.basis(N) * np.sqrt(curvature)[:, None])[:, None]
+        _, curvature = self.model.slope_and_curvature(self.y, self.index(theta))
+        root = (design.orthonormal(N) * np.sqrt(curvature)[:, None])[:, None]
         return root, root
 
 
@@ -193,12 +197,12 @@ def _outer_sums(x: Array, weights: Array) -> Array:
 
 def _overwrite(stack: Maximum, i: Any, one: Maximum | None) -> None:
     """Replace one member of a stack of searches, with NaN if it has no maximum."""
-    every = stack.expansion
+    every = stack.derivatives
     assert every is not None
     stack.theta[i], stack.loglik[i] = (one.theta, one.loglik) if one else (np.nan, np.nan)
-    if one is None or one.expansion is None:
+    if one is None or one.derivatives is None:
         every.information[i] = np.nan
         return
     if every.axes.shape != every.information.shape:  # until now, all have shared one set
         every.axes = np.broadcast_to(every.axes, every.information.shape).copy()
-    every.axes[i], every.information[i] = one.expansion.axes, one.expansion.information
+    every.axes[i], every.information[i] = one.derivatives.axes, one.derivatives.information

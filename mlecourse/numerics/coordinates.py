@@ -11,7 +11,7 @@ from mlecourse.common import Array, Held
 from mlecourse.inputs.logpdf import LogDensity
 from mlecourse.numerics.design import Equation
 from mlecourse.numerics.differences import Differences, RowDifferences
-from mlecourse.numerics.maximum import Expansion
+from mlecourse.numerics.maximum import Derivatives
 from mlecourse.numerics.objective import Objective
 from mlecourse.numerics.space import Space
 
@@ -53,7 +53,7 @@ class Reparametrised(Objective):
                 place = slice(len(rotated), len(rotated) + len(columns))
                 self._rotation[place, place] = scale * T
                 rotated += [first + j for j in columns]
-                bases.append(design.basis(N))
+                bases.append(design.orthonormal(N))
         others = [j for j in range(len(self._theta)) if j not in held and j not in rotated]
         self.order = np.array(rotated + others, dtype=int)  # the parameter behind each coordinate
         self._places = {j: i for i, j in enumerate(rotated + others)}
@@ -108,7 +108,7 @@ class Reparametrised(Objective):
         Objective.__init__(part, bases, self.scale, self.bounds)
         return part
 
-    def expansion(self, point: Array, local: Differences) -> Expansion:
+    def derivatives(self, point: Array, local: Differences) -> Derivatives:
         """Return derivatives that were taken at a point, as those in the parameters themselves."""
         theta, slopes = self.theta(point), np.eye(len(point))
         for j, limits in self._limits.items():
@@ -126,7 +126,7 @@ class Reparametrised(Objective):
             steps, mixing = local.short_steps, np.linalg.solve(local.short_steps.T, steps.T)
         at = np.append(point[:end], theta[self.order[end:]]), steps @ slopes.T, mixing
         by_row = partial(plain._scores, *at), partial(plain._row_information, *at)
-        return Expansion(axes, local.information, *by_row)
+        return Derivatives(axes, local.information, *by_row)
 
     def _scores(self, point: Array, steps: Array, mixing: Array) -> Array:
         self.density.require_same_data()

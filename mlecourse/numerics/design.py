@@ -53,7 +53,7 @@ class Design:
         N, R = np.linalg.qr(self.R[:, free])
         return N, _invert(R)
 
-    def basis(self, N: Array) -> Array:
+    def orthonormal(self, N: Array) -> Array:
         """Return QN, for an N from `restrict`, stored by columns as Q is."""
         return self.Q if N.shape[1] == len(N) else (N.T @ self.Q.T).T
 

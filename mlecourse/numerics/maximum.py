@@ -10,8 +10,8 @@ from mlecourse.common import Array
 
 
 @dataclass
-class Expansion:
-    """The derivatives of a log-likelihood at a point.
+class Derivatives:
+    """The scores and the information (minus the Hessian) of a log-likelihood at a point.
 
     They are taken along axes that the model chooses to keep the matrices well conditioned: a step
     u along the axes moves the free parameters by `axes @ u`.
@@ -30,7 +30,7 @@ class Maximum:
 
     theta: Array
     loglik: Array
-    expansion: Expansion | None = None
+    derivatives: Derivatives | None = None
     other_peaks: list["Maximum"] = field(default_factory=list)  # highest first
     note: str = ""  # what a search for other peaks found
     pressed: list[int] = field(default_factory=list)  # parameters that a search left on a limit
@@ -38,8 +38,8 @@ class Maximum:
 
     def factor(self, free: list[int]) -> Array:
         """Return a root of the Hessian's covariance at one maximum, with zero rows where held."""
-        assert self.expansion is not None
-        root = self.expansion.axes @ inverse_root(self.expansion.information)
+        assert self.derivatives is not None
+        root = self.derivatives.axes @ inverse_root(self.derivatives.information)
         factor = np.zeros((len(self.theta), root.shape[1]))
         factor[free] = root
         return factor

@@ -7,11 +7,11 @@ import numpy as np
 from mlecourse.common import Array
 
 # Given points and the replicates they belong to: the scores and the informations.
-Derivatives = Callable[[Array, Array], tuple[Array, Array]]
+ScoreAndInformation = Callable[[Array, Array], tuple[Array, Array]]
 
 
 def newton(
-    derivatives: Derivatives, start: Array, nobs: int, metric: Array | None = None
+    evaluate: ScoreAndInformation, start: Array, nobs: int, metric: Array | None = None
 ) -> tuple[Array, Array]:
     """Iterate from each start. Return the points and their informations.
 
@@ -30,7 +30,7 @@ def newton(
         return np.vecdot(u, u)
 
     for _ in range(60 if metric is None else 300):
-        score, information = derivatives(trial, active)
+        score, information = evaluate(trial, active)
         step = _solve(information, score)
         rise = np.abs(np.vecdot(score, step))  # twice what a quadratic has left to gain
         # A concave function that still climbs at the trial has climbed all the way there. A trial

@@ -13,7 +13,7 @@ from mlecourse.numerics.coordinates import Reparametrised, weighted
 from mlecourse.numerics.design import Equation, factor_equations
 from mlecourse.numerics.differences import Differences, differentiate
 from mlecourse.numerics.failure import describe_failure
-from mlecourse.numerics.maximum import Expansion, Maximum
+from mlecourse.numerics.maximum import Derivatives, Maximum
 from mlecourse.numerics.objective import Function
 from mlecourse.numerics.ridge import extrapolate
 from mlecourse.numerics.search import search
@@ -97,8 +97,8 @@ class NumericalLikelihood:
         local = self.require_maximum(f, found)
         theta = f.theta(found.pressed_to(math.inf))
         theta[list(held)] = list(held.values())
-        expansion, pressed = f.expansion(found.point, local), f.order[list(found.pressed)]
-        return Maximum(theta, np.array(found.loglik), expansion, pressed=pressed.tolist())
+        derivatives, pressed = f.derivatives(found.point, local), f.order[list(found.pressed)]
+        return Maximum(theta, np.array(found.loglik), derivatives, pressed=pressed.tolist())
 
     def refit(self, weights: Array, held: Held, near: Array) -> Array:
         """Return the estimate with the rows counted otherwise, on the same peak as `near`."""
@@ -122,7 +122,7 @@ class NumericalLikelihood:
         f, start = self.prepare(held, near)
         return self.maximum(f, search(f, start), held).theta
 
-    def expand(self, theta: Array, free: list[int]) -> Expansion:
+    def derivatives(self, theta: Array, free: list[int]) -> Derivatives:
         """Return the derivatives at any point, even on a bound."""
         unbounded = replace(self, space=Space([(-math.inf, math.inf)] * len(theta)))
         f = unbounded.holding({j: value for j, value in enumerate(theta) if j not in free})
@@ -130,4 +130,4 @@ class NumericalLikelihood:
         if not f.bases:
             # A second pass along the principal axes resolves parameters that are highly correlated.
             local = differentiate(f, point, local.principal[1].T @ local.steps)
-        return f.expansion(point, local)
+        return f.derivatives(point, local)

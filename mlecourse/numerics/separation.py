@@ -1,9 +1,9 @@
 """Find regressors that predict some outcomes perfectly, so that no maximum exists.
 
-Each row has a sign: +1 if the mean tends to its outcome as the index grows, −1 if it does as the
-index falls, and 0 if neither (a positive count). The likelihood has no maximum exactly when some
-direction d moves every row's index xᵀd the way of its sign, or not at all. Looking for d is a
-linear programme.
+A row's log density may rise for ever as its index moves to one side. That `rising_side` is +1 for a
+yes, −1 for a no or a count of zero, and 0 for a positive count, which has none. The likelihood has
+no maximum exactly when some direction d moves every row's index xᵀd to its rising side, or not at
+all. Looking for d is a linear programme.
 """
 
 from typing import Any
@@ -20,11 +20,11 @@ def refuse_separation(model: Any, free: list[int], stalled: Array) -> None:
     """Raise an error if there is such a direction. It names the columns to blame."""
     rows = slice(None) if model.weights is None else model.weights > 0
     X, y = model.design.X[:, free][rows], model.y[rows]
-    signs = np.select([y == model.mean(np.inf), y == model.mean(-np.inf)], [1, -1])
+    rising_side = np.select([y == model.mean(np.inf), y == model.mean(-np.inf)], [1, -1])
     intercept = model.design.intercept and 0 in free
     Z = _standardised(X, intercept)
     # The point where Newton's method stalled is often such a direction itself.
-    if not ((signs * (X @ stalled[free]) > 0).all() or _has_direction(Z, signs)):
+    if not ((rising_side * (X @ stalled[free]) > 0).all() or _has_direction(Z, rising_side)):
         return
     if (y == y[0]).all():
         raise NoMaximumError(
@@ -33,9 +33,9 @@ def refuse_separation(model: Any, free: list[int], stalled: Array) -> None:
             "A regression needs an outcome that varies."
         )
     # A simulation or a bootstrap has a start. It only counts its failures, and needs no names.
-    columns = _columns_to_blame(Z, signs, intercept) if model.start is None else []
+    columns = _columns_to_blame(Z, rising_side, intercept) if model.start is None else []
     power = f"single out rows in which {model.outcome!r} is always zero"
-    if (signs > 0).any():
+    if (rising_side > 0).any():
         power = f"predict {model.outcome!r} perfectly, in all rows or in some"
     raise NoMaximumError(
         f"Separation: {listing(model.names[free[j]] for j in columns)} can {power}, so the "
@@ -44,12 +44,12 @@ def refuse_separation(model: Any, free: list[int], stalled: Array) -> None:
     )
 
 
-def _columns_to_blame(Z: Array, signs: Array, intercept: bool) -> list[int]:
+def _columns_to_blame(Z: Array, rising_side: Array, intercept: bool) -> list[int]:
     """Return the columns that separate. The constant is never to blame for a y that varies."""
     always = [0] if intercept else []
 
     def separates(columns: list[int]) -> bool:
-        return bool(always + columns) and _has_direction(Z[:, always + columns], signs)
+        return bool(always + columns) and _has_direction(Z[:, always + columns], rising_side)
 
     suspects = list(range(intercept, Z.shape[1]))
     if alone := [j for j in suspects if separates([j])]:
@@ -70,11 +70,11 @@ def _standardised(X: Array, intercept: bool) -> Array:
     return Z
 
 
-def _has_direction(Z: Array, signs: Array) -> bool:
-    # Turn each row to face its sign and give it length 1.
+def _has_direction(Z: Array, rising_side: Array) -> bool:
+    # Turn each row to face its rising side and give it length 1.
     lengths = np.sqrt(np.vecdot(Z, Z))
-    Z = Z * (np.where(signs < 0, -1, 1) / np.where(lengths > 0, lengths, 1))[:, None]
-    pinned = signs == 0
+    Z = Z * (np.where(rising_side < 0, -1, 1) / np.where(lengths > 0, lengths, 1))[:, None]
+    pinned = rising_side == 0
     total_movement = (~pinned) @ Z
 
     # A few rows usually settle the matter. Add those that the answer offends, until none does.

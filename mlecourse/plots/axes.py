@@ -62,7 +62,7 @@ def legend_above(ax: Axes) -> None:
             return
 
 
-def plain(name: object) -> str:
+def escaped(name: object) -> str:
     """Return a name that matplotlib will not read as mathematics."""
     return str(name).replace("$", r"\$")
 

@@ -11,7 +11,7 @@ from mlecourse.common import Array
 from mlecourse.inference.fit import Fit
 from mlecourse.inputs.columns import read_column
 from mlecourse.inputs.options import read_count
-from mlecourse.plots.axes import axes, legend_above, plain, styled
+from mlecourse.plots.axes import axes, escaped, legend_above, styled
 from mlecourse.plots.style import BLACK, BLUE, GREEN, GREY, LIGHT_BLUE, ORANGE, PURPLE
 
 MOST_BARS = 200
@@ -109,7 +109,7 @@ def frequencies(
     if largest is not None:
         ticks = [int(tick) for tick in ax.get_xticks() if 0 <= tick < 0.93 * top]
         ax.set_xticks([*ticks, top], [*map(str, ticks), f"{top}+"])
-    ax.set(xlabel=plain(column.name), ylabel="number of observations")
+    ax.set(xlabel=escaped(column.name), ylabel="number of observations")
     legend_above(ax)
     return ax
 

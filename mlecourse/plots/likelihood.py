@@ -15,7 +15,7 @@ from mlecourse.inference.fit import Fit
 from mlecourse.inference.profile import crossing
 from mlecourse.inputs.columns import read_column
 from mlecourse.inputs.options import tail_probability
-from mlecourse.plots.axes import axes, choose, legend_above, percent, plain, styled
+from mlecourse.plots.axes import axes, choose, escaped, legend_above, percent, styled
 from mlecourse.plots.style import BLACK, BLUE, GREY, LIGHT_BLUE, ORANGE
 
 
@@ -157,7 +157,7 @@ def contour(
         ax.plot(x, y, color=BLUE, ls=dashes, label=f"{percent(level)} region")
     ax.plot(*fit.params[[first, second]], "o", color=ORANGE, label="estimate")
     others = "\n(other parameters profiled out)" if len(_free(fit)) > 2 else ""
-    ax.set(xlabel=plain(first) + others, ylabel=plain(second))
+    ax.set(xlabel=escaped(first) + others, ylabel=escaped(second))
     legend_above(ax)
     return ax
 
@@ -188,7 +188,7 @@ def _curve(fit: Fit, name: str, grid: Array, heights: Array, ax: Axes | None) ->
     ax.plot(grid, heights, color=BLUE)
     ax.axvline(estimate, color=BLACK, ls=":", lw=1)
     ax.plot(estimate, fit.loglik, "o", color=ORANGE, label=f"maximum at {estimate:.4g}")
-    ax.set_xlabel(plain(name))
+    ax.set_xlabel(escaped(name))
     ax.locator_params(axis="x", nbins=6)  # Small estimates have long labels.
     return ax
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from mlecourse.common import Array
 from mlecourse.inference.study import Study
 from mlecourse.inputs.options import read_count
-from mlecourse.plots.axes import axes, choose, legend_above, percent, plain, styled
+from mlecourse.plots.axes import axes, choose, escaped, legend_above, percent, styled
 from mlecourse.plots.style import BLACK, BLUE, LIGHT_BLUE, ORANGE
 
 BINS = 50
@@ -76,7 +76,7 @@ def intervals(
             clip_on=False,
             label=f"no interval, so miss: {absent.sum()}",
         )
-    ax.set(xlabel="sample", ylabel=f"{percent(level)} interval for {plain(name)}")
+    ax.set(xlabel="sample", ylabel=f"{percent(level)} interval for {escaped(name)}")
     ax.locator_params(axis="x", integer=True)
     legend_above(ax)
     return ax
@@ -116,7 +116,7 @@ def sampling(study: Study, name: str | None = None, *, ax: Axes | None = None) -
     unseen = {"off the scale": len(estimates) - counts.sum(), "with no maximum": study.failed}
     note = ", ".join(f"{number:,} {why}" for why, number in unseen.items() if number)
     note = f"\n(of {study.reps:,} samples, {note})" if note else ""
-    ax.set(xlabel=f"estimate of {plain(name)}{note}", ylabel="density")
+    ax.set(xlabel=f"estimate of {escaped(name)}{note}", ylabel="density")
     legend_above(ax)
     return ax
 

@@ -232,7 +232,7 @@ def test_derivatives_stay_right_in_the_tails(model, index):
     with mpmath.workdps(300 if model is mle.Logit else 40):
         value, slope, bend = (float(d) for d in mpmath.diffs(logpdf, index, 2))
     formulas, at = model([0, 1], [0, 1]), (np.ones(1), np.array([float(index)]))
-    found = [formulas.logpdf(*at), *formulas.derivatives(*at)]
+    found = [formulas.logpdf(*at), *formulas.slope_and_curvature(*at)]
     assert_allclose(np.ravel(found), [value, slope, -bend], rtol=1e-9, atol=1e-290)
 
 
