@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 
-def as_text(content: str) -> str:
+def notebook_as_text(content: str) -> str:
     """Each cell's source, under a line with its id and then its metadata."""
     try:
         cells = json.loads(content)["cells"]
@@ -23,4 +23,4 @@ def as_text(content: str) -> str:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(as_text(Path(sys.argv[1]).read_text("utf-8")).encode())
+    sys.stdout.buffer.write(notebook_as_text(Path(sys.argv[1]).read_text("utf-8")).encode())

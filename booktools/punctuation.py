@@ -1,13 +1,12 @@
 """Keep a formula and the punctuation after it on one line."""
 
-import re
 from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.transforms.post_transforms import SphinxPostTransform
 
-CLOSING = re.compile(r"[.,;:?!)’”%-]+")
+from mletutor.mathjax import CLOSING
 
 
 class TiePunctuationToFormulas(SphinxPostTransform):

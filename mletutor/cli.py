@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from mletutor.grading import Gradebook, Limits, Pages, grade, notices, printable, table
+from mletutor.grading import Gradebook, Pages, ResourceLimits, grade, notices, printable, table
 from mletutor.roster import as_issued, read_roster
 from mletutor.sheets import Sheet, assign, exam
 
@@ -83,7 +83,7 @@ def _grade(arguments: argparse.Namespace) -> int:
     graded = grade(
         arguments.paths,
         arguments.chapters,
-        Limits(seconds=arguments.timeout, megabytes=arguments.memory),
+        ResourceLimits(seconds=arguments.timeout, megabytes=arguments.memory),
         arguments.jobs,
         sheet=sheet,
         roster=roster,
@@ -173,14 +173,14 @@ def _parser() -> argparse.ArgumentParser:
         "--timeout",
         metavar="SECONDS",
         type=_positive,
-        default=Limits.seconds,
+        default=ResourceLimits.seconds,
         help="time that a cell or check may spend at work or asleep (default: %(default)g)",
     )
     option(
         "--memory",
         metavar="MB",
         type=_positive,
-        default=Limits.megabytes,
+        default=ResourceLimits.megabytes,
         help="memory that a cell may take; a notebook may hold twice this (default: %(default)g)",
     )
     option(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mletutor.tables import Table, read_table
+from mletutor.tables import Cells, Table, read_table
 
 # Plain headings, the most telling first. Canvas has "ID", and Moodle "Identifier" or "ID number".
 _IDS = (
@@ -21,8 +21,6 @@ _GIVEN_NAME = "(first|given|fore|christian|other)names?|first"
 _FAMILY_NAME = "(last|family|sur)names?|last"
 # Rows of Canvas's export that are not people.
 _NOT_STUDENTS = {"points possible", "student, test", "test student"}
-
-Cells = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -105,7 +103,7 @@ def read_roster(path: str | Path, report: Callable[[str], None] | None = None) -
     if not path.is_file():
         raise ValueError(f"There is no roster at '{path}'.")
     known = "|".join([*_IDS, _FULL_NAME, _FAMILY_NAME])
-    table = read_table(path, lambda row: bool(_matching(known, list(map(_plain, row)))))
+    table = read_table(path, lambda row: bool(_matching(known, list(map(_heading_key, row)))))
     if table is None:
         raise ValueError(
             f"The roster '{path}' has no row of headings that names its students. "
@@ -122,12 +120,12 @@ def read_roster(path: str | Path, report: Callable[[str], None] | None = None) -
 
 def _read(table: Table) -> tuple[list[Student], str]:
     rows = _rows(table)
-    headings = {_plain(heading): heading for heading in table.headings}
+    headings = {_heading_key(heading): heading for heading in table.headings}
     filled = {h: heading for h, heading in headings.items() if any(r.get(h) for r in rows.values())}
     id_column, name_columns = _id_column(filled, list(rows.values())), _name_columns(filled)
     used = [column for column in (id_column, *name_columns) if column]
     for column in used:
-        if list(map(_plain, table.headings)).count(column) > 1:
+        if list(map(_heading_key, table.headings)).count(column) > 1:
             raise ValueError(f"two columns are headed {headings[column]!r}. Rename one.")
     people = {}
     for number, cells in rows.items():
@@ -152,7 +150,7 @@ def _rows(table: Table) -> dict[int, Cells]:
     """Map the number of each row to its cells, without repeated headings or Canvas's own rows."""
     rows = {}
     for place, record in table.records().items():
-        cells = {_plain(heading): cell for heading, cell in record.items()}
+        cells = {_heading_key(heading): cell for heading, cell in record.items()}
         if "".join(table.rows[place][len(table.headings) :]).strip():
             raise ValueError(
                 f"row {place + 1} has more cells than headings. Quote a name with a comma."
@@ -284,7 +282,7 @@ def _matching(pattern: str, headings: list[str]) -> list[str]:
     return [heading for heading in headings if re.fullmatch(pattern, heading)]
 
 
-def _plain(heading: str) -> str:
+def _heading_key(heading: str) -> str:
     """Drop the case, spaces and punctuation that people vary in a heading."""
     return re.sub(r"[\W_]", "", heading).casefold()
 

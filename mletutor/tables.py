@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+Cells = dict[str, str]  # of one row, by heading
+
 
 @dataclass
 class Table:
@@ -20,7 +22,7 @@ class Table:
     def headings(self) -> list[str]:
         return [cell.strip() for cell in self.rows[self.top]]
 
-    def records(self) -> dict[int, dict[str, str]]:
+    def records(self) -> dict[int, Cells]:
         """Map the place of each row that is not blank to its cells, by heading."""
         headings = self.headings
         return {

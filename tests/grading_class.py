@@ -12,7 +12,7 @@ import mlecourse as mle
 from mletutor.checking import Result
 from mletutor.grading import grade, syllabus
 from mletutor.grading.running import launcher
-from mletutor.grading.running.jobs import Execution, Limits
+from mletutor.grading.running.jobs import Execution, ResourceLimits
 from mletutor.roster import read_roster
 from mletutor.sheets import Sheet
 from mletutor.workbook import Book
@@ -97,7 +97,7 @@ def stand_in(monkeypatch, folder):
 
 @cache
 def worker():
-    connection = launcher.Connection(Limits())
+    connection = launcher.Connection(ResourceLimits())
     atexit.register(connection.close)
     return connection
 

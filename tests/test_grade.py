@@ -35,7 +35,7 @@ from grading_class import (
 )
 
 from mletutor.course import chapters_directory
-from mletutor.grading import Limits, grade
+from mletutor.grading import ResourceLimits, grade
 from mletutor.grading.running import launcher
 from mletutor.grading.running.monitor import Monitor
 from mletutor.grading.running.processes import ProcessTree
@@ -402,7 +402,7 @@ def test_time_limits_cost_only_the_step_that_broke_them(tmp_path):
         "answer.ipynb": notebook(looping, CHECK),
         "long.ipynb": notebook(*["import time; time.sleep(0.15)"] * 60, RIGHT),
     }
-    cell, deaf, answer, long = on_the_sheet(tmp_path, files, limits=Limits(0.2), jobs=1)
+    cell, deaf, answer, long = on_the_sheet(tmp_path, files, limits=ResourceLimits(0.2), jobs=1)
     assert (cell.score, cell.notes) == (1, ["cell.ipynb: cell 2 timed out after 0.2 s"])
     assert (deaf.score, deaf.notes) == (1, ["deaf.ipynb: cell 2 timed out after 0.2 s"])
     assert answer.results[ID].explanation == "The answer timed out after 0.2 s."
@@ -443,4 +443,6 @@ def test_kernels_need_not_be_forked(tmp_path, monkeypatch):
 def test_a_limit_that_no_notebook_could_meet_is_an_error_and_not_a_zero(tmp_path):
     save(tmp_path, {"log": json.dumps(["ready", 2**27]) + "\n"})
     with pytest.raises(ChildProcessError, match="memory limit of 1 MB is too low"):
-        Monitor(Limits(megabytes=1), lambda: None).follow(ProcessTree(os.getpid()), tmp_path)
+        Monitor(ResourceLimits(megabytes=1), lambda: None).follow(
+            ProcessTree(os.getpid()), tmp_path
+        )

@@ -27,7 +27,7 @@ from mletutor.cli import main
 from mletutor.grading import Graded, Row, files, grade, table
 from mletutor.grading.first_edition import FIRST_EDITION
 from mletutor.grading.homework import Chapters, syllabus
-from mletutor.grading.notebooks import read
+from mletutor.grading.notebooks import read_notebook
 from mletutor.grading.running import launcher
 from mletutor.grading.running.jobs import Execution
 from mletutor.workbook import Book, write_workbook
@@ -61,7 +61,7 @@ def test_released_exercises_keep_their_ids_and_their_answers_names():
 def test_any_one_trace_identifies_a_chapter(tmp_path, name, cell, metadata):
     path = tmp_path / f"{name}.ipynb"
     path.write_text(json.dumps({"cells": [{"cell_type": "code", **cell}], "metadata": metadata}))
-    assert Chapters().parts_of(read(path, path.name)) == {CHAPTER}
+    assert Chapters().parts_of(read_notebook(path, path.name)) == {CHAPTER}
 
 
 def test_each_workbook_notebook_is_its_own_chapter_and_lists_its_exercises(tmp_path):
@@ -69,7 +69,7 @@ def test_each_workbook_notebook_is_its_own_chapter_and_lists_its_exercises(tmp_p
     labels = Book.installed().labels
     assert Chapters().labels() == {id: str(labels[id]) for id in mle.exercises.ids()}
     for path in (tmp_path / "workbook").glob("*.ipynb"):
-        found = read(path, path.name)
+        found = read_notebook(path, path.name)
         assert Chapters().parts_of(found) == {path.stem} & set(syllabus())
         assert found.metadata.get("exercises", []) == syllabus().get(path.stem, [])
 

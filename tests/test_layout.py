@@ -11,7 +11,16 @@ import mlecourse as mle
 ROOT = Path(__file__).parents[1]
 HELPER = ["datasets", "common", "inputs", "numerics", "inference", "models", "plots"]
 TUTOR = [
-    *["course", "algebra", "checking", "symbolic", "derivations", "exercises"],
+    *[
+        "course",
+        "wording",
+        "mathjax",
+        "algebra",
+        "checking",
+        "symbolic",
+        "derivations",
+        "exercises",
+    ],
     *["tables", "roster", "workbook", "sheets", "grading", "cli"],
 ]
 DOORS = {"__init__", "__main__", "exercises", "workbook", "teaching"}

@@ -10,7 +10,7 @@ FRONT_PAGE = "chapters/index.html"
 
 
 @dataclass
-class Book:
+class SiteText:
     """The site's text, in reading order."""
 
     title: str
@@ -19,10 +19,10 @@ class Book:
     articles: list[str]
 
 
-def read_book(site: Path) -> Book:
+def read_book(site: Path) -> SiteText:
     """Read the pages that the site's own list of contents names."""
     front_page = site.resolve() / FRONT_PAGE
-    front = parse(front_page)
+    front = read_html(front_page)
     articles = []
     for link in front.select(".bd-docs-nav li.toctree-l1 > a"):
         name = urlsplit(str(link["href"])).path or front_page.name
@@ -32,7 +32,7 @@ def read_book(site: Path) -> Book:
             article["data-part"] = part.get_text(strip=True)
         articles.append(str(article))
     sheets = [str(link["href"]) for link in front.select("link[rel=stylesheet]")]
-    return Book(
+    return SiteText(
         title=front.select(".book-title")[0].get_text(),
         credits=[line.get_text() for line in front.select(".credit")],
         style_sheets=[urljoin(front_page.as_uri(), sheet) for sheet in sheets],
@@ -40,13 +40,13 @@ def read_book(site: Path) -> Book:
     )
 
 
-def parse(page: Path) -> BeautifulSoup:
+def read_html(page: Path) -> BeautifulSoup:
     return BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser")
 
 
 def read_article(page: Path) -> Tag:
     """Return a page's text with its folds open, and with ids that no other page shares."""
-    article = parse(page)("article")[0]
+    article = read_html(page)("article")[0]
     for unprinted in [*article("script"), *article("div", class_="toctree-wrapper")]:
         unprinted.decompose()
     for printed in article("template", class_="on-paper"):

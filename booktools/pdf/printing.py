@@ -36,13 +36,13 @@ def make_pdf(site: Path, file: Path) -> int:
         page.set_default_timeout(0)  # typesetting the whole book can take minutes
         page.emulate_media(media="print")
 
-        show(page, "text.html", book=book, mathjax=mathjax)
+        load_template(page, "text.html", book=book, mathjax=mathjax)
         page.evaluate("shrinkToFit()")
         headings: list[Heading] = page.evaluate("listHeadings()")
         text = print_page(page)
         # The contents can be set only now that the text has fallen on its pages.
         numbers = page_numbers(text)
-        show(page, "front.html", book=book, headings=headings, numbers=numbers)
+        load_template(page, "front.html", book=book, headings=headings, numbers=numbers)
         front = print_page(page)
 
     pdf = PdfWriter(clone_from=text)
@@ -56,7 +56,7 @@ def make_pdf(site: Path, file: Path) -> int:
     return len(pdf.pages)
 
 
-def show(page: Page, template: str, **context: Any) -> None:
+def load_template(page: Page, template: str, **context: Any) -> None:
     """Open a filled-in template. It must be a file, to be allowed the site's files."""
     with TemporaryDirectory() as folder:
         file = Path(folder) / template

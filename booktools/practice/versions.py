@@ -1,6 +1,5 @@
 """Make the versions of a problem that the site offers, with their prose as HTML."""
 
-import html
 import json
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,13 @@ from mletutor.algebra import in_letters
 from mletutor.algebra.key import Key
 from mletutor.algebra.trials import Trials
 from mletutor.exercises.problems import practice
+from mletutor.mathjax import delimited
 
 # A version's place in the list is its seed, under which readers' browsers keep their work.
 COUNT = 8
 
 
-def _for_mathjax(tex: str, options: dict[str, Any]) -> str:
-    return html.escape(rf"\[{tex}\]" if options["display_mode"] else rf"\({tex}\)")
-
-
-MARKDOWN = MarkdownIt("commonmark", {"html": False}).use(dollarmath_plugin, renderer=_for_mathjax)
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).use(dollarmath_plugin, renderer=delimited)
 
 
 def _traces(key: Key) -> dict[str, list[list[float]]]:

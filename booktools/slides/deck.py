@@ -12,18 +12,17 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from booktools.assets import MATHJAX_SCRIPT
-from booktools.punctuation import CLOSING
+from mletutor.mathjax import delimited, tie_punctuation
 from mletutor.workbook import Book
 from mletutor.workbook.citations import cite
 
 PAGE = Path(__file__).parent / "page"
 TEMPLATES = Environment(loader=FileSystemLoader(PAGE), autoescape=True)
 
-HEADING = re.compile(r"^## +(.+)\n?", re.MULTILINE)
-NOTES = re.compile(r"^Notes:", re.MULTILINE)
+SLIDE_HEADING = re.compile(r"^## +(.+)\n?", re.MULTILINE)
+SPEAKER_NOTES = re.compile(r"^Notes:", re.MULTILINE)
 PAUSE = re.compile(r"^(\. \. \. *$|Answer:)", re.MULTILINE)
 REFERENCE = re.compile(r"^(@.*)$", re.MULTILINE)
-FORMULA_AND_MARK = re.compile(f'<span class="math inline">[^<]*</span>{CLOSING.pattern}')
 
 # A figure of this shape or taller comes out larger beside the text than above it.
 TALL = 0.64
@@ -33,19 +32,15 @@ class DeckError(ValueError):
     """A fault in a deck's source."""
 
 
-def _delimit(tex: str, options: dict[str, Any]) -> str:
-    return escape(rf"\[{tex}\]" if options["display_mode"] else rf"\({tex}\)")
-
-
 MARKDOWN = (
     MarkdownIt("js-default", {"typographer": True})
     .disable("replacements")
-    .use(dollarmath_plugin, allow_labels=False, renderer=_delimit)
+    .use(dollarmath_plugin, allow_labels=False, renderer=delimited)
 )
 
 
 @dataclass
-class Chapter:
+class BuiltChapter:
     """A built page, as a store of labelled equations and figures."""
 
     page: BeautifulSoup
@@ -90,21 +85,16 @@ def _figure(figure: Tag) -> str:
     return f'<figure class="{place}"><img src="{source}" alt="{alt}"></figure>'
 
 
-def _prose(text: str) -> str:
-    """Render Markdown, and keep each formula on one line with the punctuation after it."""
-    return FORMULA_AND_MARK.sub(r'<span class="tied">\g<0></span>', MARKDOWN.render(text))
-
-
-def _blocks(text: str, chapter: Chapter) -> str:
+def _blocks(text: str, chapter: BuiltChapter) -> str:
     pieces = REFERENCE.split(text)
     return "".join(
-        chapter.part(piece.strip()) if place % 2 else _prose(piece)
+        chapter.part(piece.strip()) if place % 2 else tie_punctuation(MARKDOWN.render(piece))
         for place, piece in enumerate(pieces)
     )
 
 
-def _slide(heading: str, text: str, chapter: Chapter) -> dict[str, Any]:
-    body, *notes = NOTES.split(text, maxsplit=1)
+def _slide(heading: str, text: str, chapter: BuiltChapter) -> dict[str, Any]:
+    body, *notes = SPEAKER_NOTES.split(text, maxsplit=1)
     first, *rest = PAUSE.split(body)
     marks, later = rest[::2], rest[1::2]
     return {
@@ -124,9 +114,9 @@ def render_deck(name: str, chapter_html: str, source: str) -> str:
 
     What comes before the first ``##`` heading goes on the title slide.
     """
-    chapter = Chapter(BeautifulSoup(chapter_html, "html.parser"))
+    chapter = BuiltChapter(BeautifulSoup(chapter_html, "html.parser"))
     number, title = chapter.title()
-    opening, *rest = HEADING.split(cite(source, Book.installed().works))
+    opening, *rest = SLIDE_HEADING.split(cite(source, Book.installed().works))
     slides = [
         _slide(heading, text, chapter)
         for heading, text in zip([title, *rest[::2]], [opening, *rest[1::2]], strict=True)

@@ -10,12 +10,13 @@ from .spellings import in_letters
 from .syntax import parse
 from .tokens import UnreadableError
 from .typeset import tex
-from .values import Tree, evaluate
+from .values import Tree, Values, evaluate
 
 __all__ = [
     "Marker",
     "Tree",
     "UnreadableError",
+    "Values",
     "Verdict",
     "evaluate",
     "in_letters",

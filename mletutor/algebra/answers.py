@@ -1,7 +1,7 @@
 """Find the answer in a step's working, or say why none can be read."""
 
 from . import english
-from .choosing import choose
+from .choosing import choose_answer
 from .clauses import Clause, Sentence
 from .key import Step
 from .offers import Offer, Offers
@@ -15,7 +15,7 @@ def find_answer(trials: Trials, step: Step, sentences: list[Sentence]) -> Offer:
     """The last clause that gives the thing asked for, or else `UnreadableError`."""
     clauses = [clause for sentence in sentences for clause in sentence]
     offers = Offers(trials, step, clauses)
-    offer = choose(offers)
+    offer = choose_answer(offers)
     if not offer:
         raise _no_answer(step, clauses)
     if not offer.side.trees:

@@ -4,7 +4,7 @@ import math
 
 from .clauses import Clause
 from .key import Step
-from .syntax import parts
+from .syntax import subtrees
 from .trials import Trials, flat
 from .values import Tree, Values, evaluate
 
@@ -161,7 +161,7 @@ def is_right_by_cases(trials: Trials, step: Step, cases: list[Case]) -> bool:
 
 def is_cut_wrongly(trials: Trials, step: Step, tree: Tree) -> bool:
     """Whether this is min(x̄, 0.9) where θ ≤ 1, which is right on every usual sample."""
-    if not any(part[0] in ("larger", "smaller") for part in parts(tree)):
+    if not any(part[0] in ("larger", "smaller") for part in subtrees(tree)):
         return False
     samples = samples_for_cases(trials, step)
     return not all(_is_the_estimate(trials, step, tree, values) for values in samples)

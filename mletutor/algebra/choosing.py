@@ -6,7 +6,7 @@ from .sides import Side
 from .tokens import UnreadableError
 
 
-def choose(offers: Offers) -> Offer | None:
+def choose_answer(offers: Offers) -> Offer | None:
     """The last firm offer, or else the last of the others that is right, or else the last."""
     firm = [offer for offer in offers.found if offer.how == FIRM][-1:]
     later = offers.found[offers.found.index(firm[0]) + 1 :] if firm else offers.found
@@ -17,10 +17,12 @@ def choose(offers: Offers) -> Offer | None:
         return None
     right = [offer for offer in candidates if _is_right(offers, offer.side)]
     chosen = (right or candidates)[-1]
-    rivals = _rivals_of_right(offers, chosen) if right else _rivals_of_wrong(offers, chosen)
-    if rivals:
+    conflicts = (
+        _conflicts_with_right(offers, chosen) if right else _conflicts_with_wrong(offers, chosen)
+    )
+    if conflicts:
         reason = "Two lines could be the answer, and they differ. End with the one you mean."
-        raise UnreadableError(reason, max(chosen.side.start, rivals[-1].start))
+        raise UnreadableError(reason, max(chosen.side.start, conflicts[-1].start))
     return chosen
 
 
@@ -39,7 +41,7 @@ def _leads_up(offers: Offers, offer: Offer, last: Offer) -> bool:
     return is_restated or trials.is_for_one(offers.step, trees[0])
 
 
-def _rivals_of_wrong(offers: Offers, chosen: Offer) -> list[Side]:
+def _conflicts_with_wrong(offers: Offers, chosen: Offer) -> list[Side]:
     """The right formulas that could be meant. An earlier one is, unless it is plainly replaced."""
     clause, trees = chosen.clause, chosen.side.trees
     if not trees:
@@ -52,7 +54,7 @@ def _rivals_of_wrong(offers: Offers, chosen: Offer) -> list[Side]:
     return [side for side in others if _is_right(offers, side)]
 
 
-def _rivals_of_right(offers: Offers, chosen: Offer) -> list[Side]:
+def _conflicts_with_right(offers: Offers, chosen: Offer) -> list[Side]:
     """The later formulas that differ, and could be meant to replace it."""
     later = offers.found[offers.found.index(chosen) + 1 :]
     others = [offer for offer in later if not _is_right(offers, offer.side)]

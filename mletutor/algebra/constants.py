@@ -1,7 +1,7 @@
 """A log-likelihood may leave a constant out. One that it keeps must not be plainly wrong."""
 
-from .slips import Slip
-from .syntax import is_a_number, leaves, parts, rewritten, terms_of
+from .slips import NamedSlip
+from .syntax import is_a_number, leaves, rewritten, subtrees, terms_of
 from .trials import Trials, flat, near
 from .values import ZERO, Tree, evaluate
 
@@ -65,7 +65,7 @@ def _constants(tree: Tree, moving: list[str]) -> list[Tree]:
     return [("/", a, last) for a in _constants(first, moving)] if operation == "/" else [tree]
 
 
-def wrong_constant(trials: Trials, tree: Tree, answer: Tree) -> Slip | None:
+def wrong_constant(trials: Trials, tree: Tree, answer: Tree) -> NamedSlip | None:
     """The slip in a term with no parameter, where `tree` is `answer` but for such terms."""
     sizes = [values["n"] for values in trials.away]
     gaps = trials.trace(("-", answer, tree), "formula")
@@ -76,7 +76,7 @@ def wrong_constant(trials: Trials, tree: Tree, answer: Tree) -> Slip | None:
         values = trials.trace(term, "formula")
         if len(values) != len(sizes) or not near(values, trials.trace(term, "estimator")):
             continue
-        logs = [part for part in parts(term) if part[0] == "ln"]
+        logs = [part for part in subtrees(term) if part[0] == "ln"]
         if logs and not _adds_up(trials, term):
             if near(values, values[:1] * len(values)):
                 return "the lost n", f"A constant is added n times, and has lost its n. {_ADVICE}"
@@ -99,8 +99,8 @@ def wrong_constant(trials: Trials, tree: Tree, answer: Tree) -> Slip | None:
 
 
 def _counts_orders(tree: Tree) -> bool:
-    counts = [part for part in parts(tree) if part[0] in ("binom", "factorial")]
-    return any(("name", "n") in parts(part[1]) for part in counts)
+    counts = [part for part in subtrees(tree) if part[0] in ("binom", "factorial")]
+    return any(("name", "n") in subtrees(part[1]) for part in counts)
 
 
 def _adds_up(trials: Trials, term: Tree) -> bool:

@@ -3,7 +3,7 @@
 import math
 
 from .key import Step
-from .syntax import leaves, limits, rewritten
+from .syntax import leaves, parse_interval, rewritten
 from .trials import Trials, agree, flat, near
 from .values import Tree, Values, evaluate
 
@@ -84,7 +84,7 @@ def _by_formula(trials: Trials, step: Step, trees: list[Tree], own: dict[str, Tr
     follows, kind, parameter = step["follows"], step["kind"], trials.parameter_of(step)
     names = [name + ending for name in trials.steps for ending in ("", "_at")]
     vocabulary = trials.vocabulary.with_words({name: ("name", name) for name in names})
-    recipe = limits(vocabulary.read(follows["of"]), vocabulary)
+    recipe = parse_interval(vocabulary.read(follows["of"]), vocabulary)
     used = [leaf[1] for tree in recipe for leaf in leaves(tree) if leaf[1] in names]
     parts = {}
     for name in used:

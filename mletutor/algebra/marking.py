@@ -8,9 +8,9 @@ from .constants import note_on_constant, wrong_constant
 from .following import is_an_attempt, source_of
 from .key import Key, Step
 from .offers import Offer
-from .reading import Reading, read
+from .reading import Reading, read_step
 from .sides import Side
-from .slips import Slip, name_slip
+from .slips import NamedSlip, name_slip
 from .spellings import in_letters
 from .trials import Trials, near
 from .truth import Claim, claims_of
@@ -88,7 +88,7 @@ class Marker:
 
     def _reading(self, name: str, text: str) -> Reading:
         if name not in self._readings or self._readings[name][0] != text:
-            self._readings[name] = (text, read(self.trials, self.steps[name], text))
+            self._readings[name] = (text, read_step(self.trials, self.steps[name], text))
         return self._readings[name][1]
 
     def _shown(self, verdict: Verdict, reading: Reading) -> Verdict:
@@ -192,7 +192,7 @@ class Marker:
                 own[other["name"]] = trees[0]
         return own
 
-    def _slip(self, step: Step, side: Side) -> Slip:
+    def _slip(self, step: Step, side: Side) -> NamedSlip:
         """The name of a wrong answer's slip, which may be "", and what to say of it."""
         trials, answer = self.trials, self.trials.answer(step)
         if trials.own and trials.holds_numbers_for_symbols(side.trees[0], answer):

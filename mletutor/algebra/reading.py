@@ -66,7 +66,7 @@ class Reading:
         return r" \text{ to } ".join([tex(tree, self.index) for tree in side.trees])
 
 
-def read(trials: Trials, step: Step, text: str) -> Reading:
+def read_step(trials: Trials, step: Step, text: str) -> Reading:
     """Read a step. A line that starts with a minus may be a new formula, or the rest of the last.
 
     It is the rest if it is indented, or if that mends the answer and makes a true equation.

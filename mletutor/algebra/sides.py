@@ -1,6 +1,6 @@
 """The sides of an equation or an inequality, and the formulas that they hold."""
 
-from .syntax import MOST_TOKENS, formula, limits
+from .syntax import MOST_TOKENS, parse_formula, parse_interval
 from .tokens import Token, UnreadableError, Vocabulary
 from .values import Tree
 
@@ -50,9 +50,9 @@ def parse_side(
     side.tokens = tokens
     try:
         if kind == "interval" or side.relation == "∈":
-            side.trees = limits(tokens, vocabulary, side.start)
+            side.trees = parse_interval(tokens, vocabulary, side.start)
         else:
-            side.trees = [formula(tokens, vocabulary, side.start)]
+            side.trees = [parse_formula(tokens, vocabulary, side.start)]
     except UnreadableError as error:
         side.error = error
 

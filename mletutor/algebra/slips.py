@@ -5,12 +5,12 @@ import math
 from .key import Step
 from .sides import Side
 from .spellings import in_letters
-from .syntax import formula, has_a_decimal, leaves, rewritten, terms_of, varies
+from .syntax import has_a_decimal, leaves, parse_formula, rewritten, terms_of, varies
 from .tokens import NO_TOKEN, Token, UnreadableError
 from .trials import CALCULATOR, Trials, agree, near
 from .values import LEAVES, Tree
 
-Slip = tuple[str, str]  # its name, and what to tell the student
+NamedSlip = tuple[str, str]  # its name, and what to tell the student
 
 # Guessing costs time in proportion to the text, and a browser must answer in a fifth of a second.
 TOKENS_TO_GUESS_WITH = 360
@@ -18,7 +18,7 @@ LEAVES_TO_GUESS_WITH = 30
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 
-def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
+def name_slip(trials: Trials, step: Step, side: Side) -> NamedSlip | None:
     """The problem's own mistakes come first, and then those that any formula can show."""
     kind, tree = step["kind"], side.trees[0]
     given, right = trials.traces(side.trees, kind), trials.right(step)
@@ -36,7 +36,7 @@ def name_slip(trials: Trials, step: Step, side: Side) -> Slip | None:
     return _by_small_change(trials, step, side)
 
 
-def _by_small_change(trials: Trials, step: Step, side: Side) -> Slip | None:
+def _by_small_change(trials: Trials, step: Step, side: Side) -> NamedSlip | None:
     """Name the one small change that would make a formula right."""
     kind, tree, answer = step["kind"], side.trees[0], trials.answer(step)
     given, right = trials.trace(tree, kind), trials.right(step)
@@ -65,7 +65,7 @@ def _by_small_change(trials: Trials, step: Step, side: Side) -> Slip | None:
     )
 
 
-def _in_numbers(given: list[float], right: list[float]) -> Slip | None:
+def _in_numbers(given: list[float], right: list[float]) -> NamedSlip | None:
     if len(given) != len(right):
         return None
     if len(given) == 2 and agree(given[::-1], right, "interval"):
@@ -79,7 +79,7 @@ def _in_numbers(given: list[float], right: list[float]) -> Slip | None:
     return None
 
 
-def _factor(trials: Trials, kind: str, ratios: list[float], where: str) -> Slip | None:
+def _factor(trials: Trials, kind: str, ratios: list[float], where: str) -> NamedSlip | None:
     """Name the factor by which something must be multiplied to be right."""
     sizes = [values["n"] for values in trials.away]
     if near(ratios, [-1.0] * len(ratios), 1e-6):
@@ -98,7 +98,9 @@ def _factor(trials: Trials, kind: str, ratios: list[float], where: str) -> Slip 
     return None
 
 
-def _as_a_whole(trials: Trials, kind: str, given: list[float], right: list[float]) -> Slip | None:
+def _as_a_whole(
+    trials: Trials, kind: str, given: list[float], right: list[float]
+) -> NamedSlip | None:
     if not all(given):
         return None
     gaps = [right[i] - given[i] for i in range(len(given))]
@@ -110,7 +112,7 @@ def _as_a_whole(trials: Trials, kind: str, given: list[float], right: list[float
 
 def _in_one_term(
     trials: Trials, kind: str, tree: Tree, given: list[float], right: list[float]
-) -> Slip | None:
+) -> NamedSlip | None:
     """The slip in one term, unless a change to another term would do as well."""
     terms, slips = terms_of(tree), []
     for place, term in enumerate(terms[: len(_ORDINALS)] if len(terms) > 1 else []):
@@ -124,7 +126,7 @@ def _in_one_term(
     return slips[0] if len(slips) == 1 else None
 
 
-def _the_wrong_term(trials: Trials, kind: str, tree: Tree, answer: Tree) -> Slip | None:
+def _the_wrong_term(trials: Trials, kind: str, tree: Tree, answer: Tree) -> NamedSlip | None:
     """Where a slip has no name, it can still be placed, if all the other terms are right."""
     terms, wanted = terms_of(tree)[: len(_ORDINALS)], terms_of(answer)
     if len(terms) < 2 or len(wanted) < 2:
@@ -189,7 +191,7 @@ def _is_right(trials: Trials, kind: str, tree: Tree, right: list[float]) -> bool
     return near(trials.trace(tree, kind, 1), right[:1]) and near(trials.trace(tree, kind), right)
 
 
-def _in_one_place(trials: Trials, kind: str, tree: Tree, right: list[float]) -> Slip | None:
+def _in_one_place(trials: Trials, kind: str, tree: Tree, right: list[float]) -> NamedSlip | None:
     size, order = len(leaves(tree)), list(_MENDS)
     if size > LEAVES_TO_GUESS_WITH:
         return None
@@ -210,7 +212,7 @@ def _brackets_would_mend(
         left, close = ("open", "(", -2, -1), ("close", ")", -2, -1)
         bracketed = [*tokens[:start], left, *tokens[start:end], close, *tokens[end:]]
         try:
-            tree = formula(bracketed, trials.vocabulary_of(step))
+            tree = parse_formula(bracketed, trials.vocabulary_of(step))
         except UnreadableError:
             continue
         if _is_right(trials, step["kind"], tree, right):

@@ -83,7 +83,7 @@ _STATISTICS = {
 _HATTED = {"a": "â", "c": "ĉ", "g": "ĝ", "h": "ĥ", "s": "ŝ", "u": "û", "w": "ŵ"}
 
 
-def spellings(names: list[str], columns: list[str]) -> dict[str, Meaning]:
+def meanings_of_words(names: list[str], columns: list[str]) -> dict[str, Meaning]:
     """Map each spelling to its meaning. The problem's own `names` outrank common words."""
     words: dict[str, Meaning] = {"\\ ": ("space", "")}
     for kind, lines in _COMMON.items():

@@ -25,10 +25,10 @@ def parse(text: str, names: list[str], columns: list[str] | None = None) -> Tree
     if len(text) > LONGEST_LINE:
         raise UnreadableError(f"A line can hold {LONGEST_LINE} characters.", LONGEST_LINE)
     vocabulary = Vocabulary(names, columns or [])
-    return formula(vocabulary.read(text), vocabulary)
+    return parse_formula(vocabulary.read(text), vocabulary)
 
 
-def formula(tokens: list[Token], vocabulary: Vocabulary, at: int = 0) -> Tree:
+def parse_formula(tokens: list[Token], vocabulary: Vocabulary, at: int = 0) -> Tree:
     """Read all of `tokens`. If there are none, the complaint points to position `at`."""
     if len(tokens) > MOST_TOKENS:
         reason = f"A formula can hold {MOST_TOKENS} symbols and signs."
@@ -36,14 +36,14 @@ def formula(tokens: list[Token], vocabulary: Vocabulary, at: int = 0) -> Tree:
     for token in tokens:
         if token[0] in ("word", "unknown", "label"):
             raise vocabulary.complaint(token)
-    reader = _Reader(tokens, tokens[-1][3] if tokens else at)
+    reader = _Parser(tokens, tokens[-1][3] if tokens else at)
     tree = reader.terms()
     if reader.token[0] != "end":
         raise reader.unexpected()
     return tree
 
 
-def limits(tokens: list[Token], vocabulary: Vocabulary, at: int = 0) -> list[Tree]:
+def parse_interval(tokens: list[Token], vocabulary: Vocabulary, at: int = 0) -> list[Tree]:
     """The ends of "(a, b)", "a < θ < b" or "c ± h"; or else one formula."""
     if [token[0] for token in tokens] == ["number", "sign", "number"] and tokens[1][1] == "-":
         return [tokens[0][:2], tokens[2][:2]]  # a dash, as in 1.2 – 3.4
@@ -52,9 +52,12 @@ def limits(tokens: list[Token], vocabulary: Vocabulary, at: int = 0) -> list[Tre
         for sign, count in ((",", 2), ("<", 3), ("±", 2)):
             ends = _split(inner, sign)
             if len(ends) == count:
-                a, b = formula(ends[0], vocabulary, at), formula(ends[-1], vocabulary, at)
+                a, b = (
+                    parse_formula(ends[0], vocabulary, at),
+                    parse_formula(ends[-1], vocabulary, at),
+                )
                 return [("-", a, b), ("+", a, b)] if sign == "±" else [a, b]
-    return [formula(tokens, vocabulary, at)]
+    return [parse_formula(tokens, vocabulary, at)]
 
 
 def _split(tokens: list[Token], sign: str) -> list[list[Token]]:
@@ -70,7 +73,7 @@ def _split(tokens: list[Token], sign: str) -> list[list[Token]]:
     return pieces
 
 
-def parts(tree: Tree) -> list[Tree]:
+def subtrees(tree: Tree) -> list[Tree]:
     """A tree, and every formula inside it."""
     found = [tree]
     for part in found:
@@ -81,7 +84,7 @@ def parts(tree: Tree) -> list[Tree]:
 
 def leaves(tree: Tree) -> list[Tree]:
     """The numbers and symbols in a tree."""
-    return [part for part in parts(tree) if part[0] in LEAVES]
+    return [part for part in subtrees(tree) if part[0] in LEAVES]
 
 
 def rewritten(tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
@@ -127,7 +130,7 @@ def _applied(name: str, argument: Tree) -> Tree:
     return (name, argument)
 
 
-class _Reader:
+class _Parser:
     """Recursive descent, from the loosest binding to the tightest."""
 
     def __init__(self, tokens: list[Token], end: int) -> None:

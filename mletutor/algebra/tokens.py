@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .english import LISTED, NOTES, PHRASES
-from .spellings import MINUSES, Meaning, in_letters, spellings
+from .spellings import MINUSES, Meaning, in_letters, meanings_of_words
 
 Token = tuple[str, str, int, int]  # kind, value, start, end
 NO_TOKEN: Token = ("", "", -1, -1)
@@ -44,7 +44,7 @@ class Vocabulary:
         self.sizes: dict[str, list[int]] = {}  # of the words that start with two given letters
         self._extends: tuple[Vocabulary, list[str]] | None = None  # another, by these words
         self._lines: dict[str, list[Token]] = {}  # working is read again at each pause in typing
-        self._learn(spellings(names, columns) if words is None else words)
+        self._learn(meanings_of_words(names, columns) if words is None else words)
 
     def _learn(self, words: dict[str, Meaning]) -> None:
         self.words = {**self.words, **words}

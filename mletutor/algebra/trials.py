@@ -3,7 +3,7 @@
 import math
 
 from .key import Key, Point, Step
-from .syntax import has_a_decimal, is_a_number, leaves, limits, varies
+from .syntax import has_a_decimal, is_a_number, leaves, parse_interval, varies
 from .tokens import FREE_CONSTANTS, Vocabulary
 from .values import Tree, Values, evaluate
 
@@ -56,7 +56,7 @@ class Trials:
     def trees(self, text: str) -> list[Tree]:
         """One of the key's own formulas, or the two ends of an interval."""
         if text not in self._trees:
-            self._trees[text] = limits(self.vocabulary.read(text), self.vocabulary)
+            self._trees[text] = parse_interval(self.vocabulary.read(text), self.vocabulary)
         return self._trees[text]
 
     def steps_before(self, step: Step) -> list[Step]:

@@ -9,7 +9,7 @@ from .following import is_derivative, is_root
 from .key import Step
 from .labels import OF_THE_PARAMETER, OTHER, names_of
 from .sides import Side
-from .syntax import formula, is_a_number, leaves, terms_of, varies
+from .syntax import is_a_number, leaves, parse_formula, terms_of, varies
 from .tokens import UnreadableError
 from .trials import CALCULATOR, Trials, flat, near
 from .values import ZERO, Tree, Values, evaluate
@@ -82,7 +82,7 @@ def _is_that_derivative(trials: Trials, clause: Clause, side: Side) -> bool | No
     if name not in trials.key["parameters"]:  # σ² or σ^2
         name, end = name + "2", end + 2 if values[end : end + 1] == ["^"] else end + 1
     try:
-        part = formula(tokens[1:at] + tokens[end:], trials.vocabulary)
+        part = parse_formula(tokens[1:at] + tokens[end:], trials.vocabulary)
     except UnreadableError:
         return None
     if name not in trials.key["parameters"] or varies(part) != varies(side.trees[0]):

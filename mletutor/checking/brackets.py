@@ -7,15 +7,15 @@ import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from mletutor.checking.program import Change, Edit, Program
+from mletutor.checking.program import Edit, Program, Replacement
 from mletutor.checking.slips import BRACKETS, SIGN
 
-OPERATORS = {"+", "-", "*", "/", "**", "@", "//", "&", "|"}
+_BINARY = {"+", "-", "*", "/", "**", "@", "//", "&", "|"}
 LAYOUT = {tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT}
 
 
 @dataclass
-class Formula:
+class Expression:
     """Operands joined by operators at one depth of brackets, as positions in the text."""
 
     starts: list[int] = field(default_factory=list)
@@ -30,8 +30,8 @@ class Pair:
     opening: int
     closing: int
     is_call: bool
-    inner: Formula
-    outer: Formula
+    inner: Expression
+    outer: Expression
 
 
 def bracket_edits(program: Program) -> Iterator[tuple[str, Edit]]:
@@ -45,7 +45,7 @@ def bracket_edits(program: Program) -> Iterator[tuple[str, Edit]]:
             yield from ((BRACKETS, edit) for edit in _moved(pair))
 
 
-def _added(program: Program, formula: Formula) -> Iterator[tuple[str, Edit]]:
+def _added(program: Program, formula: Expression) -> Iterator[tuple[str, Edit]]:
     spans = list(itertools.product(formula.starts, formula.ends))
     for start, end in spans:
         before = [sign for at, sign in formula.operators if at < start][-1:]
@@ -61,25 +61,25 @@ def _added(program: Program, formula: Formula) -> Iterator[tuple[str, Edit]]:
 
 
 def _moved(pair: Pair) -> Iterator[Edit]:
-    opening, closing = (Change(at, at + 1, "") for at in (pair.opening, pair.closing))
+    opening, closing = (Replacement(at, at + 1, "") for at in (pair.opening, pair.closing))
     for end in pair.inner.ends + [end for end in pair.outer.ends if end > pair.closing + 1]:
-        yield closing, Change(end, end, ")")
+        yield closing, Replacement(end, end, ")")
         if pair.is_call and end > pair.closing:  # sum(a - b)**2 for sum((a - b)**2)
             yield _round(pair.opening, end)
     if not pair.is_call:
         yield opening, closing
         for start in pair.inner.starts + [at for at in pair.outer.starts if at < pair.opening]:
-            yield opening, Change(start, start, "(")
+            yield opening, Replacement(start, start, "(")
 
 
 def _round(start: int, end: int) -> Edit:
-    return Change(start, start, "("), Change(end, end, ")")
+    return Replacement(start, start, "("), Replacement(end, end, ")")
 
 
-def _read(program: Program) -> tuple[list[Formula], list[Pair]]:
-    formulas, pairs = [Formula()], []
+def _read(program: Program) -> tuple[list[Expression], list[Pair]]:
+    formulas, pairs = [Expression()], []
     current, after_operand = formulas[0], False
-    enclosing: list[tuple[int, bool, Formula]] = []
+    enclosing: list[tuple[int, bool, Expression]] = []
     for token in tokenize.generate_tokens(io.StringIO(program.text).readline):
         if token.type in LAYOUT or token.type == tokenize.ENDMARKER:
             continue
@@ -88,7 +88,7 @@ def _read(program: Program) -> tuple[list[Formula], list[Pair]]:
         begins = not after_operand and program.text[at - 1] != "."
         if begins and (is_word or text in ("(", "[", "-")):
             current.starts.append(at)
-        if text in OPERATORS:
+        if text in _BINARY:
             current.operators.append((at, text))
         elif text in (")", "]", "}"):
             opening, is_call, outer = enclosing.pop()
@@ -98,7 +98,7 @@ def _read(program: Program) -> tuple[list[Formula], list[Pair]]:
         elif not is_word and text != ".":
             if text in ("(", "[", "{"):
                 enclosing.append((at, after_operand, current))
-            formulas.append(current := Formula())
+            formulas.append(current := Expression())
         after_operand = is_word or text in (")", "]", "}")
         if after_operand and program.text[end] not in "([":
             current.ends.append(end)

@@ -17,7 +17,7 @@ import numpy as np
 from mletutor.checking.deadline import cpu_clock, within
 from mletutor.checking.seeding import seeded
 
-Case = Mapping[str, Any]
+Arguments = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Outcome:
 
 def call(
     function: Callable[..., Any],
-    case: Case,
+    case: Arguments,
     seconds: float,
     on_nan: Literal["ignore", "raise"] = "ignore",
 ) -> Outcome:
@@ -42,7 +42,7 @@ def call(
 
 
 def call_unseeded(
-    function: Callable[..., Any], case: Case, seconds: float, on_nan: Any = "ignore"
+    function: Callable[..., Any], case: Arguments, seconds: float, on_nan: Any = "ignore"
 ) -> Outcome:
     """The arguments are passed by position, since students rename them."""
     arguments = copy.deepcopy(list(case.values()))

@@ -12,8 +12,8 @@ import numpy as np
 
 from mletutor.checking import slips
 from mletutor.checking.brackets import bracket_edits
-from mletutor.checking.calls import Case
-from mletutor.checking.program import Change, Edit, Program
+from mletutor.checking.calls import Arguments
+from mletutor.checking.program import Edit, Program, Replacement
 
 Named = Iterator[tuple[str, Edit]]
 
@@ -21,7 +21,7 @@ COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 REDUCTIONS = {"sum", "mean", "std", "var", "min", "max", "any", "all", "prod", "cumsum", "diff"}
 
 
-def edits(program: Program, case: Case) -> Named:
+def edits(program: Program, case: Arguments) -> Named:
     """Every edit. The first that works names the slip, so the more particular come first."""
     nodes = sorted(
         (node for node in ast.walk(program.tree) if isinstance(node, ast.expr | ast.stmt)),
@@ -38,7 +38,7 @@ def edits(program: Program, case: Case) -> Named:
         yield from _python_slips(program, node)
     yield from bracket_edits(program)
     for node in values:
-        yield from _leftovers(program, node, [*given, *sizes, *summaries])
+        yield from _notebook_variables(program, node, [*given, *sizes, *summaries])
     for node in nodes:
         if isinstance(node, ast.Call):
             yield from _other_functions(program, node)
@@ -75,20 +75,20 @@ def _loop_slips(program: Program, loop: ast.For | ast.While) -> Named:
     end = program.span(loop)[1]
     for statement in ast.walk(loop):
         if isinstance(statement, ast.Return):
-            after = Change(end, end, f"\n{' ' * loop.col_offset}{program.code(statement)}\n")
+            after = Replacement(end, end, f"\n{' ' * loop.col_offset}{program.code(statement)}\n")
             yield slips.EARLY_RETURN, (*program.replace(statement, "pass"), after)
         elif isinstance(statement, ast.Assign):
             target, value = statement.targets[0], statement.value
             yield slips.RUNNING_TOTAL, _retype(program, target, value, "+=")
 
 
-def _leftovers(program: Program, node: ast.AST, stand_ins: list[str]) -> Named:
+def _notebook_variables(program: Program, node: ast.AST, stand_ins: list[str]) -> Named:
     """Put an argument in place of a variable that the function takes from the notebook."""
     if isinstance(node, ast.Name) and node.id in program.namespace:
         own = _variables(program, node)
         if node.id not in own:
             for text in stand_ins + own:
-                yield slips.LEFTOVER.format(node.id), program.replace(node, text)
+                yield slips.NOTEBOOK_VARIABLE.format(node.id), program.replace(node, text)
 
 
 def _other_functions(program: Program, call: ast.Call) -> Named:
@@ -99,7 +99,7 @@ def _other_functions(program: Program, call: ast.Call) -> Named:
         for other in family.split():
             if isinstance(call.func, ast.Name) and not hasattr(builtins, other):
                 other = f"_np.{other}"
-            yield slip, (Change(end - len(function), end, other),)
+            yield slip, (Replacement(end - len(function), end, other),)
             if other == "len" and call.args:
                 yield slip, program.replace(call.func, other)
     kept = call.args[0] if call.args else getattr(call.func, "value", None)
@@ -239,7 +239,7 @@ def _retype(program: Program, left: ast.AST, right: ast.AST, new: str) -> Edit:
     """Retype the operator after `left`, so that precedence is as the student would get it."""
     old = _between(program, left, right)
     at = program.text.find(old, program.span(left)[1])
-    return (Change(at, at + len(old), new),)
+    return (Replacement(at, at + len(old), new),)
 
 
 def _swap(program: Program, one: ast.AST, other: ast.AST) -> Edit:
@@ -253,4 +253,4 @@ def _with_keyword(program: Program, call: ast.Call, word: str, value: str) -> Ed
             return program.replace(keyword.value, value)
     end = program.span(call)[1] - 1
     comma = ", " if call.args or call.keywords else ""
-    return (Change(end, end, f"{comma}{word}={value}"),)
+    return (Replacement(end, end, f"{comma}{word}={value}"),)

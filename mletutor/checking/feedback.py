@@ -25,9 +25,9 @@ BOX = (
 CODE = "color:inherit;background:none;border:0;padding:0;white-space:pre-wrap"
 
 
-def prose(text: str) -> str:
-    """Escape text, and set what is between backticks as code."""
-    return re.sub(r"`([^`]+)`", rf'<code style="{CODE}">\1</code>', html.escape(text))
+def mark_code(escaped: str) -> str:
+    """Set what is between backticks as code, in text that is already HTML."""
+    return re.sub(r"`([^`]+)`", rf'<code style="{CODE}">\1</code>', escaped)
 
 
 class ShownOnce(ABC):
@@ -135,12 +135,13 @@ class Result(ShownOnce):
 
     def _html(self) -> str:
         symbol, _, colour = LOOKS[self.status]
+        advice = mark_code(html.escape(self.advice))
         if evidence := self.evidence:
             evidence = f'<pre style="{CODE};margin:.5em 0 0">{html.escape(evidence)}</pre>'
         return (
             f'<div class="mle-check mle-{self.status} tex2jax_ignore mathjax_ignore" role="status" '
             f'style="{BOX.format(colour)}"><strong><span aria-hidden="true">{symbol}</span> '
-            f"{html.escape(self.headline)}</strong> {prose(self.advice)}{evidence}</div>"
+            f"{html.escape(self.headline)}</strong> {advice}{evidence}</div>"
         )
 
 
@@ -158,5 +159,5 @@ class Hint(ShownOnce, str):
             '<details class="mle-hint tex2jax_ignore mathjax_ignore" '
             f'style="{BOX.format("#56b4e9")}">'
             '<summary style="cursor:pointer;display:list-item;list-style:revert">Hint</summary>'
-            f'<p style="margin:.5em 0 0">{prose(self)}</p></details>'
+            f'<p style="margin:.5em 0 0">{mark_code(html.escape(self))}</p></details>'
         )

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mletutor.checking.calls import Case, Outcome, call, error_line
+from mletutor.checking.calls import Arguments, Outcome, call, error_line
 from mletutor.checking.deadline import TooSlow
 from mletutor.checking.diagnosis import Diagnosis
 from mletutor.checking.feedback import Result
@@ -56,7 +56,7 @@ class FunctionExercise(CodedExercise):
             return Result(self.id, "wrong", mistake, mistake)
         return Result(self.id, "passed", self._praise())
 
-    def _is_pasted(self, answer: Callable[..., Any], draws: list[list[Case]]) -> bool:
+    def _is_pasted(self, answer: Callable[..., Any], draws: list[list[Arguments]]) -> bool:
         """Whether some kind of case, right under the fixed seed, is never right when drawn afresh.
 
         One success in many draws is enough, so that chance cannot fail an honest answer.
@@ -84,7 +84,7 @@ class FunctionExercise(CodedExercise):
                     return True
         return False
 
-    def _lighter(self, case: Case) -> Case:
+    def _lighter(self, case: Arguments) -> Arguments:
         """A quicker case that will do for a rough test."""
         return case
 
@@ -92,7 +92,7 @@ class FunctionExercise(CodedExercise):
         """What to say of an answer that dodges the task, if this one does."""
         return None
 
-    def _right(self, case: Case) -> Any:
+    def _right(self, case: Arguments) -> Any:
         outcome = call(self.solution, case, self.seconds)
         if outcome.error:
             raise RuntimeError(f"The checker of {self.id} is at fault, not you.") from outcome.error

@@ -14,7 +14,7 @@ import numpy as np
 from mletutor.checking.source import Source
 
 
-class Change(NamedTuple):
+class Replacement(NamedTuple):
     """New text for the characters from `start` up to `end`."""
 
     start: int
@@ -22,7 +22,7 @@ class Change(NamedTuple):
     text: str
 
 
-Edit = tuple[Change, ...]
+Edit = tuple[Replacement, ...]
 
 
 class Compiled(NamedTuple):
@@ -86,7 +86,7 @@ class Program:
         return self.text[start:end]
 
     def replace(self, node: ast.AST, text: str) -> Edit:
-        return (Change(*self.span(node), text),)
+        return (Replacement(*self.span(node), text),)
 
     def places(self, edit: Edit) -> set[int]:
         """The lines that an edit changes, not counting where a moved line goes."""

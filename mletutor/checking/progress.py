@@ -3,7 +3,7 @@
 import html
 from dataclasses import dataclass, field
 
-from mletutor.checking.feedback import BOX, LOOKS, Result, ShownOnce, prose
+from mletutor.checking.feedback import BOX, LOOKS, Result, ShownOnce, mark_code
 
 CELL = "text-align:left;vertical-align:top;padding:.2em 1em .2em 0;border:0"
 
@@ -66,7 +66,7 @@ class Progress(ShownOnce):
         rows = "".join(
             f'<tr style="background:none"><th scope="row" style="{CELL};white-space:nowrap">'
             f'<span aria-hidden="true">{symbol}</span> {html.escape(label)}</th>'
-            f'<td style="{CELL}">{html.escape(verdict)} {prose(advice)}</td></tr>'
+            f'<td style="{CELL}">{html.escape(verdict)} {mark_code(html.escape(advice))}</td></tr>'
             for symbol, label, verdict, advice in self._rows()
         )
         headline, note = self._summary()

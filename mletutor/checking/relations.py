@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mletutor.checking.values import Floats
+from mletutor.wording import join_words
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 
@@ -46,8 +47,8 @@ def subject(wrong: list[bool]) -> str:
         return "This" if all(wrong) else "Part of this"
     if all(wrong):
         return "Each value"
-    *others, last = (ORDINALS[place] for place in np.flatnonzero(wrong))
-    return f"Each of the {', '.join(others)} and {last} values" if others else f"The {last} value"
+    places = join_words([ORDINALS[place] for place in np.flatnonzero(wrong)])
+    return f"Each of the {places} values" if sum(wrong) > 1 else f"The {places} value"
 
 
 def parts_advice(wrong: list[bool]) -> str:

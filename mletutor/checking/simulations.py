@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mletutor.checking.calls import Case, Outcome, call
+from mletutor.checking.calls import Arguments, Outcome, call
 from mletutor.checking.deadline import TooSlow
 from mletutor.checking.feedback import Result
 from mletutor.checking.functions import FunctionExercise
@@ -37,7 +37,7 @@ class SimulationExercise(FunctionExercise):
     rounds: ClassVar[int] = 1
     is_exact: ClassVar[bool] = False
 
-    def run(self, function: Callable[..., Any], case: Case, seconds: float) -> Outcome:
+    def run(self, function: Callable[..., Any], case: Arguments, seconds: float) -> Outcome:
         outcome = call(function, case, seconds)
         if (
             self.summary is None
@@ -49,7 +49,7 @@ class SimulationExercise(FunctionExercise):
         summary = call(self.summary, {"draws": outcome.value}, seconds)
         return outcome if summary.error else replace(outcome, value=summary.value)
 
-    def _lighter(self, case: Case) -> Case:
+    def _lighter(self, case: Arguments) -> Arguments:
         if "reps" not in case:
             return case
         return {**case, "reps": max(case["reps"] // 10, min(case["reps"], 1_000))}

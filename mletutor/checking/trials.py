@@ -7,18 +7,18 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mletutor.checking.calls import Case, Outcome, call
+from mletutor.checking.calls import Arguments, Outcome, call
 from mletutor.checking.exercise import Exercise
 from mletutor.checking.values import Floats, numbers_in, show
 
-Cases = Callable[[np.random.Generator], Iterable[Case]]
+Cases = Callable[[np.random.Generator], Iterable[Arguments]]
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     """One case, its right answer, and what the student's function made of it."""
 
-    case: Case
+    case: Arguments
     right: Any
     outcome: Outcome
 
@@ -34,7 +34,7 @@ class CodedExercise(Exercise):
     seconds: ClassVar[int] = 20
     is_exact: ClassVar[bool] = True
 
-    def run(self, function: Callable[..., Any], case: Case, seconds: float) -> Outcome:
+    def run(self, function: Callable[..., Any], case: Arguments, seconds: float) -> Outcome:
         return call(function, case, seconds)
 
     def tolerance(self, trial: Trial, target: Floats) -> Floats:
@@ -54,5 +54,5 @@ class CodedExercise(Exercise):
     def expectation(self, trial: Trial, digits: int) -> str:
         return show(trial.right, digits)
 
-    def signature(self, case: Case) -> str:
+    def signature(self, case: Arguments) -> str:
         return f"{self.name}({', '.join(case)})"

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mletutor.wording import counted
+
 Floats = NDArray[np.float64]
 MOST_SHOWN = 10
 
@@ -132,19 +134,15 @@ def describe(value: Any) -> str:
         return "a function"
     if isinstance(value, tuple | list):
         kind = "tuple" if isinstance(value, tuple) else "list"
-        return f"a {kind} of {_count(len(value), 'value')}"
+        return f"a {kind} of {counted(len(value), 'value')}"
     numbers = _as_floats(value)
     if numbers is None:
         return f"an object of type {type(value).__name__}"
     if numbers.ndim == 0:
         return "a single number"
     if numbers.ndim == 1:
-        return f"an array of {_count(numbers.size, 'number')}"
+        return f"an array of {counted(numbers.size, 'number')}"
     return f"a {' × '.join(map(str, numbers.shape))} array"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def show(value: Any, digits: int = 6, depth: int = 3) -> str:

@@ -2,11 +2,19 @@
 
 from mletutor.derivations.deriving import derive
 from mletutor.derivations.exercise import DerivationExercise, dict_exercise, step_exercise
-from mletutor.derivations.problem import Derivation, Problem, Prose, first_fit, version_of
+from mletutor.derivations.problem import (
+    MOST_VERSIONS_TRIED,
+    Derivation,
+    Problem,
+    Prose,
+    first_fit,
+    version_of,
+)
 from mletutor.symbolic.recipe import FURTHER_STEPS, Parameter, Recipe
 
 __all__ = [
     "FURTHER_STEPS",
+    "MOST_VERSIONS_TRIED",
     "Derivation",
     "DerivationExercise",
     "Parameter",

@@ -10,7 +10,7 @@ import numpy as np
 
 from mletutor.checking.exercise import Exercise
 from mletutor.checking.feedback import Result
-from mletutor.derivations.problem import Problem, as_text, version_of
+from mletutor.derivations.problem import Problem, answer_text, version_of
 from mletutor.symbolic.recipe import Recipe
 
 _LETTERS = ("alpha", "beta", "delta", "kappa", "lambda", "mu", "nu", "phi", "tau")
@@ -53,7 +53,7 @@ class DerivationExercise(Exercise):
         if unknown := [step for step in answer if step not in self.steps]:
             advice = f"There is no step `{unknown[0]}`. The steps are {names}."
             return Result(self.id, "error", advice, None, "Not read.")
-        texts = [as_text(answer.get(step, ...)) for step in self.steps]
+        texts = [answer_text(answer.get(step, ...)) for step in self.steps]
         if all(text is not None and not text.strip() for text in texts):
             advice = f"Replace each ... in `{self.name}` with a formula, in quotes."
             return Result(self.id, "blank", advice)

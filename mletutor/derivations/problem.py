@@ -11,10 +11,10 @@ import numpy as np
 from mletutor.algebra import Marker, Verdict
 from mletutor.algebra.key import Key, Step
 from mletutor.checking.feedback import Hint, Result
-from mletutor.symbolic.plain import formula, plain, sentence
+from mletutor.symbolic.plain import plain_formula, plain_sentence, plain_text
 from mletutor.symbolic.recipe import FURTHER_STEPS, Recipe
 
-MOST_DRAWS = 20
+MOST_VERSIONS_TRIED = 20
 
 
 class Prose:
@@ -24,7 +24,7 @@ class Prose:
         self.markdown = markdown
 
     def __repr__(self) -> str:
-        return plain(self.markdown)
+        return plain_text(self.markdown)
 
     def _repr_markdown_(self) -> str:
         return self.markdown
@@ -88,18 +88,18 @@ class Problem(Prose):
         """
         result = self.judge(step, text, self._answers)
         if result.status in ("passed", "wrong"):
-            self._answers[step] = result.answer = as_text(text) or ""
+            self._answers[step] = result.answer = answer_text(text) or ""
         result.show()
         return result
 
     def judge(self, step: str, text: Any, earlier: Mapping[str, Any] | None = None) -> Result:
         """Mark one step, given the `earlier` ones. Nothing is shown or remembered."""
         id = f"{self.name}.{step}"
-        title, typed = self.step(step)["title"], as_text(text)
+        title, typed = self.step(step)["title"], answer_text(text)
         if typed is None:
             advice = 'Give the answer as text, in quotes, such as `"n/theta - sum(x)"`.'
             return Result(id, "error", advice, None, "Not read.")
-        before = {name: as_text(answer) or "" for name, answer in (earlier or {}).items()}
+        before = {name: answer_text(answer) or "" for name, answer in (earlier or {}).items()}
         found = self._marker.mark(step, typed, before)
         if found.status == "blank":
             return Result(id, "blank", found.message)
@@ -114,7 +114,7 @@ class Problem(Prose):
 
     def hint(self, step: str) -> Hint:
         """Show a hint for one step."""
-        hint = Hint(sentence(self.step(step)["hint"]))
+        hint = Hint(plain_sentence(self.step(step)["hint"]))
         hint.show()
         return hint
 
@@ -159,7 +159,7 @@ def _as_read(verdict: Verdict) -> str:
     rows, is_one = [], len(verdict.lines) == 1
     for line in verdict.lines:
         label = "Read as: " if is_one else f"{line['number']:>2}  {line['state']:<11}  "
-        shown = formula(line["tex"]) or line["text"].strip()
+        shown = plain_formula(line["tex"]) or line["text"].strip()
         if line["number"] != verdict.line:
             rows.append(label + shown)
         elif verdict.position is None:
@@ -171,7 +171,7 @@ def _as_read(verdict: Verdict) -> str:
     return "\n".join(rows)
 
 
-def as_text(answer: Any) -> str | None:
+def answer_text(answer: Any) -> str | None:
     """An answer as the marker reads it, or None if it is not text, lines or numbers."""
     if answer is ... or isinstance(answer, str):
         return "" if answer is ... or answer.strip() == "..." else answer
@@ -194,7 +194,7 @@ def version_of(recipe: Recipe, seed: int) -> Problem:
 def first_fit(recipe: Recipe, seeds: Iterable[int], steps: Sequence[str] | None = None) -> Problem:
     """The first version that is fit to set, or else the first of all, as with a given sample."""
     tried = []
-    for seed in islice(seeds, MOST_DRAWS):
+    for seed in islice(seeds, MOST_VERSIONS_TRIED):
         tried.append(version_of(recipe, seed))
         if tried[-1].is_fit(steps):
             return tried[-1]

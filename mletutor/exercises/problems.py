@@ -1,6 +1,5 @@
 """The bank of derivations to practise on. docs/derivations.md shows how to add one."""
 
-import difflib
 import random
 from functools import cache
 from numbers import Integral
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from mletutor.course import chapters_directory, run_afresh
 from mletutor.derivations import Problem, Recipe, first_fit, version_of
+from mletutor.wording import did_you_mean
 
 
 @cache
@@ -55,9 +55,8 @@ def practice(name: str | None = None, seed: int | None = None) -> Problem:
     wanted = str(name).lower()
     found = [a for a in bank().values() if name is None or wanted in (a.name, a.topic)]
     if not found:
-        similar = " or ".join(map(repr, difflib.get_close_matches(wanted, bank())))
-        advice = f" Did you mean {similar}?" if similar else ""
-        raise ValueError(f"There is no problem {name!r}.{advice} The bank has {', '.join(bank())}.")
+        advice = f"{did_you_mean(wanted, bank())} The bank has {', '.join(bank())}."
+        raise ValueError(f"There is no problem {name!r}. {advice.lstrip()}")
     if seed is None:
         rng = random.SystemRandom()
         return first_fit(rng.choice(found), rng.sample(range(1, 100_000), 100))

@@ -1,6 +1,5 @@
 """Find the exercises: each chapter's checks are in the Python file beside its notebook."""
 
-import difflib
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +8,8 @@ from mletutor.course import chapters_directory, run_afresh
 from mletutor.derivations import DerivationExercise, step_exercise
 from mletutor.exercises.chapter import Chapter
 from mletutor.exercises.problems import recipes
-from mletutor.exercises.versions import in_version
+from mletutor.exercises.versions import vary
+from mletutor.wording import did_you_mean
 
 
 def _files() -> list[Path]:
@@ -62,7 +62,7 @@ def get(id: str, version: int | None = None, own: Path | None = None) -> Exercis
     else:
         file = _file_holding(id)
         exercise = _load(file).exercises[id]
-    return exercise if version is None else in_version(exercise, file, version)
+    return exercise if version is None else vary(exercise, file, version)
 
 
 def _step(name: str, step: str, version: int | None, own: Path | None) -> Exercise:
@@ -86,6 +86,5 @@ def _file_holding(id: str) -> Path:
             continue
         if id in exercises:
             return file
-    similar = " or ".join(map(repr, difflib.get_close_matches(id, ids())))
-    advice = f"Did you mean {similar}?" if similar else "mle.exercises.ids() lists them all."
+    advice = did_you_mean(id, ids()) or "mle.exercises.ids() lists them all."
     raise ValueError(f"There is no exercise {id!r}. {advice}")

@@ -18,7 +18,7 @@ PUBLISHED_DATA = (
 )
 
 
-def in_version(exercise: Exercise, file: Path, version: int) -> Exercise:
+def vary(exercise: Exercise, file: Path, version: int) -> Exercise:
     """The exercise, which `file` defines, with that version's problem or data."""
     if isinstance(exercise, DerivationExercise):
         return exercise.in_version(version)

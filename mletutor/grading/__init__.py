@@ -13,13 +13,13 @@ from mletutor.grading.marking import grade
 from mletutor.grading.pages import Pages
 from mletutor.grading.records import Graded, Row
 from mletutor.grading.report import notices, printable, table
-from mletutor.grading.running.jobs import Limits
+from mletutor.grading.running.jobs import ResourceLimits
 
 __all__ = [
     "Gradebook",
     "Graded",
-    "Limits",
     "Pages",
+    "ResourceLimits",
     "Row",
     "chapter_called",
     "grade",

@@ -172,7 +172,9 @@ class Collector:
                 except ValueError as error:
                     submission.notes.append(str(error))
                 del found[name]
-        read = [notebooks.read(path, name) for name, path in found.items() if is_notebook(name)]
+        read = [
+            notebooks.read_notebook(path, name) for name, path in found.items() if is_notebook(name)
+        ]
         books = [notebook for notebook in read if notebook.is_books]
         for notebook in books:
             del found[notebook.name]

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from mletutor.grading import spreadsheets, uploads
-from mletutor.grading.ledger import Cells, LedgerEntry, is_same
+from mletutor.grading.ledger import LedgerEntry, is_same
 from mletutor.grading.merging import Merger
 from mletutor.grading.migration import entry_from_points
 from mletutor.grading.records import Graded, Row, as_cell, as_mark
 from mletutor.grading.spreadsheets import literal
 from mletutor.roster import id_key
-from mletutor.tables import Table, read_table
+from mletutor.tables import Cells, Table, read_table
 from mletutor.workbook import create, replace
 
 _FORMAT = 2

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mletutor.grading.records import as_cell, as_mark
-
-Cells = dict[str, str]
+from mletutor.tables import Cells
 
 
 @dataclass

@@ -14,7 +14,7 @@ from mletutor.grading.matching import Matcher
 from mletutor.grading.notebooks import Notebook
 from mletutor.grading.records import Graded, Row
 from mletutor.grading.running import launcher
-from mletutor.grading.running.jobs import Execution, Job, Limits
+from mletutor.grading.running.jobs import Execution, Job, ResourceLimits
 from mletutor.grading.spreadsheets import is_gradebook
 from mletutor.roster import Student, as_issued, has_same_ids
 from mletutor.sheets import Item, Sheet
@@ -37,7 +37,7 @@ class _Coursework:
 def grade(
     paths: Sequence[str | Path],
     chapters: Sequence[str] | None = None,
-    limits: Limits | None = None,
+    limits: ResourceLimits | None = None,
     jobs: int | None = None,
     *,
     sheet: Sheet | None = None,
@@ -98,7 +98,7 @@ def grade(
             if not notebook.problem and homework.parts_of(notebook) & parts.keys()
         ]
         queue = _jobs(works, set(to_run), homework)
-        executions = launcher.run_all(queue, len(to_run), limits or Limits(), jobs)
+        executions = launcher.run_all(queue, len(to_run), limits or ResourceLimits(), jobs)
     ran = dict(zip(to_run, executions, strict=True))
     for work in works:
         _mark(work, parts, ran, homework)

@@ -4,11 +4,12 @@ import math
 
 from mletutor.grading import report
 from mletutor.grading.homework import syllabus
-from mletutor.grading.ledger import Cells, LedgerEntry, LedgerPart, is_same, total_heading
-from mletutor.grading.migration import OTHER_HOMEWORK, adopt_marks, verify
+from mletutor.grading.ledger import LedgerEntry, LedgerPart, is_same, total_heading
+from mletutor.grading.migration import OTHER_HOMEWORK, adopt_marks, separate_hand_marks
 from mletutor.grading.records import Row, as_cell, as_mark
 from mletutor.grading.spreadsheets import literal
 from mletutor.sheets import Item
+from mletutor.tables import Cells
 
 _BETWEEN_NOTES = " | "
 
@@ -103,7 +104,7 @@ class Merger:
             new.notes = row.notes + row.private + new.notes
         new.notes = [literal(report.on_one_line(note)) for note in new.notes]
         if old.is_unverified:
-            self._their_notes = verify(name, old, new, self._their_notes)
+            self._their_notes = separate_hand_marks(name, old, new, self._their_notes)
         new.by_hand = {e: cell for e, cell in old.by_hand.items() if e in points}
         new.total, new.out_of = old.total, old.out_of
         self._withdrawn += old.points.keys() - points.keys() - old.by_hand.keys()

@@ -10,8 +10,9 @@ import re
 from collections.abc import Collection
 from itertools import takewhile
 
-from mletutor.grading.ledger import Cells, LedgerEntry, LedgerPart, is_same, total_heading
+from mletutor.grading.ledger import LedgerEntry, LedgerPart, is_same, total_heading
 from mletutor.grading.records import as_cell, as_mark
+from mletutor.tables import Cells
 
 OTHER_HOMEWORK = "other homework"  # the part for columns that nothing accounts for
 _ABSENT = "nothing was handed in"
@@ -84,7 +85,7 @@ def _read_marks(part: LedgerPart, cells: Cells) -> None:
     part.has_notebook = any(part.checked.values()) or _ABSENT not in cells.get("notes", "")
 
 
-def verify(name: str, old: LedgerPart, new: LedgerPart, notes: list[str]) -> list[str]:
+def separate_hand_marks(name: str, old: LedgerPart, new: LedgerPart, notes: list[str]) -> list[str]:
     """Take as a person's any old mark that the grader does not give now, and no note explains.
 
     Returns the `notes` without those that the grader wrote on this part.

@@ -59,7 +59,7 @@ class Notebook:
         return written_answers(cell.source for cell in self.cells if not cell.is_code)
 
 
-def read(path: Path, name: str) -> Notebook:
+def read_notebook(path: Path, name: str) -> Notebook:
     """Read a notebook, ignoring what its outputs say and the kernel that it asks for."""
     notebook = Notebook(name)
     raw = b""

@@ -1,6 +1,5 @@
 """Turn the names that a sheet lists into its questions, with their steps and points."""
 
-import difflib
 import math
 from collections.abc import Collection
 from dataclasses import replace
@@ -21,6 +20,7 @@ from mletutor.sheets.items import (
     written,
 )
 from mletutor.sheets.own import Own
+from mletutor.wording import did_you_mean
 from mletutor.workbook import Book
 
 
@@ -129,8 +129,5 @@ def _check_names(items: list[Item]) -> None:
 
 
 def _unknown(name: str, known: list[str]) -> str:
-    if similar := " or ".join(map(repr, difflib.get_close_matches(name, known))):
-        advice = f"Did you mean {similar}?"
-    else:
-        advice = f"An exercise's id is in its check cell, and the bank has {', '.join(bank())}."
-    return f"There is no exercise or derivation {name!r}. {advice}"
+    where = f"An exercise's id is in its check cell, and the bank has {', '.join(bank())}."
+    return f"There is no exercise or derivation {name!r}. {did_you_mean(name, known) or where}"

@@ -9,11 +9,11 @@ from mletutor.roster import Student
 from mletutor.sheets.addressee import addressed_to
 from mletutor.sheets.items import installed_book
 from mletutor.sheets.output import write_all
-from mletutor.sheets.questions import Part, Question, escaped, points, question
+from mletutor.sheets.questions import Part, Question, escaped, question
 from mletutor.sheets.sheet import Sheet, Versions
 from mletutor.sheets.written import blank_answer, end_of_statement
-from mletutor.symbolic.layout import paragraphs
-from mletutor.workbook import Book, Cell, cell, fold
+from mletutor.wording import counted, paragraphs
+from mletutor.workbook import Book, CellJson, cell, fold
 
 HOW = """\
 Run the set-up cell. Then write each answer, run its cell, and run its check, as often as you \
@@ -100,11 +100,11 @@ def _notebook(sheet: Sheet, student: Student | None, versions: Versions, book: B
     return workbook.saved(workbook.notebook(cells, book, **about))
 
 
-def _title(sheet: Sheet, student: Student | None, book: Book) -> Cell:
+def _title(sheet: Sheet, student: Student | None, book: Book) -> CellJson:
     whose = f"{addressed_to(student)} " if student else ""
     opening = [
         f"# {escaped(sheet.title)}",
-        f"{whose}It carries {points(sheet.possible)}.",
+        f"{whose}It carries {counted(sheet.possible, 'point')}.",
         workbook.rewrite(sheet.instructions.strip(), book),
         HOW,
     ]
@@ -115,8 +115,8 @@ def _title(sheet: Sheet, student: Student | None, book: Book) -> Cell:
     return cell("markdown", "title", paragraphs(*opening))
 
 
-def _cells(number: int, question: Question) -> Iterator[Cell]:
-    heading = f"## {number}. {escaped(question.title)} ({points(question.points)})"
+def _cells(number: int, question: Question) -> Iterator[CellJson]:
+    heading = f"## {number}. {escaped(question.title)} ({counted(question.points, 'point')})"
     opening = [heading, question.text, *(fold(*passage) for passage in question.background)]
     for part in question.parts:
         item, id = part.item, part.item.id.replace(".", "_")
@@ -136,7 +136,7 @@ def _cells(number: int, question: Question) -> Iterator[Cell]:
 def _statement(part: Part) -> str:
     passages = [part.prompt]
     if part.letter:
-        passages = [f"**{part.letter}** *({points(part.item.points)})* {part.prompt}"]
+        passages = [f"**{part.letter}** *({counted(part.item.points, 'point')})* {part.prompt}"]
     if part.item.own:
         passages.append(CONCEALED)
     if part.hint:

@@ -1,6 +1,5 @@
 """Write a sheet as printable papers, each with its mark scheme."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
@@ -9,18 +8,18 @@ from itertools import count
 from pathlib import Path
 from string import Template
 
+from mletutor.mathjax import delimited, tie_punctuation
 from mletutor.sheets.distributions import statistical_tables
 from mletutor.sheets.entries import step_by_step
 from mletutor.sheets.items import Entry, installed_book
 from mletutor.sheets.output import write_all
-from mletutor.sheets.questions import Question, points, question
+from mletutor.sheets.questions import Question, question
 from mletutor.sheets.schemes import RULES, is_number, marking
 from mletutor.sheets.sheet import MADE_SINCE_0_2, Sheet
+from mletutor.wording import counted
 from mletutor.workbook import Book, check_folder, rewrite
 
 DRAWS = 8
-# A browser may break the line after any formula, and start the next with its full stop.
-FORMULA_AND_MARK = re.compile(r'<span class="math inline">[^<]*</span>[.,;:?)]+')
 INSTRUCTIONS = "Answer every question, and show your working. You may use a calculator."
 
 
@@ -120,9 +119,7 @@ class _Page:
             allow_space=False,
             allow_digits=False,
             double_inline=True,
-            renderer=lambda tex, options: (
-                rf"\[{escape(tex)}\]" if options["display_mode"] else rf"\({escape(tex)}\)"
-            ),
+            renderer=delimited,
         )
 
     def paper(self, sheet: Sheet, number: int, asked: list[Question]) -> bytes:
@@ -144,14 +141,14 @@ class _Page:
             kind=kind,
             title=escape(sheet.title),
             version=version,
-            total=points(sheet.possible, "mark"),
+            total=counted(sheet.possible, "mark"),
             body="\n".join(body),
             mathjax=self._mathjax,
         ).encode()
 
     def _questions(self, asked: list[Question], is_scheme: bool) -> Iterator[str]:
         for number, one in enumerate(asked, 1):
-            yield f"<section><h2>Question {number}<span>{points(one.points, 'mark')}</span></h2>"
+            yield f"<section><h2>Question {number}<span>{counted(one.points, 'mark')}</span></h2>"
             yield self._html(one.text)
             for title, passage in one.background:
                 yield f"<aside><b>{escape(title)}</b>{self._html(passage)}</aside>"
@@ -166,4 +163,4 @@ class _Page:
             yield "</section>"
 
     def _html(self, text: str) -> str:
-        return FORMULA_AND_MARK.sub(r'<span class="tied">\g<0></span>', self._markdown.render(text))
+        return tie_punctuation(self._markdown.render(text))

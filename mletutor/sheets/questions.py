@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mletutor.checking import NumberExercise
 from mletutor.sheets.items import LOAD, Entry, Item
-from mletutor.symbolic.layout import paragraphs
+from mletutor.wording import paragraphs
 from mletutor.workbook import Book, background, conventions, rewrite
 
 FIGURES = re.compile(r"\b(?:two|three|four|five|six|\d) significant figures")
@@ -62,16 +62,6 @@ def question(entry: Entry, version: int | None, book: Book) -> Question:
     passages = [*background(book, cited), *_data(first, book)]
     quoted = [(title, rewrite(passage, book)) for title, passage in passages]
     return Question(entry.title, text, parts, quoted)
-
-
-def points(count: float, unit: str = "point") -> str:
-    """Write a number of points.
-
-    >>> points(1), points(2 / 3, "mark")
-    ('1 point', '0.67 marks')
-    """
-    count = round(count, 2)
-    return f"1 {unit}" if count == 1 else f"{count:g} {unit}s"
 
 
 def escaped(text: str) -> str:

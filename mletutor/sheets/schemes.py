@@ -8,7 +8,7 @@ from mletutor.checking import NumberExercise
 from mletutor.checking.values import flatten
 from mletutor.sheets.items import Item
 from mletutor.sheets.questions import Part
-from mletutor.symbolic.layout import paragraphs
+from mletutor.wording import paragraphs
 from mletutor.workbook import Book, rewrite
 
 RULES = """\
@@ -21,7 +21,7 @@ rightly from the candidate's own wrong answer to an earlier line or part, provid
 a real attempt, and not 0 or a bare number in place of a formula. A method or a verdict that is \
 right for the candidate's own figures earns its marks in full. Do not round half marks.
 """
-METHODS = {
+METHOD_MARKS = {
     "loglik": "Takes the logarithm of the density, and adds over the sample.",
     "score": "Differentiates the log-likelihood with respect to the parameter.",
     "estimator": "Sets the score to zero and solves; or, if it is never zero, uses its sign.",
@@ -60,7 +60,7 @@ def marking(part: Part, book: Book) -> str:
     if item.points <= 1:
         return paragraphs(f"- {answer} {_marks(item.points)}", _working(step))
     # A step about one of several parameters is named as in "score_slope".
-    method = METHODS.get(item.step) or METHODS[item.step.partition("_")[0]]
+    method = METHOD_MARKS.get(item.step) or METHOD_MARKS[item.step.partition("_")[0]]
     for_answer = max(item.points // 2, 1)
     division = f"- {method} {_marks(item.points - for_answer)}\n- {answer} {_marks(for_answer)}"
     return paragraphs(division, _working(step))

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from mletutor.derivations import first_fit
+from mletutor.derivations import MOST_VERSIONS_TRIED, first_fit
 from mletutor.sheets.items import Entry, Item, is_on_data
 
 Numbers = Callable[..., int]  # the numbers that the seed gives for this student and question
-MOST_DRAWS = 20
 
 
 def new_version(entry: Entry, draw: Numbers) -> int | None:
@@ -46,7 +45,7 @@ def _version_of_data(item: Item, draw: Numbers, rejects_mistakes: bool) -> int:
     """Numbers until the version has an answer, and the published answer is not it."""
     published = item.exercise(None).solution
     problem = "a wrong answer passes on every version of the data"
-    for version in map(draw, range(MOST_DRAWS)):
+    for version in map(draw, range(MOST_VERSIONS_TRIED)):
         exercise = item.exercise(version)
         wrong = exercise.mistakes.values() if rejects_mistakes else [published]
         try:

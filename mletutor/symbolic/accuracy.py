@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
-from mletutor.symbolic.answers import Answer, Slip
-from mletutor.symbolic.evaluation import Values, number, value
+from mletutor.algebra import Values
+from mletutor.symbolic.answers import AnswerKey, Slip
+from mletutor.symbolic.evaluation import number, value
 from mletutor.symbolic.expectations import from_the_score, with_means
 from mletutor.symbolic.irregular import reciprocal_score
-from mletutor.symbolic.layout import Line, equation, paragraphs, working
+from mletutor.symbolic.layout import Line, equation, working
 from mletutor.symbolic.sums import (
-    Column,
+    ColumnSymbol,
     Expr,
     factored,
     in_totals,
@@ -23,6 +24,7 @@ from mletutor.symbolic.sums import (
     totals,
 )
 from mletutor.symbolic.work import NotOfferedError, Words, Work
+from mletutor.wording import paragraphs
 
 SIMULATED = (20_000, 10)  # samples, and observations in each
 
@@ -63,7 +65,7 @@ def add_bias(work: Work) -> None:
         Slip("taken for unbiased", zero, sp.S.Zero),
         Slip("the relative bias", "This is the bias divided by the parameter.", bias / p),
     ]
-    work.add(work.named("bias", unknown), words, Answer("formula", label, bias, slips), unknown)
+    work.add(work.named("bias", unknown), words, AnswerKey("formula", label, bias, slips), unknown)
 
 
 def add_mse(work: Work) -> None:
@@ -101,7 +103,7 @@ def add_mse(work: Work) -> None:
         ),
     )
     slips = [slip for slip in slips if slip.answer != 0]
-    answer = Answer("formula", r"\text{MSE}", mse, slips)
+    answer = AnswerKey("formula", r"\text{MSE}", mse, slips)
     work.add(work.named("mse", unknown), words, answer, unknown)
 
 
@@ -203,7 +205,7 @@ def _of_a_gamma(work: Work) -> Accuracy | None:
     (part, mean, variance), term = found, sums[0].args[0]
     mean = with_means(density, term, {part: mean})
     variance = factored(separate(term, *density.random)[0] ** 2 * variance)
-    if sp.Tuple(mean, variance).has(Column, sp.nan) or not variance.has(p):
+    if sp.Tuple(mean, variance).has(ColumnSymbol, sp.nan) or not variance.has(p):
         return None
     shift = simplest(mean - 2 * variance * mean.diff(p) / variance.diff(p))
     if shift.has(p):

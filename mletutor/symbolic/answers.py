@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 
+from mletutor.algebra import Values
 from mletutor.algebra.syntax import MOST_TOKENS
 from mletutor.algebra.tokens import LONGEST_LINE
-from mletutor.symbolic.evaluation import Values, number
+from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.layout import three_figures
 from mletutor.symbolic.notation import Notation, typed
 from mletutor.symbolic.sampling import Sample
@@ -33,7 +34,7 @@ class Slip(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Answer:
+class AnswerKey:
     """What a step finds. Of `slips` that give the same, the first is named."""
 
     kind: Any  # as a `Step` has it
@@ -61,7 +62,7 @@ class Answer:
             return f"{self.label} = {three_figures(self.right)}"
         return f"{self.label} = {tex(self.right, hats=self.kind == 'estimator')}"
 
-    def worked_out(self, values: Values, points: list[Sample]) -> "Answer":
+    def worked_out(self, values: Values, points: list[Sample]) -> "AnswerKey":
         """A number, from the formulas that give it and its slips."""
         slips = replace(self, kind="estimator").distinct_slips(points)
         numbers = [slip.worked_out(values) for slip in slips]

@@ -5,30 +5,24 @@ import math
 import numpy as np
 import sympy as sp
 
+from mletutor.algebra import Values
 from mletutor.algebra.key import Follows
-from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.estimator_slips import SAMPLE_MEAN
-from mletutor.symbolic.evaluation import Values, number
-from mletutor.symbolic.layout import (
-    Line,
-    equation,
-    figures,
-    listing,
-    paragraphs,
-    three_figures,
-    working,
-)
+from mletutor.symbolic.evaluation import number
+from mletutor.symbolic.layout import Line, equation, figures, three_figures, working
 from mletutor.symbolic.question import AS_TYPED, shown_sample
 from mletutor.symbolic.sampling import Sample, is_the_maximum
 from mletutor.symbolic.slips import EXTRA_N
-from mletutor.symbolic.sums import Expr, Mean, Terms, statistics, totals
+from mletutor.symbolic.sums import Expr, Exprs, Mean, statistics, totals
 from mletutor.symbolic.work import Words, Work
+from mletutor.wording import join_words, paragraphs
 
 Z = 1.96
 LIKELIEST = 8
 
 
-def _facts(work: Work, values: Values, formulas: Terms) -> list[str]:
+def _facts(work: Work, values: Values, formulas: Exprs) -> list[str]:
     return [f"${work.tex(a, hats=True)} = {figures(number(a, values), 5)}$" for a in formulas]
 
 
@@ -54,11 +48,11 @@ def add_estimate(work: Work, sample: Sample) -> None:
         prompt=paragraphs(shown, f"Calculate ${hat}$, to three significant figures."),
         hint="Work out each part of the estimator for this sample. Keep four figures as you go.",
         solution=paragraphs(
-            f"**The sample.** Here {listing([f'$n = {sample.size}$', *sums])}. So",
+            f"**The sample.** Here {join_words([f'$n = {sample.size}$', *sums])}. So",
             equation(hat, f"{work.tex(root, hats=True)} = {figures(estimate)}"),
         ),
     )
-    answer = Answer("number", hat, estimate, slips)
+    answer = AnswerKey("number", hat, estimate, slips)
     step = work.add("estimate", words, answer, follows=estimator)
     step["near_misses"] += answer.near_misses(every)
 
@@ -79,7 +73,7 @@ def _add_search(work: Work, sample: Sample, shown: str) -> None:
         solution="**The sample.** A search over the range finds the maximum at "
         f"${hat} = {figures(estimate)}${there}.",
     )
-    work.add("estimate", words, Answer("number", hat, estimate, slips))
+    work.add("estimate", words, AnswerKey("number", hat, estimate, slips))
 
 
 def add_newton(work: Work, sample: Sample) -> None:
@@ -122,7 +116,7 @@ def add_newton(work: Work, sample: Sample) -> None:
         ),
     )
     follows = Follows(rule="formula", of=f"{start} - score_at/curvature_at", at=start)
-    answer = Answer("number", second, start - slope / curvature, slips)
+    answer = AnswerKey("number", second, start - slope / curvature, slips)
     work.add("newton", words, answer, follows=follows)
 
 
@@ -133,7 +127,7 @@ def _tables(work: Work, values: Values, *formulas: Expr) -> str:
         rf"$\psi{chr(39) * int(found.args[0])}({at}) = {figures(number(found, values), 5)}$"
         for found in sorted(sp.Tuple(*formulas).atoms(sp.polygamma), key=str)
     ]
-    return f"You may use {listing(facts)}." if facts else ""
+    return f"You may use {join_words(facts)}." if facts else ""
 
 
 def add_standard_error(work: Work, sample: Sample, information: Expr) -> float:
@@ -153,7 +147,7 @@ def add_standard_error(work: Work, sample: Sample, information: Expr) -> float:
         prompt=f"{given}Calculate the standard error of ${hat}$ from the information.",
         hint="Put the estimate into the information. The variance is its reciprocal.",
         solution=paragraphs(
-            f"With {listing([f'$n = {sample.size}$', *known])}, the information is "
+            f"With {join_words([f'$n = {sample.size}$', *known])}, the information is "
             f"${figures(amount)}$. The variance is its reciprocal, so",
             equation(answer.label, rf"1/\sqrt{{{figures(amount)}}} = {figures(se)}"),
         ),
@@ -162,7 +156,7 @@ def add_standard_error(work: Work, sample: Sample, information: Expr) -> float:
     return se
 
 
-def standard_error(work: Work, se: float, size: int) -> Answer:
+def standard_error(work: Work, se: float, size: int) -> AnswerKey:
     """A standard error, and the numbers that are taken for it."""
     one = "This is √n times too large. Use the information in the whole sample."
     slips = [
@@ -176,7 +170,7 @@ def standard_error(work: Work, se: float, size: int) -> Answer:
         k = len(work.density.unknowns) - 1
         message = f"This divides the sum of squares by n − {k}. Maximum likelihood uses n."
         slips.insert(0, Slip("the unbiased divisor", message, se / math.sqrt(1 - k / size)))
-    return Answer("number", rf"\operatorname{{se}}({work.focus.hat})", se, slips)
+    return AnswerKey("number", rf"\operatorname{{se}}({work.focus.hat})", se, slips)
 
 
 def add_interval(work: Work, sample: Sample, se: float) -> None:
@@ -212,5 +206,5 @@ def add_interval(work: Work, sample: Sample, se: float) -> None:
     )
     slips = [Slip(name, message, estimate + half * sides) for name, message, half in halves]
     follows = f"estimate - {Z}*se, estimate + {Z}*se" if "estimate" in work.lines else None
-    answer = Answer("interval", unknown.tex, (low, high), slips)
+    answer = AnswerKey("interval", unknown.tex, (low, high), slips)
     work.add("interval", words, answer, follows=follows)

@@ -8,16 +8,17 @@ import numpy as np
 import sympy as sp
 from scipy import special
 
-from mletutor.symbolic.evaluation import Values, number, value
+from mletutor.algebra import Values
+from mletutor.symbolic.evaluation import number, value
 from mletutor.symbolic.notation import letter, typed
 from mletutor.symbolic.reading import Factors
 from mletutor.symbolic.solving import solve
 from mletutor.symbolic.sums import (
-    Column,
+    ColumnSymbol,
     Expr,
+    Exprs,
     Largest,
     Smallest,
-    Terms,
     derivative,
     multiplied_out,
     product,
@@ -33,7 +34,7 @@ NOT_NORMAL = (
 MOST_COUNTS = 200_000  # in a support that is summed over in full
 
 
-def spread(low: float, high: float, t: Array) -> tuple[Array, Array]:
+def map_to_range(low: float, high: float, t: Array) -> tuple[Array, Array]:
     """Map the real line on to a range, crowding towards its ends. Also gives the map's slope."""
     if np.isfinite(low) and np.isfinite(high):
         rising, falling = special.expit(t), special.expit(-t)
@@ -74,7 +75,7 @@ class Unknown:
     def along(self, t: Array) -> Array:
         """Map the real line on to its range, reaching as far as e^t where that has no end."""
         is_unbounded = np.isinf([self.low, self.high]).all()
-        return np.sinh(t) if is_unbounded else spread(self.low, self.high, t)[0]
+        return np.sinh(t) if is_unbounded else map_to_range(self.low, self.high, t)[0]
 
     @property
     def width(self) -> float:
@@ -91,26 +92,26 @@ class Density:
     """One observation's density. `given` has the range of each column that is not random."""
 
     factors: Factors
-    outcome: Column
+    outcome: ColumnSymbol
     support: tuple[Expr, Expr]
     unknowns: list[Unknown]
     discrete: bool = False
     given: dict[str, tuple[float, float]] = field(default_factory=dict)
-    categories: Terms = field(default_factory=list)  # columns of which one is 1 and the rest 0
+    categories: Exprs = field(default_factory=list)  # columns of which one is 1 and the rest 0
     labels: list[float] = field(default_factory=list)  # each category's value of x, if any
 
     @cached_property
-    def logs(self) -> Terms:
+    def logs(self) -> Exprs:
         """The terms of the log density."""
         return [term for factor in self.factors for term in self.log_of(*factor)]
 
     @cached_property
-    def symbols(self) -> Terms:
+    def symbols(self) -> Exprs:
         """The parameters."""
         return [unknown.symbol for unknown in self.unknowns]
 
     @property
-    def random(self) -> Terms:
+    def random(self) -> Exprs:
         """The columns that are not fixed."""
         return self.categories or [self.outcome]
 
@@ -119,7 +120,7 @@ class Density:
         """Whether the support depends on a parameter."""
         return any(end.free_symbols for end in self.support)
 
-    def derivative(self, *parameters: Expr) -> Terms:
+    def derivative(self, *parameters: Expr) -> Exprs:
         """The terms of the log density, differentiated by each of these in turn."""
         return reduce(derivative, parameters, self.logs)
 
@@ -140,7 +141,7 @@ class Density:
                 limits.append((roots[0], side * number(end.diff(p), values) > 0))
         return limits
 
-    def log_of(self, base: Expr, exponent: Expr) -> Terms:
+    def log_of(self, base: Expr, exponent: Expr) -> Exprs:
         """The terms of the logarithm of one factor."""
         if base is not sp.E:
             log = sp.log(base) if base.is_Integer else sp.log(base, evaluate=False)
@@ -148,12 +149,12 @@ class Density:
         terms = []
         for term in sp.Add.make_args(exponent):
             # A parameter both inside and outside a sum would call for the product rule.
-            outside, inside = separate(term, Column)
+            outside, inside = separate(term, ColumnSymbol)
             is_in_both = any(outside.has(p) and inside.has(p) for p in self.symbols)
             terms += multiplied_out(term) if is_in_both or inside.is_Add else [term]
         return terms
 
-    def chance_of(self, category: Column) -> Expr:
+    def chance_of(self, category: ColumnSymbol) -> Expr:
         """The probability of one category."""
         row = {column: sp.Integer(int(column == category)) for column in self.categories}
         return product(*[base ** exponent.xreplace(row) for base, exponent in self.factors])
@@ -296,6 +297,6 @@ class Density:
 
 def _grid(low: float, high: float, count: int) -> tuple[Array, Array]:
     t, step = np.linspace(-60, 60, count, retstep=True)
-    x, slope = spread(low, high, t)
+    x, slope = map_to_range(low, high, t)
     inside = (x > low) & (x < high)
     return x[inside], step * slope[inside]

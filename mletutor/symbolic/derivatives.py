@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import sympy as sp
 
 from mletutor.algebra.key import Follows
-from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.density import Unknown
-from mletutor.symbolic.layout import equation, paragraphs
+from mletutor.symbolic.layout import equation
 from mletutor.symbolic.slips import (
     AVERAGED,
     LOST_N,
@@ -19,8 +19,8 @@ from mletutor.symbolic.slips import (
 )
 from mletutor.symbolic.sums import (
     Expr,
+    Exprs,
     Rule,
-    Terms,
     chain_rule,
     derivative,
     is_negative,
@@ -31,6 +31,7 @@ from mletutor.symbolic.sums import (
     totals,
 )
 from mletutor.symbolic.work import Words, Work
+from mletutor.wording import paragraphs
 
 
 def derivative_label(work: Work, unknown: Unknown, order: int = 1) -> str:
@@ -44,11 +45,11 @@ def derivative_label(work: Work, unknown: Unknown, order: int = 1) -> str:
     return rf"\frac{{\partial^2\ell}}{{\partial {{{name}}}^2}}"
 
 
-def _factors_with(p: Expr, terms: Terms) -> Terms:
+def _factors_with(p: Expr, terms: Exprs) -> Exprs:
     return list(dict.fromkeys(f for term in terms for f in sp.Mul.make_args(term) if f.has(p)))
 
 
-def _rules_used(work: Work, terms: Terms, unknown: Unknown) -> str:
+def _rules_used(work: Work, terms: Exprs, unknown: Unknown) -> str:
     """A sentence for each derivative that is needed."""
     p, inline, name = unknown.symbol, work.tex.inline, unknown.tex
     sentences = []
@@ -74,8 +75,8 @@ def _rules_used(work: Work, terms: Terms, unknown: Unknown) -> str:
     return " ".join(sentences)
 
 
-def _hint_for(work: Work, terms: Terms, p: Expr) -> str:
-    """The trap that lies in differentiating these terms."""
+def _hint_for(work: Work, terms: Exprs, p: Expr) -> str:
+    """The likeliest difficulty in differentiating these terms."""
     factors = _factors_with(p, terms)
     if any(isinstance(f, sp.loggamma | sp.polygamma) or f.has(sp.gamma) for f in factors):
         return r"The derivative of $\ln\Gamma$ is $\psi$, typed `digamma`; its own is `trigamma`."
@@ -87,7 +88,7 @@ def _hint_for(work: Work, terms: Terms, p: Expr) -> str:
     return "A sum of the data is just a number here."
 
 
-def add_score(work: Work, unknown: Unknown, closing: str = "") -> Terms:
+def add_score(work: Work, unknown: Unknown, closing: str = "") -> Exprs:
     """Add the derivative of the log-likelihood by one parameter, and return its terms."""
     logs, p, name = work.density.logs, unknown.symbol, unknown.tex
     score = totals(derivative(logs, p))
@@ -104,7 +105,7 @@ def add_score(work: Work, unknown: Unknown, closing: str = "") -> Terms:
     opening += f" {_rules_used(work, logs, unknown)}"
     solution = paragraphs(opening, equation(label, work.tex(score)), closing)
     words = Words(title, prompt, hint, solution)
-    answer = Answer("formula", label, score, _slips(work, logs, unknown, "log-likelihood"))
+    answer = AnswerKey("formula", label, score, _slips(work, logs, unknown, "log-likelihood"))
     follows = Follows(rule="derivative", of="loglik")
     work.add(work.named("score", unknown), words, answer, unknown, follows)
     return score
@@ -125,7 +126,7 @@ def add_curvature(work: Work, argument: str) -> None:
             argument,
         ),
     )
-    answer = Answer("formula", label, curvature, _slips(work, slopes, unknown, "score"))
+    answer = AnswerKey("formula", label, curvature, _slips(work, slopes, unknown, "score"))
     follows = Follows(rule="derivative", of=work.named("score", unknown))
     work.add("curvature", words, answer, unknown, follows)
 
@@ -133,7 +134,7 @@ def add_curvature(work: Work, argument: str) -> None:
 def _faulty_rules(work: Work, factor: Expr, p: Expr) -> Iterator[tuple[str, str, Expr]]:
     """Wrong derivatives of one factor."""
     outer, inner = chain_rule(factor, p)
-    shown, name = work.plain(factor), work.plain(p)
+    shown, name = work.quoted(factor), work.quoted(p)
     if inner != 1:
         chain = (
             f"The derivative of {shown} needs the chain rule: multiply by the derivative of all "
@@ -179,7 +180,7 @@ def _power_kept(factor: Expr, p: Expr) -> tuple[Expr, Expr]:
     return product(factor.exp, factor) if is_power else outer, inner
 
 
-def _slips(work: Work, before: Terms, unknown: Unknown, title: str) -> list[Slip]:
+def _slips(work: Work, before: Exprs, unknown: Unknown, title: str) -> list[Slip]:
     """Slips in differentiating one observation's terms, `before`, of the step called `title`."""
     p = unknown.symbol
     terms, sources = [], []
@@ -187,7 +188,7 @@ def _slips(work: Work, before: Terms, unknown: Unknown, title: str) -> list[Slip
         for part in totals(derivative([term], p)):
             terms.append(part)
             source = totals([term]) if separate(term, p)[1] == p else separate(term, p)[1]
-            sources.append(f"{work.plain(source)} in the {title}")
+            sources.append(f"{work.quoted(source)} in the {title}")
     slips = [
         Slip("not differentiated", f"This is still the {title}. Differentiate it.", totals(before)),
         Slip("the sign", "The sign of the whole formula is wrong.", negated(terms)),
@@ -202,17 +203,15 @@ def _slips(work: Work, before: Terms, unknown: Unknown, title: str) -> list[Slip
     slips += in_sums(work, terms)
     slips.append(Slip("one observation for the sample", AVERAGED, [term / n for term in terms]))
     slips += [*in_terms(work, terms, sources), *with_n_for_a_sum(work, terms)]
-    x = work.density.outcome
-    message = (
-        f"A term is differentiated by {x}. The data are fixed numbers: only {work.plain(p)} varies."
-    )
+    x, letter = work.density.outcome, work.quoted(p)
+    message = f"A term is differentiated by {x}. The data are fixed numbers: only {letter} varies."
     for place, term in enumerate(before):
         is_smooth = not term.has(sp.Abs, sp.factorial, sp.binomial, sp.gamma)
         if term.has(x) and is_smooth and not work.density.categories:
             wrong = [*derivative(changed(before, place), p), *derivative([term], x)]
             slips.append(Slip("differentiated by the data", message, totals(wrong)))
     constants = [term for term in totals(before) if not term.has(p)]
-    message = f"A term with no {work.plain(p)} in it is a constant, so its derivative is zero."
+    message = f"A term with no {letter} in it is a constant, so its derivative is zero."
     for kept in [constants, *([term] for term in constants)] if constants else ():
         slips.append(Slip("a constant kept", message, [*terms, *kept]))
     if unknown.name == "sigma2":

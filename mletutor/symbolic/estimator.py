@@ -7,16 +7,17 @@ import numpy as np
 import sympy as sp
 
 from mletutor.algebra.key import Follows
-from mletutor.symbolic.answers import Answer
+from mletutor.symbolic.answers import AnswerKey
 from mletutor.symbolic.density import Unknown
 from mletutor.symbolic.estimator_slips import slips_in_estimator
 from mletutor.symbolic.evaluation import number
-from mletutor.symbolic.layout import Line, boxed, equation, figures, listing, paragraphs, working
+from mletutor.symbolic.layout import Line, boxed, equation, figures, working
 from mletutor.symbolic.notation import for_numpy, letter, typed
 from mletutor.symbolic.sampling import is_the_maximum
 from mletutor.symbolic.solving import Solving
-from mletutor.symbolic.sums import Expr, Larger, Smaller, Terms, factored, in_means, statistics
+from mletutor.symbolic.sums import Expr, Exprs, Larger, Smaller, factored, in_means, statistics
 from mletutor.symbolic.work import Words, Work
+from mletutor.wording import join_words, paragraphs
 
 
 def keep_estimator(work: Work, unknown: Unknown, estimator: Expr) -> None:
@@ -48,7 +49,7 @@ def held_at_the_ends(work: Work, estimator: Expr) -> str:
     ends = [sample.estimate[work.focus.name] for sample in work.at_ends]
     sides = [f"{'below' if end == work.focus.low else 'above'} {figures(end)}" for end in ends]
     return paragraphs(
-        f"For some samples this is {listing(sides, 'or')}, outside the range of ${name}$. The "
+        f"For some samples this is {join_words(sides, 'or')}, outside the range of ${name}$. The "
         "likelihood then rises all the way to that end of the range, and is highest there. So",
         boxed(work.focus.hat, work.tex(estimator)),
     )
@@ -60,7 +61,7 @@ def add_estimator(
     """Add the solution of one first-order condition."""
     tex, hat = work.tex, unknown.hat
 
-    def reason(text: str, formulas: Terms) -> str:
+    def reason(text: str, formulas: Exprs) -> str:
         return text.format(*(f"${tex.inline(formula, hats=True)}$" for formula in formulas))
 
     lines = [
@@ -93,7 +94,7 @@ def add_estimator(
     elif work.is_constrained:
         prompt += " Take the solution to lie inside the range."
     if may_use:
-        uses = listing([f"${letter(name, hat=True)}$" for name in may_use])
+        uses = join_words([f"${letter(name, hat=True)}$" for name in may_use])
         prompt += f" You may leave {uses} in the answer."
     elif len(others) > 1:
         prompt += " Give it in terms of the data alone."
@@ -102,14 +103,14 @@ def add_estimator(
     slips = slips_in_estimator(work, unknown, root, solving.power)
     typed_lines = [f"{typed(left)} = {typed(right)}" for left, right, *_ in solving.lines]
     typed_lines += [f"{unknown.name} = {typed(form)}" for form in dict.fromkeys(forms)]
-    answer = Answer("estimator", hat, estimator, slips, typed_lines)
+    answer = AnswerKey("estimator", hat, estimator, slips, typed_lines)
     follows = Follows(rule="root", of=work.named("score", unknown))
     step = work.add(work.named("estimator", unknown), words, answer, unknown, follows)
     if may_use:
         step["may_use"] = may_use
 
 
-def _forms(work: Work, solving: Solving, root: Expr) -> Terms:
+def _forms(work: Work, solving: Solving, root: Expr) -> Exprs:
     """The root, and then the same in means if it is made of plain sums."""
     if all(found.args[0].is_Symbol and found not in work.tex.named for found in statistics(root)):
         if isinstance(root, sp.log):
@@ -122,10 +123,10 @@ def _forms(work: Work, solving: Solving, root: Expr) -> Terms:
 def _hint(work: Work, solving: Solving, name: str) -> str:
     moves = ["Set the score to zero", *solving.moves, f"gather the terms in ${name}$ on one side"]
     ending = " Can the result fall outside the range?" if work.at_ends else ""
-    return f"{listing(moves)}.{ending}"
+    return f"{join_words(moves)}.{ending}"
 
 
-def without_a_formula(work: Work, score: Terms) -> str:
+def without_a_formula(work: Work, score: Exprs) -> str:
     """The condition as it stands, and the code that solves it."""
     return paragraphs(
         "At a peak inside the range the slope is zero:",
@@ -164,5 +165,5 @@ def model_call(work: Work, limits: Sequence[tuple[Expr, bool]] = ()) -> str:
         f"mle.Model(logpdf, start{bounds}).fit()",
     ]
     columns = [f"`{column}`" for column in density.categories or work.simulated[0].columns]
-    arrays = f"the NumPy {'arrays' if len(columns) > 1 else 'array'} {listing(columns)}"
+    arrays = f"the NumPy {'arrays' if len(columns) > 1 else 'array'} {join_words(columns)}"
     return paragraphs(f"With the data in {arrays}:", "```python\n" + "\n".join(code) + "\n```")

@@ -10,7 +10,7 @@ from mletutor.symbolic.moments import moment_and_root
 from mletutor.symbolic.slips import changed, in_a_bracket, in_sums
 from mletutor.symbolic.solving import solve
 from mletutor.symbolic.sums import (
-    Column,
+    ColumnSymbol,
     Expr,
     Mean,
     Total,
@@ -60,7 +60,7 @@ def slips_in_estimator(
 def out_of_range(work: Work, root: Expr) -> list[Slip]:
     """The root as it stands, where an end of the range can stop the estimator."""
     message = (
-        f"This is right while it lies in the range of {work.plain(work.focus.symbol)}, but for "
+        f"This is right while it lies in the range of {work.quoted(work.focus.symbol)}, but for "
         "some samples it does not. Say what the estimator is then, with min or max."
     )
     return [Slip("the range ignored", message, root)] if work.at_ends else []
@@ -68,9 +68,9 @@ def out_of_range(work: Work, root: Expr) -> list[Slip]:
 
 def _in_the_last_move(work: Work, unknown: Unknown, root: Expr, power: Expr) -> Iterator[Slip]:
     """A function of the parameter, taken for the parameter."""
-    p, name = unknown.symbol, work.plain(unknown.symbol)
+    p, name = unknown.symbol, work.quoted(unknown.symbol)
     if power != 1:
-        message = f"This is {work.plain(p**power)}. One more step gives {name} itself."
+        message = f"This is {work.quoted(p**power)}. One more step gives {name} itself."
         yield Slip("the square for its root", message, root**power)
     elif unknown.name == "sigma2":
         yield Slip("σ for σ²", "This estimates σ, and σ² is asked for.", sp.sqrt(root))
@@ -130,29 +130,28 @@ def _by_moments(work: Work) -> list[Slip]:
 def _from_wrong_scores(work: Work, unknown: Unknown) -> list[Slip]:
     """What a term that is lost, or changes sides with the wrong sign, leads to."""
     score = totals(work.density.derivative(unknown.symbol))
-    faults = {
-        "the sign": "one sign wrong. Check each term that changed sides",
-        "a dropped term": "one of its terms left out",
-        "a wrong factor": "a constant factor lost",
-    }
+    sign = "the sign", "one sign wrong. Check each term that changed sides"
+    dropped = "a dropped term", "one of its terms left out"
+    factor = "a wrong factor", "a constant factor lost"
     first = 0 if len(score) > 2 else 1  # of two terms, either sign gives the same root
-    changes = [("the sign", at, negated([score[at]])) for at in range(first, len(score))]
+    changes = [(*sign, at, negated([score[at]])) for at in range(first, len(score))]
     if len(score) > 2:
-        changes += [("a dropped term", at, []) for at in range(len(score))]
+        changes += [(*dropped, at, []) for at in range(len(score))]
     for at, term in enumerate(score):
-        changes += [(name, at, [wrong]) for name, _, wrong in in_a_bracket(term)]
+        for name, words, wrong in in_a_bracket(term):
+            changes.append((name, f"a slip in it: {words}", at, [wrong]))
         if (size := abs(term.as_coeff_Mul()[0])) != 1:
-            changes.append(("a wrong factor", at, [product(term, 1 / size)]))
+            changes.append((*factor, at, [product(term, 1 / size)]))
     return [
-        Slip(name, f"This solves the condition with {faults[name]}.", root)
-        for name, at, new in changes
+        Slip(name, f"This solves the condition with {fault}.", root)
+        for name, fault, at, new in changes
         for root in solve(changed(score, at, *new), unknown.symbol).roots[:1]
     ]
 
 
 def _in_regression(work: Work, unknown: Unknown) -> list[Slip]:
     """Estimators of a slope that belong to other models."""
-    y, symbols = work.density.outcome, sp.Tuple(*work.density.logs).atoms(Column)
+    y, symbols = work.density.outcome, sp.Tuple(*work.density.logs).atoms(ColumnSymbol)
     is_a_pair = len(work.simulated[0].columns) == len(symbols) == 2 and not work.density.categories
     if not is_a_pair or unknown is not work.focus:
         return []

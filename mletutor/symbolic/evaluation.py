@@ -8,8 +8,10 @@ import numpy as np
 import sympy as sp
 from scipy import special
 
+from mletutor.algebra import Values
 from mletutor.symbolic.sums import (
     Expr,
+    Exprs,
     Larger,
     Largest,
     Mean,
@@ -18,12 +20,9 @@ from mletutor.symbolic.sums import (
     Smaller,
     Smallest,
     Statistic,
-    Terms,
     Total,
-    remembered,
+    memoized,
 )
-
-Values = dict[str, Any]  # a number or an array for each symbol's name
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     sp.Add: lambda *terms: reduce(np.add, terms),
@@ -51,7 +50,7 @@ _STATISTICS: dict[Any, Callable[..., Any]] = {
 }
 
 
-@remembered
+@memoized
 def _as_float(constant: Expr) -> float:
     return float(constant) if constant.is_extended_real else np.nan
 
@@ -77,13 +76,13 @@ def value(expr: Expr, values: Values) -> Any:
     return _FUNCTIONS[expr.func](*arguments)
 
 
-def number(formula: Expr | Terms, values: Values) -> float:
+def number(formula: Expr | Exprs, values: Values) -> float:
     """The one value of a formula about the whole sample."""
     terms = formula if isinstance(formula, list) else [formula]
     return float(sum(np.ravel(value(term, values))[0] for term in terms))
 
 
-def signs_of(terms: Terms, values: Values) -> set[int]:
+def signs_of(terms: Exprs, values: Values) -> set[int]:
     """The signs that a sum of terms takes, where they cannot be put down to rounding."""
     parts = [value(term, values) for term in terms]
     room = 1e-9 * sum(map(np.abs, parts))

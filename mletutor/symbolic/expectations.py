@@ -11,7 +11,7 @@ import sympy as sp
 
 from mletutor.symbolic.density import Array, Density
 from mletutor.symbolic.evaluation import value
-from mletutor.symbolic.sums import Expr, Terms, factored, product, separate
+from mletutor.symbolic.sums import Expr, Exprs, factored, product, separate
 
 _CONSTANTS = (
     sp.S.One,
@@ -23,7 +23,7 @@ _CONSTANTS = (
 )
 
 
-def random_parts(density: Density, terms: Terms) -> Terms:
+def random_parts(density: Density, terms: Exprs) -> Exprs:
     """The functions of an observation in which some terms are linear."""
     found = []
     for term in terms:

@@ -4,14 +4,15 @@ import math
 
 import sympy as sp
 
-from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.expectations import expectation
-from mletutor.symbolic.layout import Line, equation, figures, listing, paragraphs, working
+from mletutor.symbolic.layout import Line, equation, figures, working
 from mletutor.symbolic.notation import typed
 from mletutor.symbolic.slips import EXTRA_N
 from mletutor.symbolic.sums import Expr, factored, n, simplest
 from mletutor.symbolic.work import NOT_REGULAR, NotOfferedError, Words, Work
+from mletutor.wording import join_words, paragraphs
 
 N_TIMES_TOO_LARGE = "This is n times too large. Use the information in the whole sample."
 
@@ -48,7 +49,7 @@ def add_variance(work: Work) -> None:
         Slip("the root for its square", "This is the root of the variance.", sp.sqrt(variance)),
         Slip("the sign", "A variance is positive.", -variance),
     ]
-    answer = work.evaluated(Answer(kind, label, variance, slips))
+    answer = work.evaluated(AnswerKey(kind, label, variance, slips))
     work.add("variance", words, answer, work.focus, None if work.has_several else "1/information")
 
 
@@ -65,8 +66,8 @@ def add_function(work: Work) -> None:
     ):
         raise NotOfferedError("The function has no value at some samples' estimates.")
     label, shown = tex(function, hats=True), tex.inline(function)
-    hats = listing([f"${a.hat}$" for a in work.density.unknowns if function.has(a.symbol)])
-    unfinished = f"This estimates {work.plain(p)} itself. Put it into the function."
+    hats = join_words([f"${a.hat}$" for a in work.density.unknowns if function.has(a.symbol)])
+    unfinished = f"This estimates {work.quoted(p)} itself. Put it into the function."
     slips = [
         Slip("the parameter's estimator", unfinished, p),
         Slip("the reciprocal", "This is upside down: it is 1 over the answer.", 1 / function),
@@ -93,7 +94,7 @@ def add_function(work: Work) -> None:
         ),
     )
     slips = [Slip(a.name, a.message, work.in_the_data(a.answer)) for a in slips]
-    answer = work.evaluated(Answer(kind, label, estimator, slips))
+    answer = work.evaluated(AnswerKey(kind, label, estimator, slips))
     step = work.add("function", words, answer, follows=follows)
     step["called"] = [typed(function), "h"]
 
@@ -114,7 +115,7 @@ def add_function_variance(work: Work) -> None:
         rule = rf"\frac{{h'({name})^2}}{{\mathcal{{I}}({name})}}"
         follows = f"({typed(slope)})^2/information"
         slips += [
-            Slip("no derivative", f"This is the variance for {work.plain(p)} itself.", own),
+            Slip("no derivative", f"This is the variance for {work.quoted(p)} itself.", own),
             Slip("the derivative not squared", square, slope * own),
             Slip("the derivative not squared", square, -slope * own),
             Slip("not differentiated", "Square the function's derivative.", function**2 * own),
@@ -141,7 +142,7 @@ def add_function_variance(work: Work) -> None:
             _at_the_estimate(work, variance, is_expected),
         ),
     )
-    answer = work.evaluated(Answer(kind, label, variance, slips))
+    answer = work.evaluated(AnswerKey(kind, label, variance, slips))
     work.add("function_variance", words, answer, work.focus, follows)
 
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import sympy as sp
 
 from mletutor.algebra.key import Follows
-from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.evaluation import number
-from mletutor.symbolic.layout import equation, figures, listing, paragraphs
+from mletutor.symbolic.layout import equation, figures
 from mletutor.symbolic.notation import typed
 from mletutor.symbolic.sampling import Sample
 from mletutor.symbolic.sums import Expr, Total, n, simplest, total, totals, with_sums_split
 from mletutor.symbolic.work import NOT_REGULAR, NotOfferedError, Words, Work
+from mletutor.wording import join_words, paragraphs
 
 CRITICAL = 3.84
 NOT_SQUARED = "This is the z form. Square it, to compare it with χ²."
@@ -191,7 +192,7 @@ def _add(work: Work, parts: _Parts, test: _Test, follows: str) -> None:
         ending = "we reject the null" if found > CRITICAL else "we do not reject the null"
         kind, prompt = "number", f"Calculate {task}"
         solution = (
-            f"Here {listing(facts)}, so ${label} = {figures(found)}$. This is {verdict} "
+            f"Here {join_words(facts)}, so ${label} = {figures(found)}$. This is {verdict} "
             rf"{CRITICAL}, the 95% point of $\chi^2(1)$, so at the 5% level {ending}."
         )
     else:
@@ -203,7 +204,7 @@ def _add(work: Work, parts: _Parts, test: _Test, follows: str) -> None:
             rf"At the 5% level, reject if it is above {CRITICAL}, the 95% point of $\chi^2(1)$.",
         )
     words = Words(f"{title.capitalize()} test", prompt, test.hint, paragraphs(opening, solution))
-    step = work.add(test.step, words, work.evaluated(Answer(kind, label, statistic, slips)))
+    step = work.add(test.step, words, work.evaluated(AnswerKey(kind, label, statistic, slips)))
     if work.sample:
         step["follows"] = Follows(rule="formula", of=follows, at=float(parts.null))
     else:

@@ -5,11 +5,11 @@ import math
 import sympy as sp
 
 from mletutor.algebra.key import Follows
-from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.derivatives import derivative_label
 from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.expectations import expectation, from_the_score, random_parts, with_means
-from mletutor.symbolic.layout import PHONE, Line, equation, listing, paragraphs, width, working
+from mletutor.symbolic.layout import PHONE, Line, equation, width, working
 from mletutor.symbolic.notation import typed
 from mletutor.symbolic.slips import (
     in_another_parameter,
@@ -18,8 +18,9 @@ from mletutor.symbolic.slips import (
     replaced,
     with_n_for_a_sum,
 )
-from mletutor.symbolic.sums import Expr, Terms, factored, n, negated, product, separate, totals
+from mletutor.symbolic.sums import Expr, Exprs, factored, n, negated, product, separate, totals
 from mletutor.symbolic.work import Words, Work
+from mletutor.wording import join_words, paragraphs
 
 _IN_A_MATRIX = {
     2: "This is one entry of the information matrix. The cross derivative has mean zero, so not "
@@ -44,7 +45,7 @@ def add_information(work: Work) -> Expr:
     return answer.right
 
 
-def _observed_step(work: Work, observed: Terms) -> tuple[Words, Answer]:
+def _observed_step(work: Work, observed: Exprs) -> tuple[Words, AnswerKey]:
     label, terms = f"-{derivative_label(work, work.focus, 2)}", totals(observed)
     words = Words(
         "Observed information",
@@ -57,12 +58,12 @@ def _observed_step(work: Work, observed: Terms) -> tuple[Words, Answer]:
         ),
     )
     slips = _slips(work, sp.Add(*terms), observed, {})
-    return words, Answer("formula", label, sp.Add(*terms), slips, [typed(terms)])
+    return words, AnswerKey("formula", label, sp.Add(*terms), slips, [typed(terms)])
 
 
 def _expected_step(
-    work: Work, expected: Terms, means: dict[Expr, Expr], source: str
-) -> tuple[Words, Answer]:
+    work: Work, expected: Exprs, means: dict[Expr, Expr], source: str
+) -> tuple[Words, AnswerKey]:
     tex, name, observed = work.tex, work.focus.tex, negated(work.curvature)
     second = derivative_label(work, work.focus, 2)
     label = rf"\mathcal{{I}}_{{{name}{name}}}" if work.has_several else rf"\mathcal{{I}}({name})"
@@ -72,8 +73,8 @@ def _expected_step(
     rows = [Line(label, tex(totals(observed)), "change the sign")]
     if means:
         facts = [rf"$\operatorname{{E}}[{tex(a)}] = {tex.inline(b)}$" for a, b in means.items()]
-        prompt += f" You may use {listing(facts)}."
-        then, fact = "Then take the expectation.", f"{source} {listing(facts)}."
+        prompt += f" You may use {join_words(facts)}."
+        then, fact = "Then take the expectation.", f"{source} {join_words(facts)}."
         inside = rows[0].right if width(rows[0].right) < PHONE - 13 else f"-{second}"
         rows = [Line(label, rf"\operatorname{{E}}\left[{inside}\right]", "by definition")]
         rows.append(Line("", tex(totals(expected)), "take expectations"))
@@ -88,11 +89,11 @@ def _expected_step(
     hint = f"Change the sign of the second derivative. {then}"
     slips = _slips(work, information, observed, means)
     typed_lines = list(dict.fromkeys([typed(totals(expected)), typed(information)]))
-    answer = Answer("formula", label, information, slips, typed_lines)
+    answer = AnswerKey("formula", label, information, slips, typed_lines)
     return Words("Information", prompt, hint, solution), answer
 
 
-def _with_known_brackets(work: Work, expr: Expr) -> Terms:
+def _with_known_brackets(work: Work, expr: Expr) -> Exprs:
     """The factors of a formula, with 1 − θ for θ − 1, so that they cancel with the density's."""
     factors = []
     for factor in sp.Mul.make_args(expr):
@@ -102,7 +103,7 @@ def _with_known_brackets(work: Work, expr: Expr) -> Terms:
     return factors
 
 
-def _means(work: Work, observed: Terms) -> tuple[dict[Expr, Expr], str]:
+def _means(work: Work, observed: Exprs) -> tuple[dict[Expr, Expr], str]:
     """The expectations that are needed and can be found, and the words that bring them in."""
     density, needed = work.density, random_parts(work.density, observed)
     if density.categories:
@@ -118,7 +119,7 @@ def _means(work: Work, observed: Terms) -> tuple[dict[Expr, Expr], str]:
     return {a: b for a, b in means.items() if b is not None}, f"{adding} over the density gives"
 
 
-def _expected(work: Work, observed: Terms, means: dict[Expr, Expr]) -> Terms | None:
+def _expected(work: Work, observed: Exprs, means: dict[Expr, Expr]) -> Exprs | None:
     expected = []
     for term in observed:
         constant, part = separate(term, *work.density.random)
@@ -129,7 +130,7 @@ def _expected(work: Work, observed: Terms, means: dict[Expr, Expr]) -> Terms | N
     return None if any(term.has(*work.density.random) for term in expected) else expected
 
 
-def _is_confirmed(work: Work, expected: Terms) -> bool:
+def _is_confirmed(work: Work, expected: Exprs) -> bool:
     """Whether the information of one observation is the variance of its score, by quadrature."""
     density, sample = work.density, work.simulated[0]
     values = {name: one[:1] for name, one in sample.columns.items()} | sample.away
@@ -138,7 +139,7 @@ def _is_confirmed(work: Work, expected: Terms) -> bool:
     return math.isclose(density.expectation(slope**2, values, 40_001), one, rel_tol=5e-3)
 
 
-def _slips(work: Work, answer: Expr, observed: Terms, means: dict[Expr, Expr]) -> list[Slip]:
+def _slips(work: Work, answer: Expr, observed: Exprs, means: dict[Expr, Expr]) -> list[Slip]:
     """Slips on the way from the second derivative to the information."""
     p = work.focus.symbol
     left = "Observations are still in this. Take its expectation."
@@ -154,20 +155,22 @@ def _slips(work: Work, answer: Expr, observed: Terms, means: dict[Expr, Expr]) -
     ]
     if len(means) == 1:
         ((part, mean),) = means.items()
-        message = f"Check the expectation of {work.plain(part)}, which the question gives."
+        message = f"Check the expectation of {work.quoted(part)}, which the question gives."
         for wrong in (p, 1 / mean, 1 / p):
             slips.append(
                 Slip("the wrong expectation", message, totals(replaced(observed, part, wrong)))
             )
-        message = f"The sum of {work.plain(part)} has n terms, so n times the expectation of one."
+        message = f"The sum of {work.quoted(part)} has n terms, so n times the expectation of one."
         slips.append(Slip("the lost n", message, totals(replaced(observed, part, mean / n))))
     expected = totals([term.xreplace(means) for term in observed])
-    sources = [f"{work.plain(term)} in the second derivative" for term in negated(totals(observed))]
+    sources = [
+        f"{work.quoted(term)} in the second derivative" for term in negated(totals(observed))
+    ]
     if p.name == "sigma":
         message = "This is the information about σ². Here the parameter is σ itself."
         slips.append(Slip("σ for σ²", message, answer / (2 * p) ** 2))
     if work.density.discrete and work.density.support == (0, 1) and len(means) == 1:
-        chance, name = means[next(iter(means))], work.plain(p)
+        chance, name = means[next(iter(means))], work.quoted(p)
         message = (
             f"This is the plain Bernoulli's information. Here the probability is a function of "
             f"{name}, so differentiate by {name}, with the chain rule."

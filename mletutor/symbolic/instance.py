@@ -10,7 +10,7 @@ from mletutor.symbolic.density import NOT_NORMAL, Density, Unknown
 from mletutor.symbolic.reading import Reader
 from mletutor.symbolic.recipe import End, Parameter, Recipe
 from mletutor.symbolic.scale import at_its_own_scale, usual_values
-from mletutor.symbolic.sums import Column, Expr
+from mletutor.symbolic.sums import ColumnSymbol, Expr
 from mletutor.symbolic.validity import require_a_density, with_real_logarithms
 
 
@@ -27,11 +27,11 @@ def symbols_of(recipe: Recipe, seed: int, rng: np.random.RandomState) -> dict[st
         symbols[parameter.name] = sp.Symbol(letters[turn % len(letters)], **sign)
     for name in [*recipe.given, *recipe.columns, *recipe.categories, *recipe.table]:
         is_positive = name in recipe.given and recipe.given[name][0] > 0
-        symbols[name] = Column(name, **{"positive" if is_positive else "real": True})
+        symbols[name] = ColumnSymbol(name, **{"positive" if is_positive else "real": True})
     if not recipe.categories and not recipe.table:
         low = _end(recipe.support[0], -sp.oo, Reader(symbols))
         sign = {"positive" if low.is_nonnegative and not recipe.discrete else "real": True}
-        symbols[recipe.outcome] = Column(recipe.outcome, **sign)
+        symbols[recipe.outcome] = ColumnSymbol(recipe.outcome, **sign)
     return symbols
 
 
@@ -68,7 +68,7 @@ def function_of(recipe: Recipe, symbols: dict[str, Expr]) -> Expr | None:
 
 
 def _without_data(symbols: dict[str, Expr]) -> Reader:
-    return Reader({name: a for name, a in symbols.items() if not isinstance(a, Column)})
+    return Reader({name: a for name, a in symbols.items() if not isinstance(a, ColumnSymbol)})
 
 
 def _as_written(recipe: Recipe, symbols: dict[str, Expr]) -> Density:

@@ -6,8 +6,9 @@ from functools import reduce
 
 import sympy as sp
 
+from mletutor.algebra import Values
 from mletutor.symbolic import calculator
-from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.derivatives import add_score
 from mletutor.symbolic.estimator import (
     held_at_the_ends,
@@ -16,14 +17,14 @@ from mletutor.symbolic.estimator import (
     within_the_range,
 )
 from mletutor.symbolic.estimator_slips import out_of_range, slips_in_estimator
-from mletutor.symbolic.evaluation import Values, number, signs_of
-from mletutor.symbolic.layout import boxed, equation, figures, listing, paragraphs, three_figures
+from mletutor.symbolic.evaluation import number, signs_of
+from mletutor.symbolic.layout import boxed, equation, figures, three_figures
 from mletutor.symbolic.likelihood import add_loglik
 from mletutor.symbolic.notation import typed
 from mletutor.symbolic.question import AS_TYPED
 from mletutor.symbolic.sampling import Sample, is_the_maximum
 from mletutor.symbolic.sums import (
-    Column,
+    ColumnSymbol,
     Expr,
     Larger,
     Largest,
@@ -35,6 +36,7 @@ from mletutor.symbolic.sums import (
     totals,
 )
 from mletutor.symbolic.work import Words, Work
+from mletutor.wording import join_words, paragraphs
 
 NO_WALD = (
     "The peak is not rounded, so the second derivative and the information say nothing about "
@@ -46,7 +48,7 @@ def derive_moving(work: Work) -> None:
     """Add the steps for a support that moves with the parameter."""
     unknown, tex, limits = work.focus, work.tex, work.density.limits(work.simulated[0].at({}))
     name, signs = unknown.tex, {True: r"\ge", False: r"\le"}
-    needs = listing([f"${name} {signs[least]} {tex(limit)}$" for limit, least in limits])
+    needs = join_words([f"${name} {signs[least]} {tex(limit)}$" for limit, least in limits])
     work.support = [f"{unknown.name} {'>=' if least else '<='} {typed(a)}" for a, least in limits]
     add_loglik(
         work,
@@ -121,7 +123,7 @@ def _add_estimator(work: Work, root: Expr, words: Words, slips: list[Slip]) -> N
     keep_estimator(work, unknown, estimator)
     typed_lines = [f"{unknown.name} = {typed(estimator)}"]
     slips = out_of_range(work, root) + slips
-    answer = Answer("estimator", unknown.hat, estimator, slips, typed_lines)
+    answer = AnswerKey("estimator", unknown.hat, estimator, slips, typed_lines)
     work.add("estimator", words, answer, unknown)
     if work.at_ends:
         work.remark(equation(unknown.hat, work.tex(root)), held_at_the_ends(work, estimator))
@@ -169,7 +171,7 @@ def reciprocal_score(work: Work) -> Expr | None:
         return None
     reciprocal = factored(1 / sp.Add(*totals(work.score)))
     is_nested = len({least for _, least in work.density.limits(work.simulated[0].at({}))}) == 1
-    is_linear = not reciprocal.has(Column) and not reciprocal.diff(p).has(p)
+    is_linear = not reciprocal.has(ColumnSymbol) and not reciprocal.diff(p).has(p)
     return reciprocal if is_nested and is_linear else None
 
 
@@ -202,7 +204,7 @@ def _add_exact_interval(work: Work, sample: Sample, reciprocal: Expr) -> None:
     )
     slips = [Slip("the wrong side", wrong_side, sorted([estimate, other]))]
     follows = f"estimate, {formula}" if end > estimate else f"{formula}, estimate"
-    work.add("interval", words, Answer("interval", name, (low, high), slips), follows=follows)
+    work.add("interval", words, AnswerKey("interval", name, (low, high), slips), follows=follows)
 
 
 def derive_with_corners(work: Work) -> None:

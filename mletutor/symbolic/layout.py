@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mletutor.wording import paragraphs
+
 PHONE = 36  # characters of mathematics that fit across one
 
 _GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
@@ -100,16 +102,6 @@ def boxed(left: str, *forms: str) -> str:
     if width(whole) > PHONE - 2 and len(forms) > 1:
         return paragraphs(equation(left, forms[0]), boxed(left, *forms[1:]))
     return display(rf"\boxed{{\;{whole}\;}}")
-
-
-def paragraphs(*parts: str) -> str:
-    """Join the parts that are not empty."""
-    return "\n\n".join(part.strip() for part in parts if part.strip())
-
-
-def listing(items: list[str], word: str = "and") -> str:
-    """Join as a, b and c."""
-    return f" {word} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def figures(value: float, count: int = 4) -> str:

@@ -2,8 +2,8 @@
 
 import sympy as sp
 
-from mletutor.symbolic.answers import Answer, Slip
-from mletutor.symbolic.layout import Line, equation, listing, paragraphs, working
+from mletutor.symbolic.answers import AnswerKey, Slip
+from mletutor.symbolic.layout import Line, equation, working
 from mletutor.symbolic.notation import typed
 from mletutor.symbolic.question import density_label
 from mletutor.symbolic.reading import Factors
@@ -17,8 +17,18 @@ from mletutor.symbolic.slips import (
     replaced,
     with_n_for_a_sum,
 )
-from mletutor.symbolic.sums import Column, Product, Total, is_negative, n, negated, total, totals
+from mletutor.symbolic.sums import (
+    ColumnSymbol,
+    Product,
+    Total,
+    is_negative,
+    n,
+    negated,
+    total,
+    totals,
+)
 from mletutor.symbolic.work import Words, Work
+from mletutor.wording import join_words, paragraphs
 
 
 def add_loglik(work: Work, proviso: str = "") -> None:
@@ -27,8 +37,8 @@ def add_loglik(work: Work, proviso: str = "") -> None:
     one, collected = tex.powers(density.factors), _collected(work)
     is_long = len(density.unknowns) > 1
     big, small = ("L", r"\ell") if is_long else (f"L({work.arguments})", rf"\ell({work.arguments})")
-    has_exponents = any(exponent.has(Column) for _, exponent in density.factors)
-    has_constants = any(not sp.Tuple(*factor).has(Column) for factor in density.factors)
+    has_exponents = any(exponent.has(ColumnSymbol) for _, exponent in density.factors)
+    has_constants = any(not sp.Tuple(*factor).has(ColumnSymbol) for factor in density.factors)
     reasons = ["collect equal factors"] if has_constants else []
     if has_exponents:
         reasons.append("add the exponents")
@@ -50,7 +60,7 @@ def add_loglik(work: Work, proviso: str = "") -> None:
     if any(base is sp.E for base, _ in collected):
         rules.append(r"$\ln e^u = u$")
     reason = "log of a product" if len(collected) > 1 else "take the logarithm"
-    taking = [Line(small, logs or r"\ln 1", reason), Line("", tex(terms), listing(rules or [""]))]
+    taking = [Line(small, logs or r"\ln 1", reason), Line("", tex(terms), join_words(rules))]
     where = ""
     if proviso:
         where = f", for values of ${work.arguments}$ at which the likelihood is not zero"
@@ -71,7 +81,7 @@ def add_loglik(work: Work, proviso: str = "") -> None:
     )
     slips = _slips(work)
     typed_lines = [f"sum({typed(density.logs)})", f"= {typed(terms)}"]
-    work.add("loglik", words, Answer("loglik", small, terms, slips, typed_lines))
+    work.add("loglik", words, AnswerKey("loglik", small, terms, slips, typed_lines))
 
 
 def _collected(work: Work) -> Factors:
@@ -80,9 +90,9 @@ def _collected(work: Work) -> Factors:
     for base, exponent in work.density.factors:
         if base is sp.E:
             collected.append((base, sp.Add(*totals(work.density.log_of(base, exponent)))))
-        elif not base.has(Column):
+        elif not base.has(ColumnSymbol):
             collected.append((base, total(exponent)))
-        elif exponent.has(Column):
+        elif exponent.has(ColumnSymbol):
             collected.append((Product(base**exponent), sp.S.One))
         else:
             collected.append((Product(base), exponent))
@@ -97,7 +107,7 @@ def _slips(work: Work) -> list[Slip]:
         for term in totals(density.log_of(base, exponent)):
             if term.has(*density.symbols):
                 terms.append(term)
-                source = f"the factor with {work.plain(base)}"
+                source = f"the factor with {work.quoted(base)}"
                 sources.append("the exponential" if base is sp.E else source)
     one = sp.Mul(*[base**exponent for base, exponent in density.factors])
     no_log = "No logarithm has been taken. The log-likelihood adds up the log of each density."
@@ -114,14 +124,14 @@ def _slips(work: Work) -> list[Slip]:
     for place, term in enumerate(terms):
         for log in sorted(term.atoms(sp.log), key=str):
             inside = log.args[0]
-            message = f"The logarithm of {work.plain(inside)} has not been taken."
+            message = f"The logarithm of {work.quoted(inside)} has not been taken."
             wrong = changed(terms, place, term.xreplace({log: inside}))
             slips.append(Slip("no logarithm", message, wrong))
             if inside.is_Add:
                 split = sp.Add(*[-sp.log(-a) if is_negative(a) else sp.log(a) for a in inside.args])
-                message = f"{work.plain(log)} cannot be split. Only a product's logarithm can."
+                message = f"{work.quoted(log)} cannot be split. Only a product's logarithm can."
                 slips.append(Slip("the log of a sum", message, replaced(terms, log, split)))
             if log in sp.Mul.make_args(term) and (term / log).has(Total):
-                message = f"The exponent of {work.plain(inside)} comes down in front of its log."
+                message = f"The exponent of {work.quoted(inside)} comes down in front of its log."
                 slips.append(Slip("a lost exponent", message, changed(terms, place, n * log)))
     return [*slips, *with_n_for_a_sum(work, terms)]

@@ -13,7 +13,7 @@ from mletutor.symbolic.instance import density_of, function_of, symbols_of
 from mletutor.symbolic.irregular import derive_moving, derive_with_corners
 from mletutor.symbolic.notation import Notation, typed
 from mletutor.symbolic.observed import columns_of, size_of
-from mletutor.symbolic.question import AS_TYPED, abbreviations, filled, may_type, question
+from mletutor.symbolic.question import AS_TYPED, abbreviations, filled, may_type, question_text
 from mletutor.symbolic.recipe import Recipe
 from mletutor.symbolic.regular import derive_regular
 from mletutor.symbolic.sampling import Sample, Sampler
@@ -43,7 +43,7 @@ def make(
         id=recipe.name,
         seed=seed,
         title=recipe.title,
-        question=question(work, filled(recipe.story, symbols)),
+        question=question_text(work, filled(recipe.story, symbols)),
         parameters=[unknown.name for unknown in work.density.unknowns],
         defined={name: typed(expr) for name, expr in defined.items()},
         points=[_point(sample) for sample in work.points],

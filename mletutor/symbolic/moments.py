@@ -6,15 +6,16 @@ import numpy as np
 import sympy as sp
 from scipy import optimize
 
-from mletutor.symbolic.answers import Answer, Slip
+from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.expectations import by_quadrature, expectation
-from mletutor.symbolic.layout import Line, boxed, equation, figures, paragraphs, working
+from mletutor.symbolic.layout import Line, boxed, equation, figures, working
 from mletutor.symbolic.notation import typed
 from mletutor.symbolic.sampling import is_the_maximum
 from mletutor.symbolic.solving import solve
-from mletutor.symbolic.sums import Column, Expr, Mean, Total, n, simplest
+from mletutor.symbolic.sums import ColumnSymbol, Expr, Mean, Total, n, simplest
 from mletutor.symbolic.work import NotOfferedError, Words, Work
+from mletutor.wording import paragraphs
 
 HIGHEST = 4
 UNSOLVED = "This is the sample's moment. Set the model's equal to it, and solve."
@@ -41,7 +42,7 @@ def add_moments(work: Work) -> None:
             f"finds that ${expected}$ has this value at ${name} = {figures(estimate)}$.",
         )
         slips = [Slip("the sample moment", UNSOLVED, target)]
-        work.add("moments", words, Answer("number", label, estimate, slips))
+        work.add("moments", words, AnswerKey("number", label, estimate, slips))
         return
     also = "also" if is_the_maximum(root, unknown, work.points) else "not"
     ending = f"This is {also} the maximum likelihood estimator."
@@ -63,7 +64,7 @@ def add_moments(work: Work) -> None:
     )
     slips = _slips(work, power, moment, root)
     typed_lines = [f"{typed(moment)} = {typed(Mean(power))}", f"{unknown.name} = {typed(root)}"]
-    work.add("moments", words, Answer("estimator", label, root, slips, typed_lines), unknown)
+    work.add("moments", words, AnswerKey("estimator", label, root, slips, typed_lines), unknown)
 
 
 def _lowest_moment(work: Work) -> Expr:
@@ -73,7 +74,7 @@ def _lowest_moment(work: Work) -> Expr:
         raise NotOfferedError("It needs one parameter, and observations with one distribution.")
     if density.categories and not density.labels:
         raise NotOfferedError("The table's outcomes are not numbers, so they have no mean.")
-    x = Column("x", real=True) if density.categories else density.outcome
+    x = ColumnSymbol("x", real=True) if density.categories else density.outcome
     for order in range(1, HIGHEST + 1):
         means = by_quadrature(density, x**order)[1]
         if not np.isfinite(means).all():

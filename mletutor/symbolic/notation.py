@@ -9,20 +9,20 @@ from sympy.printing.str import StrPrinter
 from mletutor.algebra.spellings import GREEK
 from mletutor.symbolic.reading import Factors
 from mletutor.symbolic.sums import (
-    Column,
+    ColumnSymbol,
     Expr,
+    Exprs,
     Larger,
     Mean,
     Median,
     Smaller,
     Statistic,
-    Terms,
     Total,
     holds_a_parameter,
     is_negative,
+    memoized,
     n,
     product,
-    remembered,
     totals,
 )
 
@@ -59,13 +59,13 @@ class _Typed(StrPrinter):
         return super()._print_Pow(expr, rational)
 
 
-def typed(formula: Expr | Terms) -> str:
+def typed(formula: Expr | Exprs) -> str:
     """A formula as a student could type it."""
     terms = formula if isinstance(formula, list) else [formula]
     return _joined([_typed_term(term) for term in terms])
 
 
-@remembered
+@memoized
 def _typed_term(term: Expr) -> str:
     return _Typed().doprint(term).replace("**", "^")
 
@@ -126,13 +126,13 @@ class Notation:
     `named` are the counts of its `categories`, which have letters of their own.
     """
 
-    def __init__(self, factors: Factors, categories: Terms, index: str) -> None:
+    def __init__(self, factors: Factors, categories: Exprs, index: str) -> None:
         self.brackets, self.index = set(_brackets(factors)), index
         self.named = {Total(column): f"n_{{{column.name[1:]}}}" for column in categories}
         self._hats = False
         self._whole: Expr = None  # the formula being written, if it is one term
 
-    def __call__(self, formula: Expr | Terms, hats: bool = False) -> str:
+    def __call__(self, formula: Expr | Exprs, hats: bool = False) -> str:
         """The TeX of a formula. With `hats`, each parameter stands at its estimate."""
         self._hats = hats
         terms = formula if isinstance(formula, list) else [formula]
@@ -150,7 +150,7 @@ class Notation:
         self._hats = False
         return self._statistic(statistic)
 
-    def bare(self, formula: Expr | Terms) -> str:
+    def bare(self, formula: Expr | Exprs) -> str:
         """The TeX of a formula whose observation has no subscript."""
         return self(formula).replace("_i", "")
 
@@ -208,7 +208,7 @@ class Notation:
             return self.named[expr]
         if expr.is_Add:
             return _joined([self._tex(term) for term in sorted(expr.args, key=_place_in_sum)])
-        if isinstance(expr, Column):
+        if isinstance(expr, ColumnSymbol):
             return self.column(expr.name)
         if expr.is_Symbol:
             return letter(expr.name, self._hats and expr != n)
@@ -346,7 +346,7 @@ def _brackets(factors: Factors) -> list[Expr]:
     found = [a for factor in factors for part in factor for a in part.atoms(sp.Add)]
     bases = [a for a in found if any(a == base for base, _ in factors)]
     kept = bases + [a for a in found if not all(b.could_extract_minus_sign() for b in a.args)]
-    return kept + totals([a for a in kept if a.has(Column) and not holds_a_parameter(a)])
+    return kept + totals([a for a in kept if a.has(ColumnSymbol) and not holds_a_parameter(a)])
 
 
 def _is_long(base: Expr) -> bool:
@@ -357,21 +357,21 @@ def _is_long(base: Expr) -> bool:
     return isinstance(base, sp.log)
 
 
-@remembered
+@memoized
 def _place_in_sum(term: Expr) -> tuple[object, ...]:
     """Positive terms first, then the simplest: 1 − θ, θ + 1, 1 + x̄, y − α − βx."""
     unsigned = product(-1, term) if is_negative(term) else term
     rest = unsigned.as_coeff_Mul()[1]
     rank = 0 if rest.is_Symbol else 1 if rest == 1 else 2
     size = len(sp.Mul.make_args(rest))
-    return is_negative(term), rank, term.has(Column), size, str(rest)
+    return is_negative(term), rank, term.has(ColumnSymbol), size, str(rest)
 
 
-@remembered
+@memoized
 def _place_in_product(power: tuple[Expr, Expr]) -> tuple[object, ...]:
     base, exponent = power
     if base.is_Symbol:
-        rank = 1 if base == n else 3 if isinstance(base, Column) else 2
+        rank = 1 if base == n else 3 if isinstance(base, ColumnSymbol) else 2
     elif base.is_Atom:
         rank = 0 if exponent.is_Number else 2
     elif isinstance(base, Statistic):

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from mletutor.algebra import Values
 from mletutor.symbolic.density import Array, Density
-from mletutor.symbolic.evaluation import Values
 from mletutor.symbolic.recipe import Recipe
 
 MOST_OBSERVATIONS = 1_000_000

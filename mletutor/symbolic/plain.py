@@ -20,12 +20,12 @@ _INNERMOST = re.compile(
 )
 
 
-def plain(markdown: str) -> str:
+def plain_text(markdown: str) -> str:
     """Prose wrapped to a terminal's width, with each displayed formula indented."""
     parts = []
     for place, part in enumerate(markdown.split("$$")):
         if table := re.search(r"\\begin\{array\}\{.*?\}(.*)\\end\{array\}", part, re.DOTALL):
-            cells = [map(formula, row.split("&")) for row in table[1].split("\\\\")]
+            cells = [map(plain_formula, row.split("&")) for row in table[1].split("\\\\")]
             parts.append("\n".join("".join(f"{cell:>8}" for cell in row) for row in cells))
         elif place % 2:
             rows = re.sub(r"\\(begin|end)\{aligned\}", "", part).split("\\\\")
@@ -33,27 +33,27 @@ def plain(markdown: str) -> str:
         else:
             for paragraph in filter(str.strip, part.split("\n\n")):
                 lines = paragraph.strip().split("\n")
-                parts.append("\n".join(textwrap.fill(sentence(line), 72) for line in lines))
+                parts.append("\n".join(textwrap.fill(plain_sentence(line), 72) for line in lines))
     return "\n\n".join(parts)
 
 
-def sentence(markdown: str) -> str:
+def plain_sentence(markdown: str) -> str:
     """One line of prose."""
     text = re.sub(r"(`[^`]*`)|\*\*|(?<= )\*(?=\w)|(?<=\w)\*(?= )", r"\1", markdown)
     return (
         markdown
         if markdown.startswith("    ")
-        else re.sub(r"\$([^$]*)\$", lambda a: formula(a[1]), text)
+        else re.sub(r"\$([^$]*)\$", lambda a: plain_formula(a[1]), text)
     )
 
 
 def _row(tex: str) -> str:
     mathematics, _, reason = tex.partition("&&")
-    row = f"    {formula(mathematics.replace('&', ''))}"
-    return f"{row:<44}  ({formula(reason)})" if reason else row
+    row = f"    {plain_formula(mathematics.replace('&', ''))}"
+    return f"{row:<44}  ({plain_formula(reason)})" if reason else row
 
 
-def formula(tex: str) -> str:
+def plain_formula(tex: str) -> str:
     """One formula, in letters and signs."""
     tex = re.sub(r"\\(textstyle|small|mathopen|mathclose|left|right)(?![a-z])|\{\}", "", tex)
     tex = re.sub(r"_\{[it]=1\}\^\{n\}", "", tex)

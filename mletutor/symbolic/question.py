@@ -8,13 +8,14 @@ import sympy as sp
 
 from mletutor.symbolic.density import NOT_NORMAL, Density, Unknown
 from mletutor.symbolic.evaluation import number
-from mletutor.symbolic.layout import display, equation, figures, listing, paragraphs
+from mletutor.symbolic.layout import display, equation, figures
 from mletutor.symbolic.notation import letter
 from mletutor.symbolic.sampling import Sample
-from mletutor.symbolic.sums import Column, Expr, Mean, Total, statistics, totals
+from mletutor.symbolic.sums import ColumnSymbol, Expr, Mean, Total, statistics, totals
 from mletutor.symbolic.work import Work
+from mletutor.wording import join_words, paragraphs
 
-MOST_SHOWN = 30
+MOST_LISTED = 30
 AS_TYPED = ", as `low to high`"
 DIGAMMA = (
     r" The derivative of $\ln\Gamma$ is written $\psi$ and typed `digamma`, and its own derivative "
@@ -31,13 +32,13 @@ def density_label(work: Work, indexed: bool) -> str:
     return f"f({outcome};{work.arguments})" if len(density.unknowns) == 1 else f"f({outcome})"
 
 
-def question(work: Work, story: str) -> str:
+def question_text(work: Work, story: str) -> str:
     """The story, the density with its ranges, and the symbols that may be used."""
     density, tex = work.density, work.tex
     shown = tex.powers(density.factors)
     ranges = [_support(work), *map(_range, density.unknowns)]
-    where = f"where {listing(list(filter(None, ranges)))}. " if any(ranges) else ""
-    hats = listing([f"${unknown.tex}$" for unknown in density.unknowns])
+    where = f"where {join_words(list(filter(None, ranges)))}. " if any(ranges) else ""
+    hats = join_words([f"${unknown.tex}$" for unknown in density.unknowns])
     what = "probability" if density.discrete else "density"
     if work.is_plain:
         x = letter(density.outcome.name)
@@ -63,7 +64,7 @@ def may_type(work: Work) -> str:
     """The sentence that offers the abbreviations, if there are any."""
     sums = {name: expr for name, expr in work.defined.items() if statistics(expr)}
     symbols = [f"`{name}` for ${work.tex.unnamed(expr)}$" for name, expr in sums.items()]
-    return f" You may type {listing(symbols)}." if symbols else ""
+    return f" You may type {join_words(symbols)}." if symbols else ""
 
 
 def abbreviations(density: Density) -> dict[str, Expr]:
@@ -73,7 +74,7 @@ def abbreviations(density: Density) -> dict[str, Expr]:
     if statistics(*totals(density.derivative(density.symbols[0]))) == [Total(x)]:
         defined["S"] = Total(x)
     if len(names) == 3:
-        other, *more = sp.Tuple(*density.logs).atoms(Column) - {x} or [None]
+        other, *more = sp.Tuple(*density.logs).atoms(ColumnSymbol) - {x} or [None]
         if other is None or more:
             raise ValueError(NOT_NORMAL)
         defined["Sxx"] = Total((other - Mean(other)) ** 2)
@@ -102,23 +103,21 @@ def shown_sample(work: Work, sample: Sample) -> str:
     """The sample, as the question gives it."""
     opening = f"A sample of {sample.size} gives"
     if work.density.categories:
-        named = work.tex.named.items()
-        return (
-            f"{opening} {listing([f'${b} = {number(a, sample.at({})):.0f}$' for a, b in named])}."
-        )
+        counts = [f"${b} = {number(a, sample.at({})):.0f}$" for a, b in work.tex.named.items()]
+        return f"{opening} {join_words(counts)}."
     rows = {
-        name: [figures(a, 12) for a in one[:MOST_SHOWN]] for name, one in sample.columns.items()
+        name: [figures(a, 12) for a in one[:MOST_LISTED]] for name, one in sample.columns.items()
     }
     if len(rows) == 1:
         (column,) = sample.columns.values()
-        seen, counts = np.unique(column, return_counts=True)
-        if sample.size <= MOST_SHOWN:
-            return f"{opening} {listing([f'${figures(a, 12)}$' for a in column])}."
-        if len(seen) > MOST_SHOWN:
+        seen, repeats = np.unique(column, return_counts=True)
+        if sample.size <= MOST_LISTED:
+            return f"{opening} {join_words([f'${figures(a, 12)}$' for a in column])}."
+        if len(seen) > MOST_LISTED:
             return f"The sample has the {sample.size} values that were given."
-        pairs = zip(seen, counts, strict=True)
-        return f"{opening} {listing([f'${figures(a, 12)}$ in {b} of them' for a, b in pairs])}."
-    if sample.size > MOST_SHOWN:
+        pairs = zip(seen, repeats, strict=True)
+        return f"{opening} {join_words([f'${figures(a, 12)}$ in {b} of them' for a, b in pairs])}."
+    if sample.size > MOST_LISTED:
         return f"The sample has the {sample.size} observations that were given."
     lines = [" & ".join([work.tex.column(name), *row]) for name, row in rows.items()]
     table = rf"\begin{{array}}{{l|{'r' * sample.size}}}" + " \\\\\n".join(lines) + r"\end{array}"

@@ -2,18 +2,16 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
 
 import sympy as sp
 
-from mletutor.algebra import UnreadableError, parse
-from mletutor.symbolic.sums import Column, Expr, masked, product, separate
+from mletutor.algebra import Tree, UnreadableError, parse
+from mletutor.symbolic.sums import ColumnSymbol, Expr, masked, product, separate
 
 Factors = list[tuple[Expr, Expr]]  # each base and its exponent
-Tree = tuple[Any, ...]
 
 # SymPy works with whole numbers exactly, and cannot be interrupted in the middle of a vast one.
-LARGEST_POWER = 200
+LARGEST_EXACT_POWER = 200
 MOST_BITS = 2000
 
 _OPERATIONS: dict[str, Callable[..., Expr]] = {
@@ -51,7 +49,7 @@ class Reader:
         """Read a density. Its factors keep their order, and those with one base are merged."""
         return _merged(self._factors(self._tree(text), sp.S.One))
 
-    def table(self, chances: dict[Column, str]) -> Factors:
+    def table(self, chances: dict[ColumnSymbol, str]) -> Factors:
         """Read a table as a density: each probability to the power of its indicator."""
         factors = []
         for indicator, text in chances.items():
@@ -64,7 +62,9 @@ class Reader:
         return _merged(factors)
 
     def _tree(self, text: str) -> Tree:
-        columns = [name for name, symbol in self.symbols.items() if isinstance(symbol, Column)]
+        columns = [
+            name for name, symbol in self.symbols.items() if isinstance(symbol, ColumnSymbol)
+        ]
         try:
             return parse(text, [name for name in self.symbols if name not in columns], columns)
         except UnreadableError as error:
@@ -101,8 +101,8 @@ class Reader:
         operands = [self._expr(operand) for operand in tree[1:]]
         if operation == "^" and operands[0] is sp.E:
             operation, operands = "exp", operands[1:]
-        if any(abs(size) > LARGEST_POWER for size in _sizes(operation, operands)):
-            raise ValueError(f"Powers and factorials of numbers stop at {LARGEST_POWER}.")
+        if any(abs(size) > LARGEST_EXACT_POWER for size in _sizes(operation, operands)):
+            raise ValueError(f"Powers and factorials of numbers stop at {LARGEST_EXACT_POWER}.")
         expr = _OPERATIONS[operation](*operands)
         if expr.has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.I):
             raise ValueError("Part of this formula has no value: is something divided by zero?")
@@ -122,7 +122,7 @@ def _merged(factors: Factors) -> Factors:
 def _is_a_decay(factor: tuple[Expr, Expr]) -> bool:
     """Whether this is a factor such as exp(−x/θ), which custom puts last."""
     base, exponent = factor
-    return base is sp.E and exponent.has(Column) and exponent.could_extract_minus_sign()
+    return base is sp.E and exponent.has(ColumnSymbol) and exponent.could_extract_minus_sign()
 
 
 def _holds_a_power(tree: Tree) -> bool:
@@ -160,7 +160,9 @@ def _powers(base: Expr, exponent: Expr) -> Factors:
         if constant.is_positive and rest != 1:
             if rest.is_Add and constant.is_Rational:
                 return [(base, exponent)]
-            plain = [a for a in sp.Mul.make_args(rest) if a.is_Symbol and not a.has(Column)][:1]
+            plain = [a for a in sp.Mul.make_args(rest) if a.is_Symbol and not a.has(ColumnSymbol)][
+                :1
+            ]
             others = [a for a in sp.Mul.make_args(rest) if a not in plain]
             split = [factor for other in others for factor in _powers(other, exponent)]
             return [(product(constant, *plain), exponent), *split]

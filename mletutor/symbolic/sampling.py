@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from mletutor.algebra import Values
 from mletutor.symbolic.density import Array, Density, Unknown
-from mletutor.symbolic.evaluation import Values, number
+from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.observed import MOST_WRITTEN_OUT
 from mletutor.symbolic.recipe import Recipe
 from mletutor.symbolic.sums import Expr, totals

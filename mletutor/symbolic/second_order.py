@@ -7,13 +7,14 @@ import sympy as sp
 
 from mletutor.symbolic.density import Array, Unknown
 from mletutor.symbolic.evaluation import number, signs_of
-from mletutor.symbolic.layout import equation, figures, paragraphs
+from mletutor.symbolic.layout import equation, figures
 from mletutor.symbolic.sampling import Sample
-from mletutor.symbolic.sums import Terms, factored, masked, statistics, totals, with_sums_split
+from mletutor.symbolic.sums import Exprs, factored, masked, statistics, totals, with_sums_split
 from mletutor.symbolic.work import Work
+from mletutor.wording import paragraphs
 
 
-def argument_for(work: Work, roots: Terms) -> str:
+def argument_for(work: Work, roots: Exprs) -> str:
     """Why a stationary point is the maximum. `roots` are all the condition's, if it has any."""
     unknown = work.focus
     name, hat = unknown.tex, unknown.hat
@@ -111,7 +112,7 @@ def _at_an_end(work: Work, unknown: Unknown, side: int) -> str | None:
     return rf"the term ${work.tex.inline(terms[falling.pop()])}$ goes to $-\infty${outweighs}"
 
 
-def _changes(terms: Terms, sample: Sample, unknown: Unknown, side: int) -> Array:
+def _changes(terms: Exprs, sample: Sample, unknown: Unknown, side: int) -> Array:
     """How each term changes on the way to one end, as far out as they can all be worked."""
     for reach in (24, 12, 6, 3):
         at = unknown.along(side * np.array([reach / 2, reach]))
@@ -121,7 +122,7 @@ def _changes(terms: Terms, sample: Sample, unknown: Unknown, side: int) -> Array
     return np.diff(heights).ravel()
 
 
-def _extreme_samples(work: Work, roots: Terms) -> list[str]:
+def _extreme_samples(work: Work, roots: Exprs) -> list[str]:
     """What happens when every observation is at one end of the support."""
     density, unknown, usual = work.density, work.focus, work.simulated[0]
     found: list[str] = []
@@ -147,7 +148,7 @@ def _extreme_samples(work: Work, roots: Terms) -> list[str]:
     return [" ".join(found)]
 
 
-def _at_the_edge(work: Work, sample: Sample, side: int, roots: Terms) -> str:
+def _at_the_edge(work: Work, sample: Sample, side: int, roots: Exprs) -> str:
     unknown = work.focus
     name, edge = unknown.tex, unknown.high if side > 0 else unknown.low
     if math.isinf(edge) or _changes(totals(work.density.logs), sample, unknown, side).sum() > 1:

@@ -11,12 +11,13 @@ from mletutor.symbolic.derivatives import add_curvature, add_score, derivative_l
 from mletutor.symbolic.estimator import add_estimator, keep_estimator
 from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.information import add_information
-from mletutor.symbolic.layout import boxed, display, equation, figures, listing, paragraphs
+from mletutor.symbolic.layout import boxed, display, equation, figures
 from mletutor.symbolic.likelihood import add_loglik
 from mletutor.symbolic.sampling import Sample, is_the_maximum
 from mletutor.symbolic.solving import solve
-from mletutor.symbolic.sums import Expr, Terms, factored, n, statistics, totals
+from mletutor.symbolic.sums import Expr, Exprs, factored, n, statistics, totals
 from mletutor.symbolic.work import Words, Work
+from mletutor.wording import join_words, paragraphs
 
 
 def derive_several(work: Work) -> None:
@@ -65,13 +66,13 @@ def _in_centred_sums(work: Work) -> str:
     )
 
 
-def _two_stages(work: Work, score: Terms, root: Expr) -> str:
+def _two_stages(work: Work, score: Exprs, root: Expr) -> str:
     """No other mean does better at any variance, and then no other variance does."""
     *line, variance = work.density.unknowns
     if len(statistics(*score)) != 1:
         raise ValueError(NOT_NORMAL)
     tex, (squares,) = work.tex, statistics(*score)
-    hats = listing([f"${unknown.hat}$" for unknown in line])
+    hats = join_words([f"${unknown.hat}$" for unknown in line])
     if len(line) == 1:
         first = (
             f"**No other {line[0].role}.** This is negative everywhere, and {hats} does not depend "
@@ -120,7 +121,7 @@ def _add_standard_error_of_slope(work: Work, sample: Sample) -> float:
         r"Calculate its standard error, using $\hat\sigma^2$.",
         hint=r"Find the intercept, then the residuals, and from them $\hat\sigma^2$.",
         solution=paragraphs(
-            f"The other estimates are {listing(facts)}, and $S_{{xx}} = {spread}$. So",
+            f"The other estimates are {join_words(facts)}, and $S_{{xx}} = {spread}$. So",
             equation(answer.label, rf"\sqrt{{\frac{{{top}}}{{{spread}}}}} = {figures(se)}"),
         ),
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from mletutor.symbolic.answers import Slip
-from mletutor.symbolic.sums import Column, Expr, Mean, Terms, Total, n, product, statistics
+from mletutor.symbolic.sums import ColumnSymbol, Expr, Exprs, Mean, Total, n, product, statistics
 from mletutor.symbolic.work import Work
 
 LOST_N = "A term that is the same for every observation is added n times. A factor n is missing."
@@ -13,16 +13,16 @@ EXTRA_N = "The information already counts all n observations."
 AVERAGED = "This is the average for one observation. The sample has n of them."
 
 
-def changed(terms: Terms, place: int, *new: Expr) -> Terms:
+def changed(terms: Exprs, place: int, *new: Expr) -> Exprs:
     """The terms with `new` ones, or none, at one place."""
     return [*terms[:place], *new, *terms[place + 1 :]]
 
 
-def replaced(terms: Terms, old: Expr, new: Expr) -> Terms:
+def replaced(terms: Exprs, old: Expr, new: Expr) -> Exprs:
     return [term.xreplace({old: new}) for term in terms]
 
 
-def in_sums(work: Work, terms: Terms) -> Iterator[Slip]:
+def in_sums(work: Work, terms: Exprs) -> Iterator[Slip]:
     """Slips in adding over the sample."""
     for found in statistics(*terms):
         if not isinstance(found, Total):
@@ -36,16 +36,16 @@ def in_sums(work: Work, terms: Terms) -> Iterator[Slip]:
         yield Slip("an extra n", message, replaced(terms, found, n * found))
 
 
-def with_n_for_a_sum(work: Work, terms: Terms) -> Iterator[Slip]:
+def with_n_for_a_sum(work: Work, terms: Exprs) -> Iterator[Slip]:
     for found in statistics(*terms):
-        message = f"n stands where the sum of {work.plain(found.args[0])} belongs."
+        message = f"n stands where the sum of {work.quoted(found.args[0])} belongs."
         yield Slip("n for a sum", message, replaced(terms, found, n))
 
 
-def in_another_parameter(work: Work, terms: Terms) -> Iterator[Slip]:
+def in_another_parameter(work: Work, terms: Exprs) -> Iterator[Slip]:
     """A formula remembered from a book that writes the density another way."""
     unknown = work.focus
-    p, name = unknown.symbol, work.plain(unknown.symbol)
+    p, name = unknown.symbol, work.quoted(unknown.symbol)
     if (unknown.low, unknown.high) == (0, 1):
         message = f"{name} and 1 − {name} have changed places. Look at the density again."
         yield Slip("the complement", message, replaced(terms, p, 1 - p))
@@ -56,17 +56,17 @@ def in_another_parameter(work: Work, terms: Terms) -> Iterator[Slip]:
 
 def _outside_the_sum(work: Work, inner: Expr) -> Iterator[tuple[str, str, Expr]]:
     """The sum of a function, taken for that function of the sum or of the mean."""
-    columns = sorted(inner.atoms(Column), key=str)
+    columns = sorted(inner.atoms(ColumnSymbol), key=str)
     if inner.is_Symbol:
         return
-    shown = work.plain(inner)
+    shown = work.quoted(inner)
     if isinstance(inner, sp.log):
         name = "the log of a sum"
         message = f"The sum of {shown} is not the log of a sum or a mean. Take logs, then add."
     elif inner.is_Pow and inner.exp == 2:
         name = "the square of a sum"
         message = f"The sum of {shown} is not the square of a sum or a mean. Square, then add."
-    elif inner.is_Add and all(len(term.atoms(Column)) < 2 for term in inner.args):
+    elif inner.is_Add and all(len(term.atoms(ColumnSymbol)) < 2 for term in inner.args):
         name, message = "the lost n", LOST_N
     else:
         name = "a function of the sum"
@@ -85,7 +85,7 @@ def _outside_the_sum(work: Work, inner: Expr) -> Iterator[tuple[str, str, Expr]]
         yield "the wrong sum", message, Total(columns[0])
         if isinstance(inner, sp.Pow | sp.log | sp.Abs):
             simpler = inner.func(columns[0], *inner.args[1:])
-            message = f"The sum should be of {shown}, and yours is of {work.plain(simpler)}."
+            message = f"The sum should be of {shown}, and yours is of {work.quoted(simpler)}."
             yield "the wrong sum", message, Total(simpler)
 
 
@@ -104,7 +104,7 @@ def in_a_bracket(term: Expr) -> Iterator[tuple[str, str, Expr]]:
                     yield name, words, term.xreplace({factor: factor - part + new})
 
 
-def in_terms(work: Work, terms: Terms, sources: list[str]) -> Iterator[Slip]:
+def in_terms(work: Work, terms: Exprs, sources: list[str]) -> Iterator[Slip]:
     """Slips in one term. `sources` says where each term comes from."""
     for place, (term, source) in enumerate(zip(terms, sources, strict=True)):
         if term.has(n):

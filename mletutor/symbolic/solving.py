@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from mletutor.symbolic.evaluation import Values, number
+from mletutor.algebra import Values
+from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.sums import (
     Expr,
-    Terms,
+    Exprs,
     common_denominator,
     expanded,
     factored,
@@ -26,13 +27,13 @@ from mletutor.symbolic.sums import (
 class Solving:
     """The equations on the way to the `roots`. Each reason has a {} for each of its formulas."""
 
-    lines: list[tuple[Terms, Terms, str, Terms]] = field(default_factory=list)
+    lines: list[tuple[Exprs, Exprs, str, Exprs]] = field(default_factory=list)
     moves: list[str] = field(default_factory=list)  # the same in outline, for a hint
-    roots: Terms = field(default_factory=list)
-    last: tuple[str, Terms] = ("", [])  # what is left to do after the last line
+    roots: Exprs = field(default_factory=list)
+    last: tuple[str, Exprs] = ("", [])  # what is left to do after the last line
     power: Expr = sp.S.One  # the power of the parameter that was solved for first
 
-    def note(self, left: Terms, right: Terms, reason: str, *formulas: Expr, move: str = "") -> None:
+    def note(self, left: Exprs, right: Exprs, reason: str, *formulas: Expr, move: str = "") -> None:
         """Add a line, unless it says the same as the one above."""
         sides = {sp.Add(*left), sp.Add(*right)}
         if not self.lines or sides != {sp.Add(*side) for side in self.lines[-1][:2]}:
@@ -42,7 +43,7 @@ class Solving:
 
 
 def solve(
-    score: Terms,
+    score: Exprs,
     p: Expr,
     typical: Values | None = None,
     found: dict[Expr, Expr] | None = None,
@@ -85,11 +86,11 @@ def solve(
     return solving
 
 
-def _terms(expr: Expr) -> Terms:
+def _terms(expr: Expr) -> Exprs:
     return [term for term in sp.Add.make_args(expanded(expr)) if term != 0]
 
 
-def _in_order(terms: Terms) -> Terms:
+def _in_order(terms: Exprs) -> Exprs:
     return sorted(terms, key=lambda term: (is_negative(term), len(term.free_symbols), str(term)))
 
 
@@ -149,7 +150,7 @@ def _isolate(solving: Solving, gap: Expr, p: Expr, typical: Values | None) -> No
     _invert(solving, functions[1], values, p)
 
 
-def _undone(function: Expr, result: Expr, p: Expr) -> Terms:
+def _undone(function: Expr, result: Expr, p: Expr) -> Exprs:
     """Solve function = result, where the parameter stands once, by undoing each operation."""
     if function == p:
         return [result]
@@ -170,7 +171,7 @@ def _undone(function: Expr, result: Expr, p: Expr) -> Terms:
     return []
 
 
-def _invert(solving: Solving, function: Expr, values: Terms, p: Expr) -> None:
+def _invert(solving: Solving, function: Expr, values: Exprs, p: Expr) -> None:
     """Find the parameter from the values of a function of it."""
     if function == p:
         solving.roots = values

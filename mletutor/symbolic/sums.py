@@ -10,15 +10,15 @@ from typing import Any
 import sympy as sp
 
 Expr = Any
-Terms = list[Expr]
+Exprs = list[Expr]
 
 n = sp.Symbol("n", positive=True)
 _LOW_POWER = 6
 # A problem's steps, its slips and its other versions meet the same few formulas again and again.
-remembered = lru_cache(maxsize=20_000, typed=True)
+memoized = lru_cache(maxsize=20_000, typed=True)
 
 
-class Column(sp.Symbol):
+class ColumnSymbol(sp.Symbol):
     """A symbol with one value for each observation."""
 
 
@@ -64,7 +64,7 @@ class Smaller(sp.Function):
     is_commutative = True
 
 
-@remembered
+@memoized
 def product(*factors: Expr) -> Expr:
     """Multiply, leaving a number outside a bracket."""
     parts = [part for factor in factors for part in sp.Mul.make_args(sp.S(factor))]
@@ -80,12 +80,12 @@ def is_negative(term: Expr) -> bool:
     return bool(term.as_coeff_Mul()[0] < 0)
 
 
-def negated(terms: Terms) -> Terms:
+def negated(terms: Exprs) -> Exprs:
     """Change every sign."""
     return [product(-1, term) for term in terms]
 
 
-@remembered
+@memoized
 def separate(term: Expr, *symbols: Any) -> tuple[Expr, Expr]:
     """The factors of a term that hold none of `symbols`, and the factors that do."""
     factors = sp.Mul.make_args(term)
@@ -95,13 +95,13 @@ def separate(term: Expr, *symbols: Any) -> tuple[Expr, Expr]:
 
 def holds_a_parameter(expr: Expr) -> bool:
     """Whether any symbol is neither a column nor n."""
-    return any(not isinstance(symbol, Column) and symbol != n for symbol in expr.free_symbols)
+    return any(not isinstance(symbol, ColumnSymbol) and symbol != n for symbol in expr.free_symbols)
 
 
-@remembered
+@memoized
 def total(term: Expr) -> Expr:
     """Add one observation's term over the sample, taking constants outside the sum."""
-    constant, varying = separate(term, Column)
+    constant, varying = separate(term, ColumnSymbol)
     if varying == 1:
         return product(n, constant)
     if varying.is_Add and not holds_a_parameter(varying):
@@ -109,12 +109,12 @@ def total(term: Expr) -> Expr:
     return product(constant, Total(varying))
 
 
-def totals(terms: Iterable[Expr]) -> Terms:
+def totals(terms: Iterable[Expr]) -> Exprs:
     """Add each term over the sample."""
     return [total(term) for term in terms]
 
 
-def multiplied_out(expr: Expr) -> Terms:
+def multiplied_out(expr: Expr) -> Exprs:
     """Multiply out the brackets of one observation's formula, but none in a denominator."""
     if expr.is_Add:
         return [term for part in expr.args for term in multiplied_out(part)]
@@ -136,7 +136,7 @@ def with_sums_split(expr: Expr, *parameters: Expr) -> Expr:
     return expr.xreplace({found: sp.Add(*totals(multiplied_out(found.args[0]))) for found in sums})
 
 
-def statistics(*exprs: Expr) -> Terms:
+def statistics(*exprs: Expr) -> Exprs:
     """The sums in some formulas, in an order that is the same in every process."""
     found = {statistic for expr in exprs for statistic in expr.atoms(Statistic)}
     return sorted(found, key=sp.default_sort_key)
@@ -174,7 +174,7 @@ def _exponentials(expr: Expr) -> dict[Expr, dict[Expr, Expr]]:
     return units
 
 
-@remembered
+@memoized
 def factored(expr: Expr) -> Expr:
     """One fraction, in its lowest terms."""
     return masked(sp.factor, expr)
@@ -185,7 +185,7 @@ def expanded(expr: Expr) -> Expr:
     return masked(lambda a: sp.expand(a, log=False, power_exp=False), expr)
 
 
-@remembered
+@memoized
 def simplest(expr: Expr) -> Expr:
     """A formula as it stands, factored or multiplied out, whichever is shortest."""
     return min(factored(expr), expanded(expr), expr, key=sp.count_ops)
@@ -201,7 +201,7 @@ def in_totals(expr: Expr) -> Expr:
     return expr.xreplace({found: Total(*found.args) / n for found in expr.atoms(Mean)})
 
 
-@remembered
+@memoized
 def chain_rule(factor: Expr, parameter: Expr) -> tuple[Expr, Expr]:
     """The outer and the inner derivative of one factor."""
     if factor.is_Pow and not factor.exp.has(parameter):
@@ -232,7 +232,7 @@ def common_denominator(terms: Iterable[Expr]) -> Expr:
     return product(whole, *[base**power for base, power in powers.items()])
 
 
-@remembered
+@memoized
 def _as_one_fraction(*terms: Expr) -> Expr:
     bottom = common_denominator(terms)
     top = sp.Add(*[product(term, bottom) for term in terms])
@@ -241,7 +241,7 @@ def _as_one_fraction(*terms: Expr) -> Expr:
     return product(top, *[1 / factor for factor in sp.Mul.make_args(bottom)])
 
 
-def derivative(terms: Terms, parameter: Expr, rule: Rule = chain_rule) -> Terms:
+def derivative(terms: Exprs, parameter: Expr, rule: Rule = chain_rule) -> Exprs:
     """Differentiate one observation's terms. A faulty `rule` makes a student's slip."""
     found = []
     for term in terms:

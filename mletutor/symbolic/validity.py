@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
+from mletutor.algebra import Values
 from mletutor.symbolic.density import Density, Unknown
-from mletutor.symbolic.evaluation import Values, value
+from mletutor.symbolic.evaluation import value
 from mletutor.symbolic.sums import product
 
 TOLERANCE = 2e-4

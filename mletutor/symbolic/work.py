@@ -7,14 +7,14 @@ import numpy as np
 import sympy as sp
 
 from mletutor.algebra.key import Follows, Mistake, Step
-from mletutor.symbolic.answers import Answer, Slip, can_be_typed
+from mletutor.symbolic.answers import AnswerKey, Slip, can_be_typed
 from mletutor.symbolic.density import Density, Unknown
-from mletutor.symbolic.layout import paragraphs
 from mletutor.symbolic.notation import Notation
-from mletutor.symbolic.plain import formula as in_plain_text
+from mletutor.symbolic.plain import plain_formula
 from mletutor.symbolic.recipe import FURTHER_STEPS, Recipe
 from mletutor.symbolic.sampling import Sample, Sampler
-from mletutor.symbolic.sums import Expr, Terms, totals
+from mletutor.symbolic.sums import Expr, Exprs, totals
+from mletutor.wording import paragraphs
 
 NOT_REGULAR = "It needs a rounded peak, and here the support moves or the likelihood has corners."
 _CHAPTERS = {"information": 6, "se": 6, "interval": 6, **FURTHER_STEPS}
@@ -95,12 +95,12 @@ class Work:
         return len(self.density.unknowns) > 1
 
     @property
-    def score(self) -> Terms:
+    def score(self) -> Exprs:
         """One observation's first derivative by the `focus`."""
         return self.density.derivative(self.focus.symbol)
 
     @property
-    def curvature(self) -> Terms:
+    def curvature(self) -> Exprs:
         """One observation's second derivative by the `focus`."""
         return self.density.derivative(self.focus.symbol, self.focus.symbol)
 
@@ -126,15 +126,15 @@ class Work:
         """A step's name, which says whose it is if there are several parameters."""
         return f"{step}_{unknown.role}" if self.has_several else step
 
-    def plain(self, expr: Expr | Terms) -> str:
+    def quoted(self, expr: Expr | Exprs) -> str:
         """A formula as it is quoted in a message."""
-        return in_plain_text(self.tex.bare(expr))
+        return plain_formula(self.tex.bare(expr))
 
     def add(
         self,
         name: str,
         words: Words,
-        answer: Answer,
+        answer: AnswerKey,
         unknown: Unknown | None = None,
         follows: Follows | str | None = None,
     ) -> Step:
@@ -173,7 +173,7 @@ class Work:
             self.not_offered[name] = "Its answer is too long to type."
         return step
 
-    def evaluated(self, answer: Answer) -> Answer:
+    def evaluated(self, answer: AnswerKey) -> AnswerKey:
         """Work out a number's formulas on the `sample`, and refuse any answer with no value."""
         if answer.kind != "number":
             if not np.isfinite(answer.values(answer.right, self.points)).all():

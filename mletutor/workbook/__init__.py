@@ -6,8 +6,8 @@ from pathlib import Path
 from string import Template
 
 from mletutor.workbook import upgrade
-from mletutor.workbook.book import Book, Cell
-from mletutor.workbook.cells import cell, notebook, progress, saved
+from mletutor.workbook.book import Book, CellJson
+from mletutor.workbook.cells import cell, notebook, saved
 from mletutor.workbook.chapter import student_notebook
 from mletutor.workbook.files import check_folder, create, replace, unused
 from mletutor.workbook.markdown import fold, rewrite
@@ -16,7 +16,7 @@ from mletutor.workbook.wheel import build_wheel, pins, wheel_path
 
 __all__ = [
     "Book",
-    "Cell",
+    "CellJson",
     "Workbook",
     "background",
     "cell",
@@ -26,7 +26,6 @@ __all__ = [
     "downloads",
     "fold",
     "notebook",
-    "progress",
     "replace",
     "rewrite",
     "saved",

@@ -10,10 +10,10 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from mletutor.course import chapters_directory
-from mletutor.workbook.citations import Work, read_works
+from mletutor.workbook.citations import Publication, read_works
 
-Notebook = dict[str, Any]
-Cell = dict[str, Any]
+NotebookJson = dict[str, Any]
+CellJson = dict[str, Any]
 
 ROOT = Path(__file__).parents[2]  # holds both packages
 # These pages are put together by Sphinx, and mean nothing without it.
@@ -21,7 +21,7 @@ SITE_ONLY = {"index.md", "practice.md", "reference.md"}
 # The workbook has this section of the Practice page as a page of its own.
 SYNTAX_PAGE, SYNTAX_SOURCE = "typing.md", ("practice.md", "what-you-can-type")
 SYNTAX = re.compile(r"^#(# What you can type\n.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL)
-LONGEST_ID = 64  # of a cell, in the notebook format
+LONGEST_CELL_ID = 64  # of a cell, in the notebook format
 
 EQUATION_LABEL = re.compile(r"\$\$ *\((eq-[\w-]+)\)")
 ANCHOR = re.compile(r" *\{#(?P<anchor>[\w-]+)\}$", re.MULTILINE)
@@ -30,19 +30,19 @@ NUMBERED_LINK = re.compile(r"%s\]\((?P<file>[\w.-]+)#(?P<anchor>[\w-]+)\)")
 INCLUDE = re.compile(r"```\{include\} \.\./(mlecourse/\S+)\n```\n")
 
 
-def source(cell: Cell) -> str:
+def source(cell: CellJson) -> str:
     return "".join(cell["source"])
 
 
-def tags(cell: Cell) -> list[str]:
+def tags(cell: CellJson) -> list[str]:
     return cell["metadata"].get("tags", [])
 
 
-def figure(cell: Cell) -> dict[str, str] | None:
+def figure(cell: CellJson) -> dict[str, str] | None:
     return cell["metadata"].get("mystnb", {}).get("figure")
 
 
-def prose(notebook: Notebook) -> str:
+def all_markdown(notebook: NotebookJson) -> str:
     """A notebook's Markdown, with its figures' captions at the end."""
     cells = notebook["cells"]
     captions = [found["caption"] for found in map(figure, cells) if found]
@@ -51,10 +51,10 @@ def prose(notebook: Notebook) -> str:
 
 def heading_id(anchor: str) -> str:
     """The id of the cell that holds a section's heading in a student's notebook."""
-    return f"section-{anchor}"[:LONGEST_ID]
+    return f"section-{anchor}"[:LONGEST_CELL_ID]
 
 
-def public(notebook: Notebook) -> list[Cell]:
+def public(notebook: NotebookJson) -> list[CellJson]:
     """A chapter's cells, without its solutions and assertions.
 
     Only what is known to be harmless is copied, so nothing rides along in metadata or outputs.
@@ -85,7 +85,7 @@ class Book:
         The text of ``references.bib``.
     """
 
-    notebooks: dict[str, Notebook]
+    notebooks: dict[str, NotebookJson]
     pages: dict[str, str]
     site: str | None = None
     beside: bool = True
@@ -118,10 +118,12 @@ class Book:
     @cached_property
     def texts(self) -> dict[str, str]:
         """All the Markdown of each file, by its name."""
-        return {f"{stem}.ipynb": prose(nb) for stem, nb in self.notebooks.items()} | self.pages
+        return {
+            f"{stem}.ipynb": all_markdown(nb) for stem, nb in self.notebooks.items()
+        } | self.pages
 
     @cached_property
-    def works(self) -> dict[str, Work]:
+    def works(self) -> dict[str, Publication]:
         """The works that can be cited, by key."""
         return read_works(self.bibtex)
 

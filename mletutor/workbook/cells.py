@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from mletutor.workbook.book import Book, Cell, Notebook
+from mletutor.workbook.book import Book, CellJson, NotebookJson
 from mletutor.workbook.wheel import wheel_path
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
@@ -22,14 +22,14 @@ NEEDS_PACKAGE = (
 )
 
 
-def cell(kind: str, id: str, text: str, *tags: str, **metadata: Any) -> Cell:
+def cell(kind: str, id: str, text: str, *tags: str, **metadata: Any) -> CellJson:
     """A "markdown" or "code" cell."""
     metadata |= {"tags": list(tags)} if tags else {}
     made = {"cell_type": kind, "id": id, "metadata": metadata, "source": text.splitlines(True)}
     return made | {"execution_count": None, "outputs": []} if kind == "code" else made
 
 
-def notebook(cells: Iterable[Cell], book: Book, **about: Any) -> Notebook:
+def notebook(cells: Iterable[CellJson], book: Book, **about: Any) -> NotebookJson:
     """A notebook of these cells, whose metadata tells the grader `about` it."""
     first, *rest = cells
     if book.site:
@@ -44,13 +44,13 @@ def notebook(cells: Iterable[Cell], book: Book, **about: Any) -> Notebook:
     }
 
 
-def progress(*names: str) -> Cell:
+def progress_cell(*names: str) -> CellJson:
     """A last cell that shows how far the student is with these exercises or chapters."""
     quoted = [json.dumps(name) for name in names]
     arguments = "".join(f"\n    {name}," for name in quoted) + "\n" if names[1:] else quoted[0]
     return cell("code", "progress", f"mle.progress({arguments})")
 
 
-def saved(notebook: Notebook) -> bytes:
+def saved(notebook: NotebookJson) -> bytes:
     """The notebook in Jupyter's own layout, so that the first save makes a small diff."""
     return (json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n").encode()

@@ -9,11 +9,11 @@ from mletutor.workbook import cells as make
 from mletutor.workbook.book import (
     HEADING,
     Book,
-    Cell,
-    Notebook,
+    CellJson,
+    NotebookJson,
+    all_markdown,
     figure,
     heading_id,
-    prose,
     public,
     source,
     tags,
@@ -39,7 +39,7 @@ ATTEMPT = """\
 """
 
 
-def student_notebook(notebook: Notebook, stem: str, book: Book | None = None) -> Notebook:
+def student_notebook(notebook: NotebookJson, stem: str, book: Book | None = None) -> NotebookJson:
     """Make the student's copy of a chapter: starters, checks and hints, and no solutions.
 
     Parameters
@@ -61,14 +61,14 @@ def student_notebook(notebook: Notebook, stem: str, book: Book | None = None) ->
         book = replace(book, notebooks=book.notebooks | {stem: notebook})
     kept = public(notebook)
     cells = [new for cell in kept for new in _student_cells(cell, stem, book)]
-    if cited := references(prose({"cells": kept}), book.works):
+    if cited := references(all_markdown({"cells": kept}), book.works):
         cells.append(make.cell("markdown", "references", f"## References\n\n{cited}"))
     exercises = book.exercises(stem)
-    ending = [make.progress(stem)] if exercises else []
+    ending = [make.progress_cell(stem)] if exercises else []
     return make.notebook(cells + ending, book, chapter=stem, exercises=exercises)
 
 
-def _student_cells(cell: Cell, stem: str, book: Book) -> Iterator[Cell]:
+def _student_cells(cell: CellJson, stem: str, book: Book) -> Iterator[CellJson]:
     id, kept = cell["id"], [tag for tag in tags(cell) if tag in KEPT_TAGS]
     if cell["cell_type"] == "markdown":
         ids = chain([id], (f"{id}-{number}" for number in count(2)))
@@ -89,14 +89,14 @@ def _student_cells(cell: Cell, stem: str, book: Book) -> Iterator[Cell]:
         yield make.cell("markdown", f"{id}-caption", rewrite(caption, book))
 
 
-def _heading(anchor: str, stem: str, book: Book) -> Cell:
+def _heading(anchor: str, stem: str, book: Book) -> CellJson:
     """A section's heading, numbered as in the book, in a cell that a link can name."""
     section = book.sections[f"{stem}.ipynb"][anchor]
     start = "###" if section.is_subsection else f"## {section.number}".strip()
     return make.cell("markdown", heading_id(anchor), f"{start} {section.title}")
 
 
-def _problem(name: str, id: str) -> Iterator[Cell]:
+def _problem(name: str, id: str) -> Iterator[CellJson]:
     names = {"name": name, "variable": f"{name.replace('-', '_')}_problem"}
     yield make.cell("code", id, PROBLEM.format(**names))
     yield make.cell("code", f"{id}-attempt", ATTEMPT.format(**names))

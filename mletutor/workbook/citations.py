@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from mletutor.wording import join_words
+
 CITATION = re.compile(r"\{cite:(?P<form>[tp])\}`(?P<keys>[^`]+)`")
 KEY = re.compile(r"(?P<key>[\w-]+)(?:\{(?P<place>[^{}]*)\})?")
 ENTRY = re.compile(r"^@\w+\{(?P<key>[\w-]+),$(?P<fields>.*?)^\}", re.MULTILINE | re.DOTALL)
@@ -10,7 +12,7 @@ FIELD = re.compile(r"^ *(\w+) *= *\{(.*)\},?$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Work:
+class Publication:
     """An entry of ``references.bib``."""
 
     fields: dict[str, str]
@@ -24,7 +26,8 @@ class Work:
     def reference(self) -> str:
         """The entry in the list of references, in Markdown."""
         fields = self.fields
-        parts = [f"{_listed(fields['author'])} ({fields['year']})", *self._publication()]
+        authors = join_words(fields["author"].split(" and "))
+        parts = [f"{authors} ({fields['year']})", *self._publication()]
         text = " ".join(part if part[-1] in ".?" else f"{part}." for part in parts)
         if "doi" in fields:
             text += f" [doi:{fields['doi']}](<https://doi.org/{fields['doi']}>)"
@@ -51,15 +54,17 @@ class Work:
         return [*parts, *filter(None, [", ".join(details), ", ".join(issuer)])]
 
 
-def read_works(bibtex: str) -> dict[str, Work]:
+def read_works(bibtex: str) -> dict[str, Publication]:
     """The entries of a BibTeX file that has one field on each line, by key."""
     return {
-        entry["key"]: Work({name: _plain(value) for name, value in FIELD.findall(entry["fields"])})
+        entry["key"]: Publication(
+            {name: _without_tex(value) for name, value in FIELD.findall(entry["fields"])}
+        )
         for entry in ENTRY.finditer(bibtex)
     }
 
 
-def cite(text: str, works: dict[str, Work]) -> str:
+def cite(text: str, works: dict[str, Publication]) -> str:
     """Write each citation as author and year. Several works go in alphabetical order."""
 
     def written(citation: re.Match[str]) -> str:
@@ -76,15 +81,11 @@ def cite(text: str, works: dict[str, Work]) -> str:
     return CITATION.sub(written, text)
 
 
-def references(text: str, works: dict[str, Work]) -> str:
+def references(text: str, works: dict[str, Publication]) -> str:
     """List the works that a text cites, in alphabetical order."""
     keys = {key for found in CITATION.finditer(text) for key, _ in KEY.findall(found["keys"])}
     return "\n\n".join(sorted((works[key].reference() for key in keys), key=str.casefold))
 
 
-def _plain(value: str) -> str:
+def _without_tex(value: str) -> str:
     return re.sub("[{}]", "", value).replace("--", "–")
-
-
-def _listed(names: str) -> str:
-    return names.replace(" and ", ", ", names.count(" and ") - 1)

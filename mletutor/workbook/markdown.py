@@ -7,7 +7,7 @@ import html
 import re
 import textwrap
 
-from mletutor.workbook.book import ANCHOR, Book, prose
+from mletutor.workbook.book import ANCHOR, Book, all_markdown
 from mletutor.workbook.citations import cite, references
 
 DIRECTIVE = re.compile(
@@ -57,7 +57,7 @@ def _boxes(text: str, book: Book) -> str:
         if name == "glossary":
             plain = _glossary(body)
         elif name == "bibliography":
-            plain = references("\n".join(map(prose, book.notebooks.values())), book.works)
+            plain = references("\n".join(map(all_markdown, book.notebooks.values())), book.works)
         elif name == "exercise":
             plain = f"### {book.labels[options['label']]}: {title}\n\n{body}"
         elif "dropdown" in (name, *options.get("class", "").split()):

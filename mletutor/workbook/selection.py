@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from mletutor.workbook import cells as make
-from mletutor.workbook.book import Book, Cell
+from mletutor.workbook.book import Book, CellJson
 from mletutor.workbook.markdown import DISPLAY, ROLE
 
 # The opening of a paragraph that makes no sense without the one before it.
-LEANS_BACK = re.compile(r"\$\$|[a-z]|(?:This|These|That|It|Its|Here|So|Then|Now)\b")
+NEEDS_CONTEXT = re.compile(r"\$\$|[a-z]|(?:This|These|That|It|Its|Here|So|Then|Now)\b")
 USUAL_SETUP = """\
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ import mlecourse as mle
 """
 
 
-def setup_cell(book: Book, stems: Iterable[str]) -> Cell:
+def setup_cell(book: Book, stems: Iterable[str]) -> CellJson:
     """One cell that does all that these chapters' set-up cells do."""
     imports: dict[str, set[str]] = {}
     others: dict[str, None] = {}
@@ -43,7 +43,7 @@ def conventions(book: Book, stem: str) -> str:
 
 
 def background(book: Book, statement: str) -> Iterator[tuple[str, str]]:
-    """The title and text of each thing in the book that a statement leans on."""
+    """The title and text of each thing in the book that a statement refers to."""
     texts, seen = [statement], set()
     for text in texts:  # which grows, since one passage may refer to another
         for role in ROLE.finditer(text):
@@ -68,7 +68,7 @@ def _passage(text: str, label: str) -> str:
         if re.match(r"\s*(?:#|```|:)", block):
             break
         passage.insert(0, block)
-        if not LEANS_BACK.match(block):
+        if not NEEDS_CONTEXT.match(block):
             break
     after = text[display.end() :].lstrip().partition("\n\n")[0]
     if after[:1].islower():

@@ -38,7 +38,7 @@ def new_exercises(directory: Path, book: Book) -> Iterator[tuple[str, bytes]]:
             f"{id}-{part}" for id in missing for part in ("statement", "starter", "check", "hint")
         }
         cells = [c for c in student_notebook(chapter, stem, book)["cells"] if c["id"] in wanted]
-        cells = [make.cell("markdown", "title", title), *cells, make.progress(*missing)]
+        cells = [make.cell("markdown", "title", title), *cells, make.progress_cell(*missing)]
         name = unused(directory / f"{stem}-new.ipynb").name
         yield name, make.saved(make.notebook(cells, book, chapter=stem, exercises=missing))
 

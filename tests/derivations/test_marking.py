@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import mlecourse as mle
 from mletutor.algebra import Marker, evaluate
 from mletutor.exercises.problems import bank, practice
-from mletutor.symbolic.plain import sentence
+from mletutor.symbolic.plain import plain_sentence
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
@@ -102,7 +102,7 @@ def test_what_the_hint_and_the_solution_print_passes_as_working(name):
             text = "\n".join([*printed_lines(prose), answer])
             verdict = marker(name).mark(step, text)
             assert verdict.status == "passed" and "false" not in states(verdict), (step, text)
-        for text in (working, f"{sentence(about['hint'])}\n{working}"):
+        for text in (working, f"{plain_sentence(about['hint'])}\n{working}"):
             assert marker(name).mark(step, text).status == "passed", (step, text)
 
 

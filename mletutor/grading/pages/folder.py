@@ -14,6 +14,7 @@ from mletutor.grading.pages.written import written_answers_page
 from mletutor.grading.records import Graded, Row
 from mletutor.roster import id_key
 from mletutor.sheets.items import installed_book
+from mletutor.wording import counted
 from mletutor.workbook import unused
 
 SUMMARY = "class-summary.html"
@@ -74,7 +75,7 @@ class Pages:
             self._save(student["page"], student_page(graded, row, sections))
         self._save(_RECORD, json.dumps(record))
         self._save(SUMMARY, summary(record))
-        pages = "1 page" if len(rows) == 1 else f"{len(rows)} pages"
+        pages = counted(len(rows), "page")
         messages = [f"Wrote {pages} of feedback, and {self.folder / SUMMARY}."]
         if any(student.get("written") for student in self._students.values()):
             self._save(WRITTEN, written_answers_page(graded, list(self._students.values())))

@@ -1,6 +1,5 @@
 """HTML in which a student's text stays text."""
 
-import re
 from html import escape
 from pathlib import Path
 
@@ -32,8 +31,3 @@ def page(title: str, body: list[str]) -> str:
 def text(plain: str) -> str:
     """Escape text, keeping its lines."""
     return "\n".join(escape(printable(line.expandtabs(4))) for line in plain.splitlines())
-
-
-def prose(plain: str) -> str:
-    """Escape text, and set what is between backticks as code."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", text(plain))

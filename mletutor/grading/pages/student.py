@@ -3,7 +3,8 @@
 import textwrap
 
 from mletutor.checking import Result
-from mletutor.grading.pages.markup import page, prose, text
+from mletutor.checking.feedback import mark_code
+from mletutor.grading.pages.markup import page, text
 from mletutor.grading.records import Graded, Row, as_cell
 from mletutor.sheets import Item
 
@@ -64,7 +65,7 @@ def _exercise(row: Row, item: Item, label: str, place: str) -> list[str]:
     if answer := row.written.get(item.id):
         lines.append(f'<p class="label">Your answer</p><div class="words">{text(answer)}</div>')
     if place and not is_full:
-        lines.append(f'<p class="quiet">Read again: {prose(place)}</p>')
+        lines.append(f'<p class="quiet">Read again: {mark_code(text(place))}</p>')
     return [*lines, "</section>"]
 
 
@@ -84,10 +85,10 @@ def _verdict(item: Item, result: Result, is_overruled: bool) -> list[str]:
         headline = result.headline
         if result.status == "wrong":  # in the notebook there was still time to mend it
             headline = "Partly right." if result.credit else "Not right."
-        lines.append(f"<p><strong>{text(headline)}</strong> {prose(advice)}</p>")
+        lines.append(f"<p><strong>{text(headline)}</strong> {mark_code(text(advice))}</p>")
         # A derivation's mistake has a name apart from its advice.
         if item.problem and result.status == "wrong" and result.mistake:
-            lines.append(f"<p>The mistake: {prose(result.mistake)}.</p>")
+            lines.append(f"<p>The mistake: {mark_code(text(result.mistake))}.</p>")
         if not result.passed:
             blocks["What the check found"] = textwrap.dedent(result.evidence)
     for label, content in blocks.items():

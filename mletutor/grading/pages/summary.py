@@ -4,7 +4,8 @@ import statistics
 from collections import Counter
 from typing import Any
 
-from mletutor.grading.pages.markup import page, prose, text
+from mletutor.checking.feedback import mark_code
+from mletutor.grading.pages.markup import page, text
 
 _MOST_MISTAKES = 4
 
@@ -67,14 +68,14 @@ def _mistakes(exercise: list[str], results: list[list[Any]], rate: float) -> str
         ("Not attempted.", sum(status == "blank" for status, _ in results)),
     ]
     lines = "".join(
-        f'<tr><td class="count">{count}</td><td>{prose(_sentence(mistake))}</td></tr>'
+        f'<tr><td class="count">{count}</td><td>{mark_code(text(_sentence(mistake)))}</td></tr>'
         for mistake, count in counts
         if count
     )
     return (
         f'<section class="wrong"><header><h3>{text(title)}</h3><span>{rate:.0%} right</span>'
-        f'</header><p class="quiet">{prose(place)}</p><table class="mistakes">{lines}</table>'
-        "</section>"
+        f'</header><p class="quiet">{mark_code(text(place))}</p>'
+        f'<table class="mistakes">{lines}</table></section>'
     )
 
 

@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
-from mletutor.grading.pages.markup import page, prose, text
+from mletutor.checking.feedback import mark_code
+from mletutor.grading.pages.markup import page, text
 from mletutor.grading.records import Graded, as_cell
 from mletutor.sheets import Item
 from mletutor.sheets.items import installed_book
-from mletutor.symbolic.plain import plain
+from mletutor.symbolic.plain import plain_text
 from mletutor.workbook import rewrite
 
 
@@ -53,7 +54,7 @@ def _readable(markdown: str) -> str:
             pieces.append(f"<pre>{text(piece)}</pre>")
         elif piece.strip():
             unlinked = re.sub(r"\[([^][]*)\]\(\S+?\.ipynb\S*?\)", r"\1", rewrite(piece, book))
-            pieces.append(f'<div class="words">{prose(plain(unlinked))}</div>')
+            pieces.append(f'<div class="words">{mark_code(text(plain_text(unlinked)))}</div>')
     if "$" in markdown:  # a matrix, or a price in dollars, does not come through
         pieces.append(f"<details><summary>Source</summary><pre>{text(markdown)}</pre></details>")
     return "".join(pieces)

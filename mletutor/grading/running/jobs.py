@@ -9,7 +9,7 @@ Task = int | str  # a cell, by its number, or the check of an exercise, by its i
 
 
 @dataclass(frozen=True)
-class Limits:
+class ResourceLimits:
     """What each cell or check may use: `seconds` of its own time, and `megabytes` more memory."""
 
     seconds: float = 120

@@ -19,7 +19,7 @@ import psutil
 from mlecourse import exercises
 from mletutor.checking import Result, seeded
 from mletutor.exercises.problems import practice
-from mletutor.grading.running.jobs import Job, Limits, Task, supersedes
+from mletutor.grading.running.jobs import Job, ResourceLimits, Task, supersedes
 from mletutor.grading.running.shell import Shell
 
 if sys.platform != "win32":
@@ -58,7 +58,7 @@ def main(scratch: Path, shell: Shell | None = None) -> None:
     log.write("done")
 
 
-def _isolate(scratch: Path, job: Job, limits: Limits) -> None:
+def _isolate(scratch: Path, job: Job, limits: ResourceLimits) -> None:
     """Cut this process off from the worker, and from the instructor's folders."""
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
@@ -95,7 +95,7 @@ class _Run:
     """One pass through a notebook, with `mle.check` replaced by one that is recorded."""
 
     def __init__(
-        self, job: Job, limits: Limits, left_out: set[Task], log: _Log, shell: Shell
+        self, job: Job, limits: ResourceLimits, left_out: set[Task], log: _Log, shell: Shell
     ) -> None:
         self._job, self._limits, self._left_out = job, limits, left_out
         self._log, self._shell = log, shell

@@ -16,7 +16,7 @@ import psutil
 from tqdm import tqdm
 
 import mlecourse
-from mletutor.grading.running.jobs import Execution, Job, Limits
+from mletutor.grading.running.jobs import Execution, Job, ResourceLimits
 
 FORK = sys.platform == "linux"
 # Some Pythons cannot start without these. No other variable of the instructor's is passed on.
@@ -25,7 +25,7 @@ _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def run_all(
-    jobs: Iterable[Job], count: int, limits: Limits, at_once: int | None
+    jobs: Iterable[Job], count: int, limits: ResourceLimits, at_once: int | None
 ) -> list[Execution]:
     """Run `count` jobs, with a progress bar. By default, as many at once as the machine allows."""
     if not count:
@@ -53,7 +53,7 @@ def run_all(
         return list(threads.map(run, jobs))
 
 
-def _capacity(limits: Limits) -> int:
+def _capacity(limits: ResourceLimits) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     room = int(psutil.virtual_memory().available / 2**20 / limits.megabytes)
     return max(1, min(cores or 1, room))
@@ -62,7 +62,7 @@ def _capacity(limits: Limits) -> int:
 class Connection:
     """The grader's handle on one worker."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: ResourceLimits) -> None:
         self._root = Path(tempfile.mkdtemp(prefix="mlecourse-"))
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._worker = subprocess.Popen(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mletutor.checking import Result
-from mletutor.grading.running.jobs import Execution, Limits, Task, supersedes
+from mletutor.grading.running.jobs import Execution, ResourceLimits, Task, supersedes
 from mletutor.grading.running.processes import ProcessTree, alive
 
 _GRACE_SECONDS = 3
@@ -15,7 +15,7 @@ _GRACE_SECONDS = 3
 class Monitor:
     """What is known about a notebook so far, which outlives any one kernel."""
 
-    def __init__(self, limits: Limits, stop_if_asked: Callable[[], None]) -> None:
+    def __init__(self, limits: ResourceLimits, stop_if_asked: Callable[[], None]) -> None:
         self.execution = Execution()
         self.left_out: set[Task] = set()
         self._limits, self._stop_if_asked = limits, stop_if_asked

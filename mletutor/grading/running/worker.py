@@ -22,7 +22,7 @@ from pathlib import Path
 import psutil
 
 from mletutor.grading.files import copy_files
-from mletutor.grading.running.jobs import Execution, Job, Limits
+from mletutor.grading.running.jobs import Execution, Job, ResourceLimits
 from mletutor.grading.running.monitor import Monitor
 from mletutor.grading.running.processes import ProcessTree, alive
 
@@ -30,7 +30,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 class Worker:
-    def __init__(self, limits: Limits, fork: bool, grader: int) -> None:
+    def __init__(self, limits: ResourceLimits, fork: bool, grader: int) -> None:
         self._limits, self._grader = limits, psutil.Process(grader)
         if sys.platform == "linux":
             # Adopt orphans, so that even a daemon stays among our descendants.
