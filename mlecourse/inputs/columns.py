@@ -104,9 +104,7 @@ def read_column(data: Any, name: str, largest: float = _LARGEST_OUTCOME) -> Colu
         refuse_text(Column(name, values, labels), partial(text.advice, name))
         values = np.where(pd.isna(values), np.nan, values.astype(object))
     column = Column(name, np.asarray(values, dtype=float), labels, dtype)
-    # One pass clears nearly every column: a NaN or an infinity would spoil the sum of squares.
-    if not largest**-2 < np.vdot(column.values, column.values) < largest**2:
-        _require_ordinary_numbers(column, largest)
+    require_ordinary_numbers(column, largest)
     return column
 
 
@@ -256,8 +254,12 @@ def refuse_gaps(column: Column, missing: Array) -> None:
         )
 
 
-def _require_ordinary_numbers(column: Column, largest: float) -> None:
+def require_ordinary_numbers(column: Column, largest: float) -> None:
+    """Refuse gaps, infinities, and sizes that the arithmetic cannot carry."""
     name, values = column.name, column.values
+    # One pass clears nearly every column: a NaN or an infinity would spoil the sum of squares.
+    if largest**-2 < np.vdot(values, values) < largest**2:
+        return
     refuse_gaps(column, np.isnan(values))
     if (infinite := np.isinf(values)).any():
         raise ValueError(

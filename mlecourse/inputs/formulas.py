@@ -6,7 +6,6 @@ variables that have been checked, so that it drops no row and guesses at nothing
 
 import warnings
 from collections.abc import Container, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +20,7 @@ from mlecourse.inputs.columns import (
     Column,
     column_of,
     read_column,
-    read_regressors,
+    require_ordinary_numbers,
 )
 from mlecourse.inputs.regressors import Regressors
 from mlecourse.inputs.terms import FUNCTIONS, Terms
@@ -85,8 +84,7 @@ class FormulaRegressors(Regressors):
         intercept = any(term == "1" for term in terms)
         if intercept and "Intercept" in given:  # formulaic's name for the constant
             raise ValueError("A column called 'Intercept' clashes with the constant. Rename it.")
-        matrix = self._evaluate(terms, variables, data.index)
-        self._spec, columns = matrix.model_spec, read_regressors(matrix)[intercept:]
+        self._spec, columns = self._evaluate(terms, variables, data.index)
         if lost := [term for term, made in self._spec.term_indices.items() if not made]:
             raise ValueError(
                 f"{self._terms.as_written(lost[0])!r} has only one category in these data, so it "
@@ -94,8 +92,9 @@ class FormulaRegressors(Regressors):
             )
         # A column is no more precise than the variables that it was made from.
         if short := [v.dtype for v in given.values() if v.dtype in (np.float16, np.float32)]:
-            columns = [replace(column, stored_as=short[0]) for column in columns]
-        super().__init__(columns, len(data), intercept)
+            for column in columns:
+                column.stored_as = short[0]
+        super().__init__(columns[intercept:], len(data), intercept)
         # By their values, since a column of True and False that once had gaps holds objects.
         flags = [v for v in given if pd.api.types.infer_dtype(given[v]) == "boolean"]
         self.flags = [v for v in flags if v not in self._declared]
@@ -104,17 +103,17 @@ class FormulaRegressors(Regressors):
     def at(self, rows: pd.DataFrame) -> Array:
         _ = self._is_row_by_row
         new = {name: self._read_again(rows[name], name) for name in self.variables}
-        matrix = self._evaluate(self._spec, new, rows.index)
-        return self._matrix(read_regressors(matrix)[self.intercept :], len(rows))
+        _, columns = self._evaluate(self._spec, new, rows.index)
+        return self._matrix(columns[self.intercept :], len(rows))
 
     def changed(self, values: Mapping[str, Any]) -> tuple[list[int], Array]:
         _ = self._is_row_by_row
         if not (terms := self._terms_with(values)):
             return [], self.X[:, :0]
-        matrix = self._evaluate(
-            self._spec.subset(terms), self.variables | dict(values), self._labels
-        )
-        return [self.names.index(name) for name in matrix], matrix.to_numpy(float)
+        spec, variables = self._spec.subset(terms), self.variables | dict(values)
+        _, columns = self._evaluate(spec, variables, self._labels)
+        places = [self.names.index(column.name) for column in columns]
+        return places, np.transpose([column.values for column in columns])
 
     def set_to(self, settings: Mapping[str, Any]) -> tuple[list[int], Array]:
         terms = self._terms_with(settings)
@@ -185,23 +184,26 @@ class FormulaRegressors(Regressors):
                 trials += [(spec, [int(row)]) for row in (values.argmin(), values.argmax())]
         for spec, rows in trials:
             part = {name: values[rows] for name, values in self.variables.items()}
-            again = self._evaluate(spec, part, self._labels[rows])
-            columns = [j for term in spec.formula for j in self._spec.term_indices[term]]
-            same = np.isclose(again.to_numpy(float), self.X[rows][:, columns], 1e-9, 1e-12)
-            if (moved := ~same.all(axis=0)).any():
+            _, again = self._evaluate(spec, part, self._labels[rows])
+            places = [j for term in spec.formula for j in self._spec.term_indices[term]]
+            same = np.isclose([c.values for c in again], self.X[rows][:, places].T, 1e-9, 1e-12)
+            if (moved := ~same.all(axis=1)).any():
                 raise ValueError(
-                    f"{again.columns[moved.argmax()]!r} depends on the other rows, so it has no "
+                    f"{again[moved.argmax()].name!r} depends on the other rows, so it has no "
                     "predictions or effects.\nUse center(x) or scale(x), which remember the "
                     "sample, or make it a column of the data."
                 )
         return True
 
-    def _evaluate(self, terms: Any, variables: dict[str, Any], labels: pd.Index) -> Any:
+    def _evaluate(
+        self, terms: Any, variables: dict[str, Any], labels: pd.Index
+    ) -> tuple[Any, list[Column]]:
+        """Return the recipe that formulaic keeps for making the columns again, and the columns."""
         from formulaic.errors import DataMismatchWarning, FormulaicError
 
         # A copy, so that no code in a formula can change the user's data.
-        columns = {key: variables[name] for key, name in self._terms.columns.items()}
-        frame = pd.DataFrame(columns, labels, copy=True)
+        given = {key: variables[name] for key, name in self._terms.columns.items()}
+        frame = pd.DataFrame(given, labels, copy=True)
         try:
             with (
                 warnings.catch_warnings(action="error", category=DataMismatchWarning),
@@ -213,12 +215,15 @@ class FormulaRegressors(Regressors):
             if isinstance(error.__cause__, NameError):
                 cause += f"\n{FUNCTIONS}"
             raise ValueError(f"The formula {self._text!r} cannot be worked out. {cause}") from None
-        matrix.columns = [*map(self._terms.as_written, matrix.columns)]
-        for name in matrix.columns[matrix.isna().any()]:
-            gaps = matrix[name].isna().to_numpy()
-            raise ValueError(
-                f"{name!r} is missing {Column(name, gaps, labels).where(gaps)}, as after a lag, or "
-                "the log or root of a negative number.\nMake that term a column of the data, and "
-                "then drop those rows."
-            )
-        return matrix
+        names = map(self._terms.as_written, matrix.model_spec.column_names)
+        values = matrix.to_numpy(float).T
+        columns = [Column(name, x, labels) for name, x in zip(names, values, strict=True)]
+        for column in columns:
+            if (gaps := np.isnan(column.values)).any():
+                raise ValueError(
+                    f"{column.name!r} is missing {column.where(gaps)}, as after a lag, or the log "
+                    "or root of a negative number.\nMake that term a column of the data, and then "
+                    "drop those rows."
+                )
+            require_ordinary_numbers(column, LARGEST_REGRESSOR)
+        return matrix.model_spec, columns

@@ -1,7 +1,7 @@
 """The logit model of chapter 10."""
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from mlecourse.common import Array
 from mlecourse.inputs.columns import Column
@@ -27,14 +27,15 @@ class Logit(GeneralisedLinear):
         return expit(index)  # F
 
     def logpdf(self, y: Array, index: Array) -> Array:
-        q = 2 * y - 1  # F is symmetric, so either outcome has probability F(q xᵀβ)
-        return log_expit(q * index)
+        z = (2 * y - 1) * index  # F is symmetric, so either outcome has probability F(z)
+        return np.minimum(z, 0) - np.log1p(np.exp(-np.abs(z)))  # ln F(z), which cannot overflow
 
     def slope_and_curvature(self, y: Array, index: Array) -> tuple[Array, Array]:
-        odds = np.exp(np.minimum(index, 700))  # any more would overflow
-        p, not_p = odds / (1 + odds), 1 / (1 + odds)
-        slope = y * not_p - (1 - y) * p  # y − p, without a subtraction that would round
-        curvature = p * not_p
+        q = 2 * y - 1
+        odds = np.exp(np.minimum(q * index, 700))  # on the outcome seen; any more would overflow
+        other = 1 / (1 + odds)  # the probability of the other outcome
+        slope = q * other  # y − p, without a subtraction that would round
+        curvature = odds * other * other  # p(1 − p)
         return slope, curvature
 
     def require_possible(self, outcome: Column) -> None:
