@@ -1,7 +1,6 @@
 """The normal linear regression of chapters 4 to 6."""
 
 from copy import copy
-from types import MappingProxyType
 from typing import Self
 
 import numpy as np
@@ -44,7 +43,7 @@ class Linear(Regression):
     """
 
     kind = "Linear regression"
-    other_parameters = MappingProxyType({"sigma2": (0.0, np.inf)})
+    variances = ("sigma2",)
     covariances: tuple[str, ...] = ("classical", "hessian", "opg", "sandwich", "HC3", "cluster")
     exact = ExactForRegression
     is_least_squares = True

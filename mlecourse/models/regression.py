@@ -20,10 +20,10 @@ from mlecourse.numerics.maximum import Derivatives, Maximum
 
 
 class Regression(Likelihood):
-    """A model whose parameters are the coefficients β, and then any others."""
+    """A model whose parameters are the coefficients β, and then any variance."""
 
     kind: str  # the beginning of the title
-    other_parameters: Mapping[str, tuple[float, float]] = {}  # with their bounds
+    variances: tuple[str, ...] = ()  # the names of the parameters that are not coefficients
     mean: Callable[..., Array]  # of y, given the index
     start: Array | None = None  # for a search: the truth in a simulation, the fit in a bootstrap
 
@@ -70,20 +70,18 @@ class Regression(Likelihood):
         """Name the parameters and keep the data."""
         self.require_possible(read.outcome)
         self.outcome, self.title = read.outcome.name, f"{self.kind} of {read.outcome.name}"
-        self.names = (*read.regressors.names, *self.other_parameters)
+        self.names = (*read.regressors.names, *self.variances)
         require_distinct(self.names)
-        self.bounds = [self.other_parameters.get(name, (-np.inf, np.inf)) for name in self.names]
+        self.bounds = [(0.0 if name in self.variances else -np.inf, np.inf) for name in self.names]
         self.data, self.labels, self.exposure = read.frame, read.labels, read.exposure
         self.weights = None if read.weights is None else read.weights.values
         self._set_regressors(read.regressors)
-        self.observe(read.outcome.values)
-        self.y: Array = self.y.copy()  # last, when the temporary arrays are gone
+        self.observe(read.outcome.values.copy())
 
     def _set_regressors(self, regressors: Regressors) -> None:
         self.regressors, self.design = regressors, Design(regressors, self.weights)
-        self.equations = {
-            "index": Equation(regressors, self.design, slice(0, len(regressors.names)))
-        }
+        place = slice(0, len(regressors.names))
+        self.equations = {"index": Equation(regressors, self.design, place)}
         self.nobs = len(regressors.X) if self.weights is None else int(self.weights.sum())
 
     def require_possible(self, outcome: Column) -> None:
@@ -136,14 +134,14 @@ class GeneralisedLinear(Regression):
 
     def restricted(self, solution: Solution, held: Held) -> Maximum:
         start = solution.predicted_maximum(held)
+        # A test needs only the height of this maximum, which is known even if it is flat.
         return ConcaveLikelihood(self).maximise(solution.held | held, start, flat_ok=True)
 
     def derivatives(self, theta: Array, free: list[int], expected: bool = False) -> Derivatives:
         return ConcaveLikelihood(self).derivatives(theta, free, expected)
 
     def summaries(self, maximum: Maximum, free: list[int]) -> dict[str, float]:
-        null = copy(self)
-        null.start = None
+        null = copy(self)  # the same model with a constant alone
         null._set_regressors(Regressors([], self.rows, intercept=True))
         try:
             return {"pseudo_r2": float(1 - maximum.loglik / Solution(null, {}).loglik)}

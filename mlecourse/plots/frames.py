@@ -149,7 +149,6 @@ def _cut(svg: ElementTree.Element) -> tuple[list[str], list[list[str]]]:
     layers = svg.findall(f".//g[@id='{LAYER}']")
     for group in svg.iter("g"):
         group.attrib.pop("id", None)
-        _join_strokes(group)
     svg.insert(0, shared)
     for element in svg.iter():
         _shorten(element)
@@ -159,23 +158,6 @@ def _cut(svg: ElementTree.Element) -> tuple[list[str], list[list[str]]]:
         layer.clear()
         layer.text = GAP
     return _markup(svg).split(GAP), [list(frame) for frame in zip(*pieces, strict=True)]
-
-
-def _join_strokes(group: ElementTree.Element) -> None:
-    """Make one path of each run of like lines, such as the hundreds that `vlines` draws."""
-    kept: list[ElementTree.Element] = []
-    previous = None
-    for child in group:
-        style = child.get("style", "")
-        # Where translucent lines overlap they darken, and one path would not.
-        joins = child.tag == "path" and "fill: none" in style and "opacity" not in style
-        look = {**child.attrib, "d": None} if joins else None
-        if joins and look == previous:
-            kept[-1].set("d", kept[-1].get("d", "") + child.get("d", ""))
-        else:
-            kept.append(child)
-        previous = look
-    group[:] = kept
 
 
 def _shorten(element: ElementTree.Element) -> None:

@@ -68,7 +68,7 @@ def test_a_narrow_overlap_is_not_separation(model):
 
 
 @pytest.mark.parametrize("model", BINARY)
-@pytest.mark.parametrize("far", [1e3, 1e6, 1e10])
+@pytest.mark.parametrize("far", [1e3, 1e6, 1e10, 1e30])
 def test_a_far_point_on_the_right_side_changes_nothing(model, far):
     y, x = [0, 0, 1, 0, 1, 0, 1, 1], list(range(1, 9))
     plain = model(y, x).fit()

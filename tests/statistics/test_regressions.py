@@ -311,6 +311,41 @@ def test_effects_and_predictions_of_a_function():
     assert_allclose(fit.predict(of=mean, educ=16), fit.predict(MROZ.assign(educ=16), of=mean))
 
 
+def test_a_variable_has_its_effect_through_the_equations_that_it_is_in():
+    def logpdf(lwage, mu, log_sd):
+        return -(((lwage - mu) / np.exp(log_sd)) ** 2) / 2 - log_sd
+
+    fit = mle.Model(logpdf, data=MEN, equations={"mu": "educ + exper", "log_sd": "exper"}).fit()
+    effects, p = fit.marginal_effects(of=lambda mu, log_sd: mu + 2 * log_sd), fit.params
+    assert_allclose(effects["estimate"], [p["mu.educ"], p["mu.exper"] + 2 * p["log_sd.exper"]])
+
+
+def test_a_comparison_shows_stars_fixed_values_and_measures_of_fit():
+    held, clustered = wages("educ + exper", fixed={"exper": 0.05}), wages("educ", groups="man")
+    table = mle.compare(held, clustered, stars=True).to_frame()
+    assert table.loc["educ", "(1)"] == f"{held.params['educ']:.3f}***"
+    assert table.iloc[4:6, 0].tolist() == ["0.05", "(fixed)"]
+    assert table.loc["clusters"].tolist() == ["", "100"]
+    assert table.loc["R²"].tolist() == [f"{held.r2:.3f}", f"{clustered.r2:.3f}"]
+
+
+@pytest.mark.parametrize("options", [{}, {"cov": "sandwich"}, {"groups": MEN["man"]}])
+@pytest.mark.parametrize(
+    "model",
+    [
+        mle.Poisson(MEN["exper"]),
+        mle.Linear("pay ~ educ", MEN),
+        mle.Logit("union ~ educ", MEN),
+        logit("educ"),
+    ],
+)
+def test_a_fit_with_every_parameter_fixed(model, options):
+    best = model.fit()
+    fit = model.fit(best.params, **options)
+    assert_allclose(fit.loglik, best.loglik)
+    assert not fit.se.any() and fit.confint().empty and "fixed" in repr(fit)
+
+
 def test_a_column_that_the_function_names_has_an_effect():
     def logpdf(union, educ, a, b):
         return typed_logit(union, a + b * educ)
