@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import lapack
 
 from mlecourse.common import Array, blocks, row_lengths
 from mlecourse.numerics.maximum import Derivatives
@@ -71,7 +71,7 @@ class Clustering:
             scores = np.nan_to_num(scores) * np.sqrt(self._weights)[:, None]
         by_rows, varying = _cholesky(self._root.T @ (scores.T @ scores) @ self._root, 1e-8, 1e-4)
         # With the scores made orthonormal, such a direction has all its length in one cluster.
-        scores = scores @ solve_triangular(by_rows[varying], self._root.T[varying], lower=True).T
+        scores = scores @ np.linalg.solve(by_rows[varying], self._root.T[varying]).T
         own, owners = [np.empty((0, len(varying)))], []
         for g in np.flatnonzero(np.bincount(self._groups, np.vecdot(scores, scores)) > 0.99):
             rows = _fewer_rows(scores[self._members[g]])

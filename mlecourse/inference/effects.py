@@ -89,15 +89,15 @@ class _Averages:
         for name in settings.keys() & m.columns:
             values[name] = everywhere(values[name], settings[name])
         for name, equation in m.equations.items():
-            columns, X = replaced[name] = equation.regressors.set_to(settings)
+            positions, X = replaced[name] = equation.regressors.set_to(settings)
             beta = self._theta[equation.place]
             kept = beta.copy()
-            kept[columns] = 0
-            values[name] = m.X[name] @ kept + X @ beta[columns]
+            kept[positions] = 0
+            values[name] = m.X[name] @ kept + X @ beta[positions]
         slopes = {name: self._shares * m.derivative(values, name) for name in m.places}
         gradient = self._gradient(slopes)
-        for name, (columns, X) in replaced.items():
-            gradient[m.places[name]][columns] = slopes[name].reshape(len(X), -1).sum(1) @ X
+        for name, (positions, X) in replaced.items():
+            gradient[m.places[name]][positions] = slopes[name].reshape(len(X), -1).sum(1) @ X
         return np.append(self._shares @ m(values), gradient)
 
     def _of_derivative(self, variable: str, values: Array) -> Array:
@@ -112,9 +112,9 @@ class _Averages:
                 effect += beta[j] * self._of_slope(name)
                 effect[1:][equation.place][j] += self._of_slope(name)[0]
             else:
-                columns, slopes = _slope_of_columns(regressors, variable, values)
-                effect += self._of_slope_times(slopes @ beta[columns], name)
-                effect[1:][equation.place][columns] += self._shares * self._slope(name) @ slopes
+                positions, slopes = _slope_of_columns(regressors, variable, values)
+                effect += self._of_slope_times(slopes @ beta[positions], name)
+                effect[1:][equation.place][positions] += self._shares * self._slope(name) @ slopes
         return effect + self._of_slope(variable) if variable in m.columns else effect
 
     def _of_slope_times(self, rate: Any, name: str) -> Array:
@@ -133,7 +133,7 @@ class _Averages:
 
 def _slope_of_columns(regressors: Regressors, variable: str, v: Array) -> tuple[list[int], Array]:
     """Return which columns of X depend on a variable, and their derivatives in it."""
-    columns, _ = regressors.changed({variable: v})
+    positions, _ = regressors.changed({variable: v})
     low, high = v.min(), v.max()
     # Stay within the range of the data, where logarithms and splines are defined.
     step = np.maximum(1e-6 * (np.minimum(v.std(), v) if low > 0 else v.std()), 1e-11 * np.abs(v))
@@ -148,7 +148,7 @@ def _slope_of_columns(regressors: Regressors, variable: str, v: Array) -> tuple[
     size = np.abs(slopes[0]).sum(axis=0)
     if not (np.abs(slopes[1] - slopes[0]).sum(axis=0) < 1e-3 * size).all():
         raise _no_slope(variable)
-    return columns, slopes[0]
+    return positions, slopes[0]
 
 
 def _no_slope(variable: str) -> ValueError:

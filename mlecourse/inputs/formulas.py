@@ -112,8 +112,8 @@ class FormulaRegressors(Regressors):
             return [], self.X[:, :0]
         spec, variables = self._spec.subset(terms), self.variables | dict(values)
         _, columns = self._evaluate(spec, variables, self._labels)
-        places = [self.names.index(column.name) for column in columns]
-        return places, np.transpose([column.values for column in columns])
+        positions = [self.names.index(column.name) for column in columns]
+        return positions, np.transpose([column.values for column in columns])
 
     def set_to(self, settings: Mapping[str, Any]) -> tuple[list[int], Array]:
         terms = self._terms_with(settings)
@@ -122,8 +122,8 @@ class FormulaRegressors(Regressors):
         if alike.any() and self._is_row_by_row:
             # Without interactions every row is alike, and X has such a row already. This spares
             # building a dummy for each of hundreds of groups, once for each group.
-            columns = [j for term in terms for j in self._spec.term_indices[term]]
-            return columns, self.X[alike.argmax(), columns][None]
+            positions = [j for term in terms for j in self._spec.term_indices[term]]
+            return positions, self.X[alike.argmax(), positions][None]
         return super().set_to(settings)
 
     def is_linear_in(self, variable: str) -> bool:
@@ -185,8 +185,8 @@ class FormulaRegressors(Regressors):
         for spec, rows in trials:
             part = {name: values[rows] for name, values in self.variables.items()}
             _, again = self._evaluate(spec, part, self._labels[rows])
-            places = [j for term in spec.formula for j in self._spec.term_indices[term]]
-            same = np.isclose([c.values for c in again], self.X[rows][:, places].T, 1e-9, 1e-12)
+            positions = [j for term in spec.formula for j in self._spec.term_indices[term]]
+            same = np.isclose([c.values for c in again], self.X[rows][:, positions].T, 1e-9, 1e-12)
             if (moved := ~same.all(axis=1)).any():
                 raise ValueError(
                     f"{again[moved.argmax()].name!r} depends on the other rows, so it has no "
@@ -210,13 +210,13 @@ class FormulaRegressors(Regressors):
                 np.errstate(all="ignore"),
             ):
                 matrix = terms.get_model_matrix(frame, context={}, na_action="ignore")
+            values = matrix.to_numpy().astype(float, casting="same_kind", copy=False).T
         except (FormulaicError, DataMismatchWarning, TypeError, ValueError) as error:
             cause = self._terms.as_written(error)
             if isinstance(error.__cause__, NameError):
                 cause += f"\n{FUNCTIONS}"
             raise ValueError(f"The formula {self._text!r} cannot be worked out. {cause}") from None
         names = map(self._terms.as_written, matrix.model_spec.column_names)
-        values = matrix.to_numpy(float).T
         columns = [Column(name, x, labels) for name, x in zip(names, values, strict=True)]
         for column in columns:
             if (gaps := np.isnan(column.values)).any():

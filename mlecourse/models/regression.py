@@ -20,7 +20,10 @@ from mlecourse.numerics.maximum import Derivatives, Maximum
 
 
 class Regression(Likelihood):
-    """A model whose parameters are the coefficients β, and then any variance."""
+    """A model whose parameters are the coefficients β, and then any variance.
+
+    It keeps the outcome as `y`, and the regressors as `design.X`, with their factors X = QR.
+    """
 
     kind: str  # the beginning of the title
     variances: tuple[str, ...] = ()  # the names of the parameters that are not coefficients

@@ -516,6 +516,7 @@ def wages(terms, data=MEN, **options):
         (lambda: wages("pay/educ"), r"I\(pay / educ\)"),
         (lambda: wages("2:educ"), r"I\(2 \* educ\)"),
         (lambda: wages("lag(pay)"), "Make that term a column"),
+        (lambda: wages("np.emath.sqrt(lwage)"), "cannot be worked out.*complex"),
         (lambda: wages("ln(pay)"), "'ln'.*knows"),
         (lambda: mle.Linear(MEN["pay"], MEN[["educ"]], data=MEN), "goes with a formula"),
         (lambda: wages("educ", groups=["man", "year"]), "Two-way"),
