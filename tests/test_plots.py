@@ -1,6 +1,5 @@
 """Each plot draws the right numbers, checked against formulas written out here."""
 
-import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -87,9 +86,9 @@ def test_loglik_holds_the_other_parameters_and_says_so():
 
 @pytest.mark.filterwarnings("ignore:There is no clustered error")
 def test_loglik_needs_no_standard_error_and_takes_a_term_in_either_order():
-    data = {"y": Y, "x": X, "lone": 1 * (X < 12)}
-    fit = mle.Linear("y ~ x + x:lone", data).fit(groups=X // 2)
-    height = plots.loglik(fit, "lone:x").lines[0].get_ydata()
+    data = {"y": Y, "x": X, "early": 1 * (X < 12)}
+    fit = mle.Linear("y ~ x + x:early", data).fit(groups=X // 2)
+    height = plots.loglik(fit, "early:x").lines[0].get_ydata()
     assert_allclose(fit.loglik - height[[0, -1]], 6)
 
 

@@ -171,12 +171,12 @@ def test_a_refusal_recommends_a_method_that_works(method):
 
 
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("lone", ["treated", "C(g)"])
-def test_an_effect_has_an_error_if_its_own_coefficients_have(model, lone):
+@pytest.mark.parametrize("term", ["treated", "C(g)"])
+def test_an_effect_has_an_error_if_its_own_coefficients_have(model, term):
     rng, g = np.random.default_rng(0), np.minimum(np.arange(600) // 40, 11)
     x = rng.normal(size=600)
     data = pd.DataFrame({"y": 1 * (1.5 * x > rng.logistic(size=600)), "x": x, "g": g})
-    fit = model(f"y ~ x + {lone}", data.assign(treated=g == 11)).fit(groups="g")
+    fit = model(f"y ~ x + {term}", data.assign(treated=g == 11)).fit(groups="g")
     effects = fit.marginal_effects(**mean_of(model))
     assert effects.dropna().index.tolist() == ["x"]
     assert effects.iloc[1:, 1:].isna().all(axis=None)
