@@ -1,7 +1,7 @@
 """Formulas for expectations, none of which is found by symbolic integration.
 
-One comes from a short sum, from the score's having mean zero, or from its values: a formula is
-fitted to eight values of the parameter, and kept only if it matches them all.
+One comes from the score's having mean zero, or from its values: a formula is fitted to eight values
+of the parameter, and kept only if it matches them all.
 """
 
 from fractions import Fraction
@@ -13,6 +13,8 @@ from mletutor.symbolic.density import Array, Density
 from mletutor.symbolic.evaluation import value
 from mletutor.symbolic.sums import Expr, Exprs, factored, product, separate
 
+# Its numerator times its denominator. With larger ones, some fraction is near every number.
+LARGEST_FRACTION = 100_000
 _CONSTANTS = (
     sp.S.One,
     *(sp.sqrt(a) for a in (sp.pi, 2 * sp.pi, 1 / sp.pi, 2 / sp.pi)),
@@ -70,7 +72,6 @@ def expectation(density: Density, expr: Expr) -> Expr | None:
         _power(p, at, means),
         *(_ratio(p, at, means, degree) for degree in (1, 2)),
         None if logarithm is None else sp.exp(logarithm),
-        _summed(density, expr),
     ]
     if (found := from_the_score(density, p)) and found[0] == expr:
         guesses.append(found[1])
@@ -98,22 +99,6 @@ def by_quadrature(density: Density, expr: Expr) -> tuple[Array, Array]:
     return at, means
 
 
-def _summed(density: Density, expr: Expr) -> Expr | None:
-    """The sum over a table of probabilities."""
-    if not density.categories:
-        return None
-    outcomes = density.outcomes({}, 0)
-    terms = []
-    for place, category in enumerate(density.categories):
-        row = {
-            a: sp.nsimplify(outcomes[a.name][place])
-            for a in expr.free_symbols
-            if a.name in outcomes
-        }
-        terms.append(expr.xreplace(row) * density.chance_of(category))
-    return factored(sp.Add(*terms))
-
-
 def _simple(number: float) -> Expr | None:
     """A fraction of small numbers, perhaps times a power of ten."""
     if not np.isfinite(number):
@@ -122,7 +107,8 @@ def _simple(number: float) -> Expr | None:
     for power in (0, size, size - 3):
         scaled = number / 10.0**power
         fraction = Fraction(scaled).limit_denominator(200)
-        if abs(scaled) < 1e4 and abs(fraction - scaled) <= 1e-7 * abs(scaled):
+        is_small = abs(fraction.numerator) * fraction.denominator <= LARGEST_FRACTION
+        if is_small and abs(fraction - scaled) <= 1e-7 * abs(scaled):
             return sp.Rational(fraction) * sp.Integer(10) ** power
     return None
 

@@ -6,7 +6,6 @@ import sympy as sp
 
 from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.evaluation import number
-from mletutor.symbolic.expectations import expectation
 from mletutor.symbolic.layout import Line, equation, figures, working
 from mletutor.symbolic.notation import typed
 from mletutor.symbolic.slips import EXTRA_N
@@ -165,27 +164,16 @@ def _variance_of(work: Work, function: Expr) -> tuple[Expr, bool]:
     """Its large-sample variance, and whether that is from the expected information."""
     if "curvature" not in work.lines:
         raise NotOfferedError(NOT_REGULAR)
-    information, is_expected = _information_matrix(work)
-    gradient = sp.Matrix([function.diff(p) for p in work.density.symbols])
-    variance = (gradient.T * information.adjugate(method="laplace") * gradient)[0]
-    variance /= information.det(method="laplace")
-    if not is_expected:
-        if not work.has_an_interior_maximum:
-            raise NotOfferedError("The information has no formula, and no sample to estimate it.")
-        return variance, False
-    return factored(variance), True
-
-
-def _information_matrix(work: Work) -> tuple[Expr, bool]:
-    """It is the expected one if quadrature has confirmed a formula for that."""
-    density = work.density
-    *line, last = density.symbols
+    *line, last = work.density.symbols
+    slope = function.diff(last)
     if line:  # a normal model, whose second derivatives by the mean's parameters are not random
-        return sp.diag(-work.hessian(*line), n / (2 * last**2)), True
+        matrix = -work.hessian(*line)
+        gradient = sp.Matrix([function.diff(p) for p in line])
+        inverse = matrix.adjugate(method="laplace") / matrix.det(method="laplace")
+        of_the_mean = (gradient.T * inverse * gradient)[0]
+        return factored(of_the_mean + 2 * last**2 * slope**2 / n), True
     if work.information is not None:
-        return sp.Matrix([work.information]), True
-    if not density.given and not work.recipe.draw:
-        one = expectation(density, sp.Add(*work.score) ** 2)
-        if one is not None:
-            return sp.Matrix([n * one]), True
-    return -work.hessian(last), False
+        return factored(slope**2 / work.information), True
+    if not work.has_an_interior_maximum:
+        raise NotOfferedError("The information has no formula, and no sample to estimate it.")
+    return -(slope**2) / work.hessian(last)[0], False

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import mlecourse as mle
 from mletutor.derivations import deriving
@@ -97,6 +97,36 @@ def test_a_moving_support_is_argued_from_the_boundary(density, ranges, estimator
     assert derivation.usual_steps == ["loglik", "score", "estimator"]
     assert derivation.check("estimator", estimator)
     assert "standard error does not apply" in derivation.markdown
+
+
+def test_a_factor_with_no_data_in_it_is_left_out_of_the_condition():
+    derivation = mle.derive({1: "t^2", 2: "2t(1 - t)", 3: "1 - 2t + t^2"}, t=UNIT)
+    assert derivation.check("estimator", "(2 n1 + n2)/(2n)")
+
+
+@pytest.mark.parametrize(
+    ("density", "x"),
+    [("exp(-x/t)/(t (1 + exp(-x/t))^2)", ANY), ("t x^(t - 1) exp(-x^t)", POSITIVE)],
+)
+def test_no_fraction_is_passed_off_for_an_irrational_expectation(density, x):
+    derivation = mle.derive(density, x=x, t=POSITIVE)
+    assert derivation.step("information")["title"] == "Observed information"
+
+
+def test_without_a_formula_the_later_steps_use_the_observed_information():
+    x = np.array([0.9, 0.5, -0.4, 0.7, -0.8, 0.3])
+    derivation = mle.derive("(1 + t x)/2", x=(-1, 1), t=(-1, 1), data=x, of="t^2", null=0)
+    t = optimize.brentq(lambda t: np.sum(x / (1 + t * x)), -0.99, 0.99)
+    variance = 1 / np.sum((x / (1 + t * x)) ** 2)
+    answers = {
+        "estimate": t,
+        "variance": variance,
+        "function": t**2,
+        "function_variance": 4 * t**2 * variance,
+        "score_test": x.sum() ** 2 / np.sum(x**2),
+    }
+    for step, answer in answers.items():
+        assert derivation.judge(step, answer) and not derivation.judge(step, 1.1 * answer), step
 
 
 def test_a_score_that_changes_sign_only_for_rare_samples_gives_no_formula():
