@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mletutor.grading import Gradebook, Pages, ResourceLimits, grade, notices, printable, table
-from mletutor.roster import as_issued, read_roster
+from mletutor.roster import read_roster
 from mletutor.sheets import Sheet, assign, exam
+from mletutor.students import as_issued
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,94 +1,17 @@
 """Read a class list: your own, Canvas's gradebook export or Moodle's grading worksheet."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
 from pathlib import Path
 
+from mletutor.students import ID_HEADINGS, Student, headings_like, name_words, plain_id, tidy
 from mletutor.tables import Cells, Table, read_table
 
-# Plain headings, the most telling first. Canvas has "ID", and Moodle "Identifier" or "ID number".
-_IDS = (
-    *("identifier", "id", "studentid", "canvasid", "userid", "idnumber", "studentnumber"),
-    *("studentno", "sisuserid", "sisid", "sisloginid", "loginid", "login", "username"),
-    r"(matric\w*?|reg|registration|candidate|enroll?ment|roll|student|university)(id|no|number)",
-    "email(address)?",
-)
 _FULL_NAME = "(full|student)?name|student"
 _GIVEN_NAME = "(first|given|fore|christian|other)names?|first"
 _FAMILY_NAME = "(last|family|sur)names?|last"
 # Rows of Canvas's export that are not people.
 _NOT_STUDENTS = {"points possible", "student, test", "test student"}
-
-
-@dataclass(frozen=True)
-class Student:
-    """One member of a class.
-
-    Attributes
-    ----------
-    id : str
-        As the roster gives it, leading zeros and all. With no column of ids, the name.
-    name : str
-        As the roster gives it, or else the id.
-    cells : dict
-        The student's row, by heading in lower case without spaces.
-    """
-
-    id: str
-    name: str
-    cells: Cells = field(default_factory=dict, compare=False, repr=False)
-
-    @classmethod
-    def restored(cls, id: str, name: str, cells: Cells) -> "Student":
-        """Read a saved student. Release 0.2.0 saved the key as the id, and the id in its cell."""
-        written = (plain_id(cell) for cell in cells.values() if id_key(cell) == id)
-        return cls(next(written, id), name, cells)
-
-    @property
-    def key(self) -> str:
-        """Unique in the roster, and what the student's version of a sheet is drawn from."""
-        return id_key(self.id)
-
-    @property
-    def participant(self) -> str:
-        """Their number in a worksheet of Moodle's, which holds for that assignment alone."""
-        cell = self.cells.get("identifier", "")
-        return id_key(cell) if cell.casefold().startswith("participant") else ""
-
-    @property
-    def ids(self) -> set[str]:
-        """The key of every lasting id, login and address that the roster gives for them."""
-        cells = [self.id, *(self.cells[h] for h in _matching("|".join(_IDS), list(self.cells)))]
-        return set(map(id_key, cells)) - {"", self.participant}
-
-
-def plain_id(text: str) -> str:
-    """Take an id out of what Moodle or a spreadsheet has put round it.
-
-    >>> [plain_id(text) for text in ("'00123", "123.0", "Participant 123", " AB12 ")]
-    ['00123', '123', '123', 'AB12']
-    """
-    text = _tidy(text)
-    number = re.fullmatch(r"""(?i)(?:participant |'|=")?(\d+)(?:[.,]00?)?"?""", text)
-    return number[1] if number else text
-
-
-def id_key(text: str) -> str:
-    """Give the form in which ids are compared, which survives a spreadsheet.
-
-    >>> id_key("00123"), id_key("AB12"), id_key("0")
-    ('123', 'ab12', '0')
-    """
-    return re.sub(r"^0+(?=\d+$)", "", plain_id(text)).casefold()
-
-
-def name_words(name: str) -> list[str]:
-    """Split a name into words, without case, accents or apostrophes."""
-    letters = unicodedata.normalize("NFKD", name.casefold())
-    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f'’]", "", letters))
 
 
 def read_roster(path: str | Path, report: Callable[[str], None] | None = None) -> list[Student]:
@@ -102,8 +25,8 @@ def read_roster(path: str | Path, report: Callable[[str], None] | None = None) -
     path = Path(path)
     if not path.is_file():
         raise ValueError(f"There is no roster at '{path}'.")
-    known = "|".join([*_IDS, _FULL_NAME, _FAMILY_NAME])
-    table = read_table(path, lambda row: bool(_matching(known, list(map(_heading_key, row)))))
+    known = "|".join([*ID_HEADINGS, _FULL_NAME, _FAMILY_NAME])
+    table = read_table(path, lambda row: bool(headings_like(known, list(map(_heading_key, row)))))
     if table is None:
         raise ValueError(
             f"The roster '{path}' has no row of headings that names its students. "
@@ -155,7 +78,7 @@ def _rows(table: Table) -> dict[int, Cells]:
             raise ValueError(
                 f"row {place + 1} has more cells than headings. Quote a name with a comma."
             )
-        name = _tidy(cells.get("student", "") or next(iter(cells.values()))).casefold()
+        name = tidy(cells.get("student", "") or next(iter(cells.values()))).casefold()
         is_canvas_own = "section" in cells and name in _NOT_STUDENTS
         if not is_canvas_own and table.rows[place] != table.rows[table.top]:
             rows[place + 1] = cells
@@ -164,8 +87,10 @@ def _rows(table: Table) -> dict[int, Cells]:
 
 def _id_column(headings: dict[str, str], rows: list[Cells]) -> str:
     """Find the column of ids. An address or a name serves only if no other column could."""
-    columns = [column for pattern in _IDS for column in _matching(pattern, list(headings))]
-    if columns and not re.fullmatch(_IDS[-1], columns[0]):
+    columns = [
+        column for pattern in ID_HEADINGS for column in headings_like(pattern, list(headings))
+    ]
+    if columns and not re.fullmatch(ID_HEADINGS[-1], columns[0]):
         return columns[0]
     for column, heading in headings.items():
         ids = {row.get(column, "") for row in rows}
@@ -180,12 +105,12 @@ def _id_column(headings: dict[str, str], rows: list[Cells]) -> str:
 
 def _name_columns(headings: dict[str, str]) -> list[str]:
     full, given, family = (
-        _matching(pattern, list(headings))[:1]
+        headings_like(pattern, list(headings))[:1]
         for pattern in (_FULL_NAME, _GIVEN_NAME, _FAMILY_NAME)
     )
     columns = given + family if given and family else (full or given) + family
     if not full and len(columns) < 2:
-        for column in _matching("(?!user).*names?", list(headings)):
+        for column in headings_like("(?!user).*names?", list(headings)):
             if column not in columns:
                 raise ValueError(
                     f"the column {headings[column]!r} may hold part of the students' names. Head "
@@ -199,7 +124,7 @@ def _name(cells: Cells, columns: list[str]) -> str:
     parts = [cells.get(column, "") for column in columns]
     if len(parts) == 2 and set(name_words(parts[1])) < set(name_words(parts[0])):
         parts.pop()
-    return _tidy(" ".join(parts))
+    return tidy(" ".join(parts))
 
 
 def _is_caption(person: Student, has_names: bool) -> bool:
@@ -248,44 +173,6 @@ def _students(
     return list(students.values())
 
 
-def as_issued(students: Sequence[Student], issued: Sequence[Student]) -> list[Student]:
-    """Give each student the id under which they were `issued` a version, which is drawn from it.
-
-    The lists may go by different ids, as a university's and Moodle's do, or one may be corrected.
-    """
-    unmatched = students
-    if has_same_ids(students, issued):
-        shared = {student.key for student in students} & {student.key for student in issued}
-        unmatched = [student for student in students if student.key not in shared]
-        issued = [student for student in issued if student.key not in shared]
-    clues = {s: (sorted(name_words(s.name)), s.ids) for s in [*unmatched, *issued]}
-    pairs = []
-    for earlier in issued:
-        words, ids = clues[earlier]
-        by_name = {s for s in unmatched if clues[s][0] == words}
-        by_id = {s for s in unmatched if clues[s][1] & ids or s.cells == earlier.cells}
-        pairs += [(student, earlier) for student in by_name & by_id or by_name or by_id]
-    uses = Counter(student for pair in pairs for student in pair)
-    known = {new: earlier for new, earlier in pairs if uses[new] == uses[earlier] == 1}
-    return [
-        replace(known[s], cells=known[s].cells | s.cells) if s in known else s for s in students
-    ]
-
-
-def has_same_ids(students: Sequence[Student], others: Sequence[Student]) -> bool:
-    """Tell whether two lists use the same ids, by someone whom both give the same id and name."""
-    named = {(student.key, student.name) for student in students}
-    return not others or any((other.key, other.name) in named for other in others)
-
-
-def _matching(pattern: str, headings: list[str]) -> list[str]:
-    return [heading for heading in headings if re.fullmatch(pattern, heading)]
-
-
 def _heading_key(heading: str) -> str:
     """Drop the case, spaces and punctuation that people vary in a heading."""
     return re.sub(r"[\W_]", "", heading).casefold()
-
-
-def _tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())

@@ -7,7 +7,8 @@ import sys
 import pytest
 from grading_class import SHEET, save
 
-from mletutor.roster import as_issued, read_roster
+from mletutor.roster import read_roster
+from mletutor.students import as_issued
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ TUTOR = [
         "derivations",
         "exercises",
     ],
-    *["tables", "roster", "workbook", "sheets", "grading", "cli"],
+    *["tables", "students", "roster", "workbook", "sheets", "grading", "cli"],
 ]
 DOORS = {"__init__", "__main__", "exercises", "workbook", "teaching"}
 FILES = sorted([*ROOT.glob("mlecourse/**/*.py"), *ROOT.glob("mletutor/**/*.py")])

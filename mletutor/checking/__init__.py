@@ -5,7 +5,7 @@ from mletutor.checking.feedback import Hint, Result
 from mletutor.checking.numbers import NumberExercise
 from mletutor.checking.progress import Progress
 from mletutor.checking.seeding import seeded
-from mletutor.checking.values import described
+from mletutor.checking.showing import described
 
 __all__ = [
     "Exercise",

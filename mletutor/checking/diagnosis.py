@@ -13,17 +13,10 @@ from mletutor.checking.errors import meaning
 from mletutor.checking.feedback import Result, Status
 from mletutor.checking.relations import RELATIONS, parts_advice, subject
 from mletutor.checking.repairs import Finding, repair
+from mletutor.checking.showing import MOST_SHOWN, show
 from mletutor.checking.source import sources
 from mletutor.checking.trials import CodedExercise, Trial
-from mletutor.checking.values import (
-    MOST_SHOWN,
-    Floats,
-    ShapeError,
-    flatten,
-    numbers_in,
-    parts,
-    show,
-)
+from mletutor.checking.values import Floats, ShapeError, flatten, numbers_in, parts
 
 
 class Diagnosis:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from mletutor.checking.feedback import Result
+from mletutor.checking.showing import show
 from mletutor.checking.source import sources
-from mletutor.checking.values import is_blank, show
+from mletutor.checking.values import is_blank
 
 Mistakes = Mapping[str, Callable[..., Any]]
 

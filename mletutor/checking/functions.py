@@ -10,9 +10,10 @@ from mletutor.checking.calls import Arguments, Outcome, call, error_line
 from mletutor.checking.deadline import TooSlow
 from mletutor.checking.diagnosis import Diagnosis
 from mletutor.checking.feedback import Result
+from mletutor.checking.showing import show
 from mletutor.checking.source import has_a_blank, is_empty
 from mletutor.checking.trials import CodedExercise, Trial
-from mletutor.checking.values import describe, is_blank, show
+from mletutor.checking.values import describe, is_blank
 
 FRESH_DRAWS = 30
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from mletutor.checking.exercise import Exercise
 from mletutor.checking.feedback import Result
 from mletutor.checking.relations import RELATIONS, parts_advice, subject
-from mletutor.checking.values import Floats, ShapeError, flatten, numbers_in, show
+from mletutor.checking.showing import show
+from mletutor.checking.values import Floats, ShapeError, flatten, numbers_in
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from mletutor.checking.calls import Arguments, Outcome, call
 from mletutor.checking.deadline import TooSlow
 from mletutor.checking.feedback import Result
 from mletutor.checking.functions import FunctionExercise
+from mletutor.checking.showing import show
 from mletutor.checking.trials import Trial
-from mletutor.checking.values import Floats, flatten, is_blank, show
+from mletutor.checking.values import Floats, flatten, is_blank
 
 # A normal variable strays this far twice in a billion draws, which leaves room for several
 # cases and some skewness before a right simulation fails once in a million seeds.

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from mletutor.checking.calls import Arguments, Outcome, call
 from mletutor.checking.exercise import Exercise
-from mletutor.checking.values import Floats, numbers_in, show
+from mletutor.checking.showing import show
+from mletutor.checking.values import Floats, numbers_in
 
 Cases = Callable[[np.random.Generator], Iterable[Arguments]]
 

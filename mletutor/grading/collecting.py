@@ -12,7 +12,7 @@ from mletutor.grading import files, notebooks
 from mletutor.grading.files import Files, is_clutter, is_notebook
 from mletutor.grading.notebooks import Notebook
 from mletutor.grading.records import Upload
-from mletutor.roster import Student
+from mletutor.students import Student
 
 _SYSTEMS = {
     # Full Name_55_assignsubmission_file is a folder, or the start of a file's name.

@@ -14,7 +14,7 @@ from mletutor.grading.merging import Merger
 from mletutor.grading.migration import entry_from_points
 from mletutor.grading.records import Graded, Row, as_cell, as_mark
 from mletutor.grading.spreadsheets import literal
-from mletutor.roster import id_key
+from mletutor.students import id_key
 from mletutor.tables import Cells, Table, read_table
 from mletutor.workbook import create, replace
 

@@ -13,8 +13,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from mletutor.grading.collecting import Submission
-from mletutor.roster import Student, id_key, name_words
 from mletutor.sheets.addressee import ADDRESSEE, addressed_to
+from mletutor.students import Student, id_key, name_words
 
 _ALIKE = 0.5  # the least `_likeness` of two forms of one name
 _GROUP = re.compile(r"(?i)\b(group|team)\b|(group|team)(\d+|[a-z])?$")

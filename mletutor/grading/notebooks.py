@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from mletutor.grading.files import STUDENT_MB, Files
-from mletutor.roster import id_key
 from mletutor.sheets import written_answers
 from mletutor.sheets.addressee import ADDRESSEE
 from mletutor.sheets.items import installed_book
+from mletutor.students import id_key
 
 # An exercise leaves these in a notebook: its check, its hint, its label and the ids of its cells.
 _MENTIONS = r"""(?:\b(?:check|hint)\(\s*(?:id\s*=\s*)?\\?["']|:label: |"id": ?")([\w.-]+)"""

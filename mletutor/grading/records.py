@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from mletutor.checking import Result
-from mletutor.roster import Student, id_key
 from mletutor.sheets import Item
+from mletutor.students import Student, id_key
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any
 from mletutor.grading import spreadsheets
 from mletutor.grading.records import Graded, Row, as_cell, as_mark
 from mletutor.grading.spreadsheets import literal
-from mletutor.roster import id_key, name_words
+from mletutor.students import id_key, name_words
 from mletutor.tables import Table, read_table
 
 

@@ -5,8 +5,8 @@ It stands in a cell's text because Colab drops a notebook's metadata and the ids
 
 import re
 
-from mletutor.roster import Student
 from mletutor.sheets.questions import escaped
+from mletutor.students import Student
 
 # Release 0.2.0 gave the name alone.
 ADDRESSEE = re.compile(r"The version for \*\*(?P<name>.+?)\*\*(?: \(id `(?P<id>.+?)`\))?, and no")

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mletutor import workbook
-from mletutor.roster import Student
 from mletutor.sheets.addressee import addressed_to
 from mletutor.sheets.items import installed_book
 from mletutor.sheets.output import write_all
 from mletutor.sheets.questions import Part, Question, escaped, question
 from mletutor.sheets.sheet import Sheet, Versions
 from mletutor.sheets.written import blank_answer, end_of_statement
+from mletutor.students import Student
 from mletutor.wording import counted, paragraphs
 from mletutor.workbook import Book, CellJson, cell, fold
 

@@ -11,11 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mletutor.roster import Student, id_key
 from mletutor.sheets.entries import read_entries
 from mletutor.sheets.items import Entry, Item
 from mletutor.sheets.versions import new_version, version_in_0_2
 from mletutor.sheets.written import MARK
+from mletutor.students import Student, id_key
 
 SEED = ".seed"
 MADE_SINCE_0_2 = "2-"  # how a seed begins, unless that release or the instructor made it

@@ -7,9 +7,9 @@ import sympy as sp
 
 from mletutor.algebra import Values
 from mletutor.symbolic.answers import AnswerKey, Slip
+from mletutor.symbolic.edges import reciprocal_score
 from mletutor.symbolic.evaluation import number, value
 from mletutor.symbolic.expectations import from_the_score, with_means
-from mletutor.symbolic.irregular import reciprocal_score
 from mletutor.symbolic.layout import Line, equation, working
 from mletutor.symbolic.sums import (
     ColumnSymbol,

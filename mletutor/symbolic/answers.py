@@ -14,8 +14,9 @@ from mletutor.algebra.syntax import MOST_TOKENS
 from mletutor.algebra.tokens import LONGEST_LINE
 from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.layout import three_figures
-from mletutor.symbolic.notation import Notation, typed
+from mletutor.symbolic.notation import Notation
 from mletutor.symbolic.sampling import Sample
+from mletutor.symbolic.typed import typed
 
 # A number is marked to 1%, so its slips must lie well apart.
 _APART = 0.025

@@ -10,7 +10,7 @@ from scipy import special
 
 from mletutor.algebra import Values
 from mletutor.symbolic.evaluation import number, value
-from mletutor.symbolic.notation import letter, typed
+from mletutor.symbolic.notation import letter
 from mletutor.symbolic.reading import Factors
 from mletutor.symbolic.solving import solve
 from mletutor.symbolic.sums import (
@@ -24,6 +24,7 @@ from mletutor.symbolic.sums import (
     product,
     separate,
 )
+from mletutor.symbolic.typed import typed
 
 Array = Any
 

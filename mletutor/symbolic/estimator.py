@@ -7,15 +7,16 @@ import numpy as np
 import sympy as sp
 
 from mletutor.algebra.key import Follows
-from mletutor.symbolic.answers import AnswerKey
+from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.density import Unknown
-from mletutor.symbolic.estimator_slips import slips_in_estimator
+from mletutor.symbolic.estimator_slips import out_of_range, slips_in_estimator
 from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.layout import Line, boxed, equation, figures, working
-from mletutor.symbolic.notation import for_numpy, letter, typed
+from mletutor.symbolic.notation import letter
 from mletutor.symbolic.sampling import is_the_maximum
 from mletutor.symbolic.solving import Solving
 from mletutor.symbolic.sums import Expr, Exprs, Larger, Smaller, factored, in_means, statistics
+from mletutor.symbolic.typed import for_numpy, typed
 from mletutor.symbolic.work import Words, Work
 from mletutor.wording import join_words, paragraphs
 
@@ -108,6 +109,20 @@ def add_estimator(
     step = work.add(work.named("estimator", unknown), words, answer, unknown, follows)
     if may_use:
         step["may_use"] = may_use
+
+
+def add_argued_estimator(work: Work, root: Expr, words: Words, slips: list[Slip]) -> None:
+    """Add the estimator to which an argument leads, and no first-order condition."""
+    unknown, estimator = work.focus, within_the_range(work, root)
+    keep_estimator(work, unknown, estimator)
+    typed_lines = [f"{unknown.name} = {typed(estimator)}"]
+    slips = out_of_range(work, root) + slips
+    answer = AnswerKey("estimator", unknown.hat, estimator, slips, typed_lines)
+    work.add("estimator", words, answer, unknown)
+    if work.at_ends:
+        work.remark(equation(unknown.hat, work.tex(root)), held_at_the_ends(work, estimator))
+    else:
+        work.remark(boxed(unknown.hat, work.tex(root)))
 
 
 def _forms(work: Work, solving: Solving, root: Expr) -> Exprs:

@@ -7,9 +7,9 @@ import sympy as sp
 from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.layout import Line, equation, figures, working
-from mletutor.symbolic.notation import typed
 from mletutor.symbolic.slips import EXTRA_N
 from mletutor.symbolic.sums import Expr, factored, n, simplest
+from mletutor.symbolic.typed import typed
 from mletutor.symbolic.work import NOT_REGULAR, NotOfferedError, Words, Work
 from mletutor.wording import join_words, paragraphs
 

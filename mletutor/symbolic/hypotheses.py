@@ -10,9 +10,9 @@ from mletutor.algebra.key import Follows
 from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.layout import equation, figures
-from mletutor.symbolic.notation import typed
 from mletutor.symbolic.sampling import Sample
 from mletutor.symbolic.sums import Expr, Total, n, simplest, total, totals, with_sums_split
+from mletutor.symbolic.typed import typed
 from mletutor.symbolic.work import NOT_REGULAR, NotOfferedError, Words, Work
 from mletutor.wording import join_words, paragraphs
 

@@ -10,7 +10,6 @@ from mletutor.symbolic.derivatives import derivative_label
 from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.expectations import expectation, from_the_score, random_parts, with_means
 from mletutor.symbolic.layout import PHONE, Line, equation, width, working
-from mletutor.symbolic.notation import typed
 from mletutor.symbolic.slips import (
     in_another_parameter,
     in_sums,
@@ -19,6 +18,7 @@ from mletutor.symbolic.slips import (
     with_n_for_a_sum,
 )
 from mletutor.symbolic.sums import Expr, Exprs, factored, n, negated, product, separate, totals
+from mletutor.symbolic.typed import typed
 from mletutor.symbolic.work import Words, Work
 from mletutor.wording import join_words, paragraphs
 

@@ -4,7 +4,6 @@ import sympy as sp
 
 from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.layout import Line, equation, working
-from mletutor.symbolic.notation import typed
 from mletutor.symbolic.question import density_label
 from mletutor.symbolic.reading import Factors
 from mletutor.symbolic.slips import (
@@ -27,6 +26,7 @@ from mletutor.symbolic.sums import (
     total,
     totals,
 )
+from mletutor.symbolic.typed import typed
 from mletutor.symbolic.work import Words, Work
 from mletutor.wording import join_words, paragraphs
 

@@ -7,11 +7,12 @@ import numpy as np
 import sympy as sp
 
 from mletutor.algebra.key import Key, Point
+from mletutor.symbolic.corners import derive_with_corners
 from mletutor.symbolic.density import Density
+from mletutor.symbolic.edges import derive_moving
 from mletutor.symbolic.further import add_further_steps
 from mletutor.symbolic.instance import density_of, function_of, symbols_of
-from mletutor.symbolic.irregular import derive_moving, derive_with_corners
-from mletutor.symbolic.notation import Notation, typed
+from mletutor.symbolic.notation import Notation
 from mletutor.symbolic.observed import columns_of, size_of
 from mletutor.symbolic.question import AS_TYPED, abbreviations, filled, may_type, question_text
 from mletutor.symbolic.recipe import Recipe
@@ -19,6 +20,7 @@ from mletutor.symbolic.regular import derive_regular
 from mletutor.symbolic.sampling import Sample, Sampler
 from mletutor.symbolic.several import derive_several
 from mletutor.symbolic.sums import Expr
+from mletutor.symbolic.typed import typed
 from mletutor.symbolic.work import NOT_REGULAR, Work
 
 FAR, CLOSE = 1e12, 1e-7  # how far towards an infinite end, and how close to a finite one

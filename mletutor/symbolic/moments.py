@@ -10,10 +10,10 @@ from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.evaluation import number
 from mletutor.symbolic.expectations import by_quadrature, expectation
 from mletutor.symbolic.layout import Line, boxed, equation, figures, working
-from mletutor.symbolic.notation import typed
 from mletutor.symbolic.sampling import is_the_maximum
 from mletutor.symbolic.solving import solve
 from mletutor.symbolic.sums import ColumnSymbol, Expr, Mean, Total, n, simplest
+from mletutor.symbolic.typed import typed
 from mletutor.symbolic.work import NotOfferedError, Words, Work
 from mletutor.wording import paragraphs
 

@@ -12,8 +12,8 @@ from mletutor.grading.pages.student import student_page
 from mletutor.grading.pages.summary import summary
 from mletutor.grading.pages.written import written_answers_page
 from mletutor.grading.records import Graded, Row
-from mletutor.roster import id_key
 from mletutor.sheets.items import installed_book
+from mletutor.students import id_key
 from mletutor.wording import counted
 from mletutor.workbook import unused
 

@@ -1,4 +1,4 @@
-"""Maxima that are not where the score is zero: at an edge of the support, or at a corner."""
+"""The steps for a support that moves with the parameter, whose maximum may be at its edge."""
 
 import math
 from collections.abc import Iterator
@@ -11,16 +11,13 @@ from mletutor.symbolic import calculator
 from mletutor.symbolic.answers import AnswerKey, Slip
 from mletutor.symbolic.derivatives import add_score
 from mletutor.symbolic.estimator import (
-    held_at_the_ends,
-    keep_estimator,
+    add_argued_estimator,
     model_call,
-    within_the_range,
 )
-from mletutor.symbolic.estimator_slips import out_of_range, slips_in_estimator
+from mletutor.symbolic.estimator_slips import slips_in_estimator
 from mletutor.symbolic.evaluation import number, signs_of
-from mletutor.symbolic.layout import boxed, equation, figures, three_figures
+from mletutor.symbolic.layout import figures, three_figures
 from mletutor.symbolic.likelihood import add_loglik
-from mletutor.symbolic.notation import typed
 from mletutor.symbolic.question import AS_TYPED
 from mletutor.symbolic.sampling import Sample, is_the_maximum
 from mletutor.symbolic.sums import (
@@ -28,13 +25,12 @@ from mletutor.symbolic.sums import (
     Expr,
     Larger,
     Largest,
-    Mean,
-    Median,
     Smaller,
     Smallest,
     factored,
     totals,
 )
+from mletutor.symbolic.typed import typed
 from mletutor.symbolic.work import Words, Work
 from mletutor.wording import join_words, paragraphs
 
@@ -113,22 +109,8 @@ def _add_edge(
         f"the {best} ${name}$ that the data allow. They require {needs}; beyond that the "
         "likelihood is zero. So",
     )
-    _add_estimator(work, root, words, slips + slips_in_estimator(work, unknown, root))
+    add_argued_estimator(work, root, words, slips + slips_in_estimator(work, unknown, root))
     work.remark(NO_WALD)
-
-
-def _add_estimator(work: Work, root: Expr, words: Words, slips: list[Slip]) -> None:
-    """Add the estimator to which an argument leads, and no first-order condition."""
-    unknown, estimator = work.focus, within_the_range(work, root)
-    keep_estimator(work, unknown, estimator)
-    typed_lines = [f"{unknown.name} = {typed(estimator)}"]
-    slips = out_of_range(work, root) + slips
-    answer = AnswerKey("estimator", unknown.hat, estimator, slips, typed_lines)
-    work.add("estimator", words, answer, unknown)
-    if work.at_ends:
-        work.remark(equation(unknown.hat, work.tex(root)), held_at_the_ends(work, estimator))
-    else:
-        work.remark(boxed(unknown.hat, work.tex(root)))
 
 
 def _include_where_it_binds(work: Work, limit: Expr) -> None:
@@ -205,43 +187,3 @@ def _add_exact_interval(work: Work, sample: Sample, reciprocal: Expr) -> None:
     slips = [Slip("the wrong side", wrong_side, sorted([estimate, other]))]
     follows = f"estimate, {formula}" if end > estimate else f"{formula}, estimate"
     work.add("interval", words, AnswerKey("interval", name, (low, high), slips), follows=follows)
-
-
-def derive_with_corners(work: Work) -> None:
-    """Add the steps for a log-likelihood with a corner at each observation."""
-    unknown, x = work.focus, work.density.outcome
-    name, hat, median = unknown.tex, unknown.hat, Median(x)
-    add_loglik(work)
-    opening = (
-        "**Steps 4 and 5. The maximum.** An absolute value has a corner, where it has no "
-        "derivative, so we cannot simply set the score to zero."
-    )
-    if not all(_is_as_high(work, number(median, a.at({})), a) for a in work.simulated):
-        ending = r"Compare $\ell$ at each corner, and wherever the score is zero between them."
-        work.remark(f"{opening} {ending}")
-        return
-    for sample in work.every_sample:
-        middle = number(median, sample.at({}))
-        sample.estimate[unknown.name] = min(max(middle, unknown.low), unknown.high)
-    mean = "The mean makes the sum of squared distances least. Here they are not squared."
-    words = Words(
-        "Estimator",
-        prompt=f"Find the estimator ${hat}$. If several values tie, take the middle one.",
-        hint=rf"Raise ${name}$ a little. How many distances grow, and how many shrink?",
-        solution=f"{opening} Raising ${name}$ brings it nearer to the observations above it, and "
-        r"takes it as far from those below. So $\ell$ rises while more lie above than below, and "
-        "falls after:",
-    )
-    _add_estimator(work, median, words, [Slip("the sample mean", mean, Mean(x))])
-    work.remark(
-        "If $n$ is even, any value between the middle two is a maximum. The second derivative is "
-        "no guide to precision here. The information is still the variance of the score."
-    )
-    if work.sample:
-        calculator.add_estimate(work, work.sample)
-
-
-def _is_as_high(work: Work, at: float, sample: Sample) -> bool:
-    """Whether the likelihood is as high there as at the numerical maximum."""
-    there, peak = (work.density.log(sample.at(a)).sum() for a in ({work.focus.name: at}, {}))
-    return bool(there > peak - 1e-6)
