@@ -113,6 +113,53 @@ def test_a_slip_of_python_is_named_whatever_else_is_wrong(line, words):
     assert words in check("geometric-estimator", f"def theta_hat(x): return {line}").mistake
 
 
+def variance(x):
+    return np.sum((x - x.mean()) ** 2) / len(x)
+
+
+def samples(rng):
+    return [{"x": rng.poisson(4, size=n) + 0.0} for n in (5, 40)]
+
+
+@pytest.mark.parametrize(
+    ("solution", "body", "words"),
+    [
+        (variance, "return np.var(x, ddof=1)", "ddof"),
+        (variance, "return np.sum(x - x.mean()) ** 2 / len(x)", "Brackets"),
+        (variance, "return -np.var(x)", "sign"),
+        (lambda x: (1 + x[0]) / (2 + x[1]), "return 1 + x[0] / 2 + x[1]", "Brackets"),
+        (lambda x: 2 * x[0] + x[1], "return 2 * (x[0] + x[1])", "Brackets"),
+        (lambda x: x + x**2, "return np.array([x, x**2]).sum()", "axis"),
+        (lambda x: np.mean(x >= 4), "return np.mean(x > 4)", "comparison"),
+        (lambda x: np.quantile(x.cumsum(), 0.975), "return np.quantile(x.cumsum(), 0.95)", "tail"),
+        (lambda x: np.maximum(x, 3), "return max(x, 3)", "whole array"),
+        (np.sum, "s = 0\n for a in x:\n  s += a\n  return s", "inside the loop"),
+        (np.sum, "s = 0\n for a in x:\n  s -= a\n return s", "A sign is wrong"),
+        (np.sum, "if not x[5:].size:\n  return x.sum()", "Every branch"),
+    ],
+)
+def test_an_ordinary_slip_is_named_with_no_help_from_the_author(solution, body, words):
+    chapter = mle.exercises.Chapter("00-example")
+    chapter.function("f", "theta_hat", solution=solution, cases=samples, hint="", mistakes={})
+    answer = answer_in("geometric-estimator", f"def theta_hat(x):\n {body}")
+    assert words in chapter.exercises["f"].check(answer).mistake
+
+
+def test_a_count_of_replicates_is_told_from_their_share():
+    chapter = mle.exercises.Chapter("00-example")
+    chapter.simulation(
+        "heads",
+        "heads",
+        exact=lambda reps, rng: 0.5,
+        se=lambda reps, rng: 0.5 / reps**0.5,
+        cases=lambda rng: [{"reps": 2000, "rng": rng}],
+        hint="",
+        mistakes={},
+    )
+    result = chapter.exercises["heads"].check(lambda reps, rng: rng.binomial(reps, 0.5))
+    assert "total over the replicates" in result.mistake
+
+
 def test_a_slip_made_in_both_limits_is_named():
     code = """def score_interval(successes, n, level):
     k, p = stats.norm.ppf((1 + level) / 2) ** 2 / n, successes / n

@@ -67,7 +67,6 @@ def _moved(pair: Pair) -> Iterator[Edit]:
         if pair.is_call and end > pair.closing:  # sum(a - b)**2 for sum((a - b)**2)
             yield _round(pair.opening, end)
     if not pair.is_call:
-        yield opening, closing
         for start in pair.inner.starts + [at for at in pair.outer.starts if at < pair.opening]:
             yield opening, Replacement(start, start, "(")
 

@@ -85,6 +85,8 @@ def _refuse_input(prompt: object = "") -> str:
 
 def error_text(error: BaseException) -> str:
     """An error's type and message, on one line."""
+    if isinstance(error, SyntaxError):  # whose first line is only its place
+        return f"{type(error).__name__}: {error.msg}, in line {error.lineno}"
     text = " ".join(traceback.format_exception_only(error)[0].split())
     return text if len(text) <= 300 else text[:300] + "…"
 

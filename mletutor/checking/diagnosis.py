@@ -160,8 +160,6 @@ class Diagnosis:
             return Finding(
                 f"{self.name} returns nothing on this input. Every branch needs a `return`."
             )
-        if type(self.failed.outcome.value).__name__ == "OptimizeResult":
-            return Finding("This is the optimiser's whole report. The estimates are in its `.x`.")
         try:
             flatten(self.failed.outcome.value, self.failed.right)
         except ShapeError as error:

@@ -62,8 +62,6 @@ def _python_slips(program: Program, node: ast.AST) -> Named:
             yield slips.FLOOR, _retype(program, left, right, "/")
         case ast.Call(function) if _name(function) in ("log10", "log2"):
             yield slips.BASE, program.replace(function, "_np.log")
-        case ast.Call(ast.Name("min" | "max" as which) as function, [_, _]):
-            yield slips.ARRAYS, program.replace(function, f"_np.{which}imum")
         case ast.Assign([target], value) if _is_updated(program, target):
             floats = f"({program.code(value)}).astype(float, copy=False)"
             yield slips.INTEGERS, program.replace(value, floats)
@@ -139,8 +137,6 @@ def _other_operators(program: Program, node: ast.AST) -> Named:
         case ast.AugAssign(target, ast.Add() | ast.Sub() as operator, value):
             new = "-=" if isinstance(operator, ast.Add) else "+="
             yield slips.SIGN, _retype(program, target, value, new)
-        case ast.UnaryOp(ast.USub(), operand):
-            yield slips.SIGN, program.replace(node, f"({program.code(operand)})")
         case ast.Compare(left, _, comparators):
             for one, other in itertools.pairwise([left, *comparators]):
                 for new in COMPARISONS:

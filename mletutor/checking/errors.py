@@ -6,8 +6,10 @@ Python tells them apart only in its messages, so this file reads those. No mark 
 import re
 
 from mletutor.checking.calls import error_text
-from mletutor.checking.slips import ARRAYS, CARET, LIST
+from mletutor.checking.slips import CARET
 
+ARRAYS = "A function for single numbers is given an array. Use NumPy's version of it."
+LIST = "A list or a tuple is used as an array. Arithmetic needs `np.array`."
 SHAPES = "Two arrays do not fit together. Print the `.shape` of each one in this line."
 
 # A pattern in the error's text, and what it means. \1 is the pattern's first group.

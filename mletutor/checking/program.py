@@ -5,8 +5,7 @@ import copy
 import inspect
 import textwrap
 import warnings
-from collections.abc import Callable, Hashable
-from types import CodeType
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,13 +22,6 @@ class Replacement(NamedTuple):
 
 
 Edit = tuple[Replacement, ...]
-
-
-class Compiled(NamedTuple):
-    """An edited answer, and a key that is the same for edits that come to the same thing."""
-
-    function: Callable[..., Any]
-    key: Hashable
 
 
 class Program:
@@ -97,7 +89,7 @@ class Program:
         source, line = self._origins[place]
         return source.line(line)
 
-    def compiled(self, edit: Edit) -> Compiled | None:
+    def compiled(self, edit: Edit) -> Callable[..., Any] | None:
         """The answer after an edit, unless the changes overlap or the result is not Python."""
         text, limit = self.text, len(self.text)
         for start, end, new in sorted(edit, reverse=True):
@@ -112,14 +104,6 @@ class Program:
             with warnings.catch_warnings(action="ignore"):
                 code = compile(text, "<edited>", "exec", dont_inherit=True)
             exec(code, namespace)
-            function = namespace[self._name]
+            return namespace[self._name]
         except Exception:
             return None
-        return Compiled(function, _instructions(code))
-
-
-def _instructions(code: Any) -> Any:
-    """What code does, whatever its layout."""
-    if not isinstance(code, CodeType):
-        return repr(code)
-    return code.co_code, code.co_names, tuple(map(_instructions, code.co_consts))

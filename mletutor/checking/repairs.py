@@ -46,18 +46,16 @@ def repair(exercise: CodedExercise, code: list[Source], trials: list[Trial]) -> 
 
 def _search(program: Program, trial: Trial, is_right: Callable[[Any], bool]) -> Finding | None:
     """The first edit that works, and the lines where one of its kind does."""
-    mistake, places, seen = None, set[int](), set()
+    mistake, places = None, set[int]()
     for name, edit in _with_repeats(program, edits(program, trial.case)):
         if len(places) >= MOST_LINES or mistake not in (None, name):
             break
         # An edit that works still does when joined to a harmless one in an innocent line.
         if program.places(edit) & places:
             continue
-        if (compiled := program.compiled(edit)) and compiled.key not in seen:
-            seen.add(compiled.key)
-            if is_right(compiled.function):
-                mistake = name
-                places |= program.places(edit)
+        if (edited := program.compiled(edit)) and is_right(edited):
+            mistake = name
+            places |= program.places(edit)
     lines = tuple(map(program.line, sorted(places)[:MOST_LINES]))
     return Finding(mistake, lines) if mistake else None
 

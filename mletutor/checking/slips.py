@@ -6,8 +6,6 @@ BASE = "A logarithm has the wrong base. The natural logarithm is `np.log`, not `
 EARLY_RETURN = "`return` is inside the loop, so the function ends too soon."
 RUNNING_TOTAL = "Each pass of the loop replaces the running total, and does not add to it."
 INTEGERS = "An array of integers cannot hold the fractions that are put in it. Start from floats."
-ARRAYS = "A function for single numbers is given an array. Use NumPy's version of it."
-LIST = "A list or a tuple is used as an array. Arithmetic needs `np.array`."
 NOTEBOOK_VARIABLE = (
     "`{}` comes from elsewhere in the notebook. The check passes new data, so work out all that "
     "you need from the arguments."

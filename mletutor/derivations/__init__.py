@@ -4,9 +4,7 @@ from mletutor.derivations.deriving import derive
 from mletutor.derivations.exercise import DerivationExercise, dict_exercise, step_exercise
 from mletutor.derivations.problem import (
     MOST_VERSIONS_TRIED,
-    Derivation,
     Problem,
-    Prose,
     first_fit,
     version_of,
 )
@@ -15,11 +13,9 @@ from mletutor.symbolic.recipe import FURTHER_STEPS, Parameter, Recipe
 __all__ = [
     "FURTHER_STEPS",
     "MOST_VERSIONS_TRIED",
-    "Derivation",
     "DerivationExercise",
     "Parameter",
     "Problem",
-    "Prose",
     "Recipe",
     "derive",
     "dict_exercise",

@@ -72,7 +72,7 @@ class Collector:
         entries: list[Path] = []
         for place in places:
             zipped = _is_zip(place) and not _upload(place.name)
-            if zipped and (len(places) == 1 or files.zip_holds(place, lambda n: bool(_upload(n)))):
+            if zipped and (len(places) == 1 or any(map(_upload, files.names_in_zip(place) or ()))):
                 place = files.unpack(place, self.scratch, files.CLASS_MB)
             entries += self._students_in(place, len(places) == 1 and (zipped or self.expect_class))
         found = self._submissions(entries)
@@ -165,7 +165,7 @@ class Collector:
     def _fill(self, submission: Submission, found: Files) -> Submission:
         found = {name: path for name, path in found.items() if not self.is_private(path)}
         for name, path in list(found.items()):
-            if _is_zip(path) and files.zip_holds(path, is_notebook):
+            if _is_zipped_work(path):
                 try:
                     inner = files.coursework(files.unpack(path, self.scratch, files.STUDENT_MB))
                     _add(found, {f"{name[:-4]}/{n}": file for n, file in inner.items()})
@@ -217,10 +217,18 @@ def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip" and path.is_file()
 
 
+def _is_zipped_work(path: Path) -> bool:
+    """A broken zip file counts, so that its student is told."""
+    if not _is_zip(path):
+        return False
+    names = files.names_in_zip(path)
+    return names is None or any(map(is_notebook, names))
+
+
 def _may_hold_work(entry: Path) -> bool:
     if entry.is_dir():
         return any(map(_may_hold_work, files.coursework(entry).values()))
-    return is_notebook(entry.name) or (_is_zip(entry) and files.zip_holds(entry, is_notebook))
+    return is_notebook(entry.name) or _is_zipped_work(entry)
 
 
 def _upload(name: str) -> tuple[str, re.Match[str]] | None:

@@ -78,13 +78,13 @@ def _naming_words(code: str) -> set[str]:
     return set(re.findall(r"\w+|(?<!\.)\.\.(?!\.)", " ".join(re.findall(naming, code))))
 
 
-def zip_holds(archive: Path, wanted: Callable[[str], bool]) -> bool:
-    """Tell whether a zip file may hold a file or folder with such a name. A broken one may."""
+def names_in_zip(archive: Path) -> set[str] | None:
+    """The names of the files and folders in a zip file, or None if it is broken."""
     try:
         with zipfile.ZipFile(archive) as zipped:
-            return any(wanted(part) for name in zipped.namelist() for part in name.split("/"))
+            return {part for name in zipped.namelist() for part in name.split("/")}
     except (zipfile.BadZipFile, OSError, ValueError):
-        return wanted is is_notebook
+        return None
 
 
 def _open(archive: Path) -> zipfile.ZipFile:

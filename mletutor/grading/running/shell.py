@@ -3,7 +3,6 @@
 import ast
 import copy
 import sys
-import traceback
 from collections.abc import Iterator
 from subprocess import CalledProcessError
 from typing import Any
@@ -13,11 +12,10 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from mletutor.checking.calls import NoInputError, no_input
+from mletutor.checking.calls import NoInputError, error_text, no_input
 
 # A module, file, magic, installer or person to type: the student had it, and saw the cell run on.
 _LACKING = (ImportError, OSError, UsageError, CalledProcessError, EOFError)
-_LONGEST_ERROR = 300
 
 
 class Shell(InteractiveShell):
@@ -108,8 +106,4 @@ def _describe(error: BaseException) -> str:
         return "called input(), which no one is there to answer"
     if isinstance(error, MemoryError):
         return "used more than the memory limit"
-    if isinstance(error, SyntaxError):
-        text = f"{type(error).__name__}: {error.msg}, in line {error.lineno}"
-    else:
-        text = traceback.format_exception_only(error)[0]
-    return f"raised {' '.join(text.split())[:_LONGEST_ERROR]}"
+    return f"raised {error_text(error)}"
