@@ -135,7 +135,7 @@ def samples(rng):
         (lambda x: np.maximum(x, 3), "return max(x, 3)", "whole array"),
         (np.sum, "s = 0\n for a in x:\n  s += a\n  return s", "inside the loop"),
         (np.sum, "s = 0\n for a in x:\n  s -= a\n return s", "A sign is wrong"),
-        (np.sum, "if not x[5:].size:\n  return x.sum()", "Every branch"),
+        (np.sum, "return {'5': x.sum()}.get(str(len(x)))", "Every branch"),
     ],
 )
 def test_an_ordinary_slip_is_named_with_no_help_from_the_author(solution, body, words):
