@@ -34,8 +34,7 @@ PREPOSITIONS = _words("of in on at with")
 BEFORE_A_LETTER = _words("all any every large for of on in when")  # as in "for all θ"
 # A number before one of these belongs to a note: "3 s.f.", "1 df" or "95% confidence".
 NOTES = _words("sf dp sig significant decimal decimals df degree degrees confidence level")
-# These go with a name, such as "information", and leave it what it was.
-ADJECTIVES = _words("error function max ln expected asymptotic first statistic value")
+PRONOUNS = _words("it this that")
 
 # These name another estimator than the one that maximises the likelihood.
 OTHER_ESTIMATORS = _words(

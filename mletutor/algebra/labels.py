@@ -1,7 +1,7 @@
 """Say what a clause calls its formula: ℓ′(θ), dℓ/dθ and "the score is" all name the score."""
 
 from .clauses import Clause
-from .english import ADJECTIVES, FILLERS, LINKS, VERBS
+from .english import FILLERS, LINKS, PRONOUNS, VERBS
 from .key import Step
 from .spellings import in_letters
 from .tokens import Token
@@ -50,10 +50,30 @@ _WORDS = {
 }
 _BY_SYMBOL = {form: name for name, forms in _SYMBOLS.items() for form in forms.split()}
 _BY_WORD = {word: name for name, words in _WORDS.items() for word in words.split()}
-# What each is of, as in "the variance of the estimator". Of anything else it is another quantity.
-_OWNERS = {
-    **dict.fromkeys(("score", "curvature", "information"), "loglik"),
-    **dict.fromkeys(("variance", "se", "interval", "bias", "mse"), "estimate"),
+# The words and names that go with each name, as in "the asymptotic variance of the estimator".
+# Beside any other, it may be the name of something else.
+_GOES_WITH = {
+    "likelihood": "function",
+    "loglik": "function",
+    "score": "function first statistic loglik",
+    "curvature": "loglik",
+    "information": "expected loglik",
+    "observed": "information",
+    "variance": "asymptotic estimate",
+    "estimate": "max value",
+    "moments": "estimate",
+    "se": "error asymptotic estimate",
+    "interval": "asymptotic estimate",
+    "bias": "estimate",
+    "mse": "estimate",
+    "lr": "statistic value",
+    "wald": "statistic value",
+    OTHER: "value",
+}
+_COMPOUNDS = {
+    "ln likelihood": "log-likelihood",
+    "max likelihood": "max",
+    "second derivative": "curvature",
 }
 _IN_ARGUMENTS = (",", ";", "|", "^", "2")
 _PLAIN = FILLERS | LINKS | VERBS | {"of", "for"}
@@ -200,24 +220,23 @@ def _subject_of_words(words: list[str], step: Step) -> str:
     """What "so the standard error is" names: nothing ("") if its words only lead in."""
     if "answer" in words or "result" in words:
         return names_of(step)[0]
+    text = " ".join(words)
+    for compound, word in _COMPOUNDS.items():
+        text = text.replace(compound, word)
+    words, of_what = text.split(), text.partition(" of ")[2].split()
     found = [_BY_WORD[word] for word in words if word in _BY_WORD]
     if step["kind"] != "interval":
         found = [name for name in found if name not in ("low", "high")]  # the lower bound
     if step["name"] == "moments" and "mle" in words:
         return OTHER
-    if found[:2] == ["curvature", "score"] and "second" in words:
-        del found[1]  # "second derivative" is one name
-    if found[:1] == ["likelihood"] and words[words.index("likelihood") - 1] in ("max", "ln"):
-        found = ["loglik"] if "ln" in words else found[1:]
     others = set(words) - _PLAIN - set(_BY_WORD)
     if not found:
         return UNKNOWN if others else ""
-    if found[0] in ("low", "high"):
-        return found[0]
-    owner = _OWNERS.get(found[0])
-    after_of = words[words.index("of") :] if "of" in words else []
-    if {_BY_WORD.get(word) for word in after_of} & set(OF_THE_PARAMETER) - {owner}:
+    name, usual = found[0], set(_GOES_WITH.get(found[0], "").split())
+    if name in ("low", "high"):
+        return name
+    if {_BY_WORD.get(word) for word in of_what} & set(OF_THE_PARAMETER) - usual:
         return UNKNOWN  # the variance of the score
-    if others <= ADJECTIVES and set(found) <= {found[0], owner}:
-        return found[0]
-    return QUALIFIED if found[0] in names_of(step) else UNKNOWN
+    if {*others, *found} <= {name, *usual} and not PRONOUNS & set(of_what):
+        return name
+    return QUALIFIED if name in names_of(step) else UNKNOWN
