@@ -1,5 +1,6 @@
 """Each plot draws the right numbers, checked against formulas written out here."""
 
+import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -51,9 +52,14 @@ def test_line_colours_have_the_contrast_that_text_needs(name):
 
 
 @pytest.mark.parametrize("name", EVERY_PLOT)
-def test_a_plot_labels_its_axes_and_takes_an_ax(name):
+def test_a_plot_is_styled_without_changing_settings_and_takes_an_ax(name):
     plot, arguments = getattr(plots, name), EVERY_PLOT[name]
-    ax = plot(*arguments)
+    with mpl.rc_context({"axes.spines.top": True, "figure.facecolor": "black"}):
+        before = dict(mpl.rcParams)
+        ax = plot(*arguments)
+        assert dict(mpl.rcParams) == before
+    assert not ax.spines["top"].get_visible()
+    assert ax.figure.get_facecolor() == (1, 1, 1, 1)
     assert ax.get_xlabel() and ax.get_ylabel()
     _, own = plt.subplots()
     assert plot(*arguments, ax=own) is own

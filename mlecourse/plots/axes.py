@@ -1,7 +1,10 @@
-"""What the ready-made plots share: their axes, labels and the choice of a parameter."""
+"""What the ready-made plots share: styled axes, labels and the choice of a parameter."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import ParamSpec
 
+import matplotlib as mpl
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
@@ -9,11 +12,31 @@ from mlecourse.common import listing
 from mlecourse.inputs.options import position
 from mlecourse.plots.style import STYLE
 
+P = ParamSpec("P")
+
+
+def styled(plot: Callable[P, Axes]) -> Callable[P, Axes]:
+    """Run a plot under the book's style, and leave matplotlib's settings as they were."""
+
+    @wraps(plot)
+    def run(*args: P.args, **kwargs: P.kwargs) -> Axes:
+        # Not rc_context: that would also undo what a notebook sets up with its first figure.
+        before = {key: mpl.rcParams[key] for key in STYLE}
+        mpl.rcParams.update(STYLE)
+        try:
+            return plot(*args, **kwargs)
+        finally:
+            mpl.rcParams.update(before)
+
+    return run
+
 
 def axes(ax: Axes | None, height: float = STYLE["figure.figsize"][1]) -> Axes:
     """Return the axes given, or those of a new figure."""
     if ax is None:
-        _, ax = plt.subplots(figsize=(STYLE["figure.figsize"][0], height), layout="constrained")
+        _, ax = plt.subplots(figsize=(STYLE["figure.figsize"][0], height))
+        # Ticks are made when the figure is shown, by which time the style has been taken off.
+        ax.tick_params(labelsize=STYLE["xtick.labelsize"], color=STYLE["xtick.color"])
     elif not isinstance(ax, Axes):
         raise ValueError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
     return ax

@@ -11,12 +11,13 @@ from mlecourse.common import Array
 from mlecourse.inference.fit import Fit
 from mlecourse.inputs.columns import read_column
 from mlecourse.inputs.options import read_count
-from mlecourse.plots.axes import axes, escaped, legend_above
+from mlecourse.plots.axes import axes, escaped, legend_above, styled
 from mlecourse.plots.style import BLACK, BLUE, GREEN, GREY, LIGHT_BLUE, ORANGE, PURPLE
 
 MOST_BARS = 200
 
 
+@styled
 def qq(sample: Any, quantile_function: Callable[[Array], Any], *, ax: Axes | None = None) -> Axes:
     """Plot a sorted sample against a model's quantiles. If the model fits, they are about equal.
 
@@ -48,6 +49,7 @@ def qq(sample: Any, quantile_function: Callable[[Array], Any], *, ax: Axes | Non
     return ax
 
 
+@styled
 def frequencies(
     x: Any,
     pmfs: Mapping[str, Callable[[Array], Any]] | None = None,
@@ -112,6 +114,7 @@ def frequencies(
     return ax
 
 
+@styled
 def residuals(fit: Fit, *, ax: Axes | None = None) -> Axes:
     """Plot a regression's residuals against its fitted values.
 

@@ -15,10 +15,11 @@ from mlecourse.inference.fit import Fit
 from mlecourse.inference.profile import crossing
 from mlecourse.inputs.columns import read_column
 from mlecourse.inputs.options import tail_probability
-from mlecourse.plots.axes import axes, choose, escaped, legend_above, percent
+from mlecourse.plots.axes import axes, choose, escaped, legend_above, percent, styled
 from mlecourse.plots.style import BLACK, BLUE, GREY, LIGHT_BLUE, ORANGE
 
 
+@styled
 def loglik(
     fit: Fit, name: str | None = None, *, values: Any = None, ax: Axes | None = None
 ) -> Axes:
@@ -56,6 +57,7 @@ def loglik(
     return ax
 
 
+@styled
 def profile(
     fit: Fit,
     name: str | None = None,
@@ -110,6 +112,7 @@ def profile(
     return ax
 
 
+@styled
 def contour(
     fit: Fit,
     first: str,

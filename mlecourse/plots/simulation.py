@@ -6,12 +6,13 @@ from matplotlib.axes import Axes
 from mlecourse.common import Array
 from mlecourse.inference.study import Study
 from mlecourse.inputs.options import read_count
-from mlecourse.plots.axes import axes, choose, escaped, legend_above, percent
+from mlecourse.plots.axes import axes, choose, escaped, legend_above, percent, styled
 from mlecourse.plots.style import BLACK, BLUE, LIGHT_BLUE, ORANGE
 
 BINS = 50
 
 
+@styled
 def intervals(
     study: Study,
     name: str | None = None,
@@ -81,6 +82,7 @@ def intervals(
     return ax
 
 
+@styled
 def sampling(study: Study, name: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Plot a histogram of a study's estimates, with the truth and their mean marked.
 
