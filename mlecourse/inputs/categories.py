@@ -20,7 +20,7 @@ def read_categories(data: Any, name: str) -> Array:
     blanks = [value for value in distinct if str(value).strip() in ("", ".")]
     column = Column(name, series.to_numpy(), series.index)
     refuse_gaps(column, (series.isna() | series.isin(blanks)).to_numpy())
-    # Whether 7 is "seven", or a date "1/2/2020", cannot be known.
+    # Whether a date is "1/2/2020", or a spreadsheet's day 43832, cannot be known.
     for value in distinct:
         if _kind(value) is not _kind(distinct[0]):
             raise ValueError(
@@ -41,8 +41,10 @@ def read_categories(data: Any, name: str) -> Array:
 
 
 def _kind(value: Any) -> type:
-    """Return the widest type within which equal things compare equal, as 7 and 7.0 do."""
-    return next((kind for kind in (Number, str, datetime) if isinstance(value, kind)), type(value))
+    """Return the widest type within which two spellings of one thing can be recognised."""
+    if isinstance(value, Number | str):  # a spreadsheet gives codes such as 101 and "A7" together
+        return str
+    return datetime if isinstance(value, datetime) else type(value)
 
 
 def _meaning(value: Any) -> str:

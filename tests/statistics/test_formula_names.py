@@ -100,7 +100,6 @@ DAYS = pd.date_range("2020-01-01", periods=12)
         (DAYS.date, "1 Jan 2020"),
         (DAYS.astype(str), "2020-01-01 00:00:00"),
         (DAYS - DAYS[0], "0 days"),
-        (range(12), "zero"),
         ("abcdefghijkl", b"a"),
     ],
 )
@@ -110,6 +109,15 @@ def test_ids_of_different_types_are_refused(data, ids, stray):
         mle.Linear("y ~ a", data).fit(groups="g")
     with pytest.raises(ValueError, match="two categories"):
         mle.Linear("y ~ C(g)", data)
+
+
+def test_codes_may_be_numbers_and_text_together(data):
+    data["mixed"] = pd.Series([*range(101, 111), "A7", "B2"] * 5, dtype=object)
+    data["text"] = data["mixed"].astype(str)
+    model = mle.Linear("y ~ a", data)
+    np.testing.assert_allclose(model.fit(groups="mixed").se, model.fit(groups="text").se)
+    mixed, text = (mle.Linear(f"y ~ C({name})", data).fit() for name in ("mixed", "text"))
+    assert mixed.loglik == pytest.approx(text.loglik)
 
 
 @pytest.mark.parametrize(
