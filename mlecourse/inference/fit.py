@@ -44,6 +44,7 @@ class Fit:
         self.loglik, self.nobs = float(solution.loglik), self.model.nobs
         self.cov_type, self.clusters = solution.cov, solution.cluster_count
         self.fixed = {self.model.names[j]: float(value) for j, value in solution.held.items()}
+        self._names = pd.Index(list(self.model.names))
         if not self.loglik > -np.inf:
             raise ValueError(f"These data are impossible when {self.fixed} is held fixed.")
         if solution.on_boundary.any():
@@ -313,7 +314,7 @@ class Fit:
             return effects.marginal_effects(solution, np.ravel(discrete).tolist(), tail, of)
 
     def _by_name(self, values: Array) -> pd.Series:
-        return pd.Series(values, list(self.model.names), copy=True)
+        return pd.Series(values, self._names.copy(), copy=True)
 
     def _summary(self, name: str) -> float:
         if name not in self._solution.summaries:

@@ -162,7 +162,7 @@ def _score_statistic(solution: Solution, theta: Array, R: Array) -> float:
     # Far from the peak the observed information can be next to singular, or negative. Where the
     # expected is unknown, the outer product of the scores estimates it at any point.
     by_scores = solution.cov == "opg" or not model.knows_expected_information
-    # A parameter that is pressed against a bound has a slope too, but it says nothing of the null.
+    # A parameter that is on a bound has a slope too, but it says nothing of the null.
     free = [j for j in solution.free if R[:, j].any() or theta[j] not in model.bounds[j]]
     try:
         with np.errstate(all="ignore"):

@@ -23,8 +23,9 @@ from mlecourse.numerics.maximum import Maximum, inverse_root
 from mlecourse.numerics.objective import Function
 from mlecourse.numerics.search import search
 
-# A profile that has not fallen this many standard errors out is taken never to fall.
-_FARTHEST = 1e6
+# In standard errors. A profile is taken never to fall far enough if it has levelled off beyond
+# the first distance, or has still not done so at the second.
+_REMOTE, _FARTHEST = 1e3, 1e12
 
 
 def restricted_fit(solution: Solution, held: Held) -> Maximum:
@@ -34,7 +35,7 @@ def restricted_fit(solution: Solution, held: Held) -> Maximum:
         excess = restricted.loglik - solution.loglik
     if np.any(excess > 1e-3 + 1e-9 * np.abs(solution.loglik)):
         theta = restricted.theta.reshape(-1, len(solution.model.names))[np.nanargmax(excess)]
-        point = assignments((solution.model.names[j], theta[j]) for j in held)
+        point = assignments(zip(solution.model.names, theta, strict=True))
         raise NoMaximumError(
             f"The fit is only a local maximum: the log-likelihood is higher at {point}.\n"
             "Fit again, starting from there."
@@ -147,7 +148,7 @@ def crossing(fall: Callable[[Array], Array], estimate: Any, se: Any, bound: Any,
     three or four values. A bracket, `inside` to `outside`, keeps it safe.
     """
     room, side = np.abs(bound - estimate), np.sign(bound - estimate)
-    farthest = np.where(se > 0, _FARTHEST * se, 1e150)
+    unit = np.where(se > 0, se, 1e138)  # without an error, go on until the numbers run out
     inside, outside, crossed = np.zeros_like(room), room, np.zeros(room.shape, bool)
     previous, previous_root = inside, inside
     distance = np.minimum(np.where(se > 0, z * se, 1.0), 0.9 * room)
@@ -168,10 +169,14 @@ def crossing(fall: Callable[[Array], Array], estimate: Any, se: Any, bound: Any,
 
             found = in_bracket & (np.abs(root - z) < 1e-7 * z)
             pinched = outside - inside < 1e-12 * inside + 4 * EPSILON * np.abs(estimate)
+            # A profile jumps where the maximum that it has followed comes to an end.
+            scale = np.minimum.reduce([inside, room - outside, np.abs(value)])
+            is_narrow = outside - inside < 1e-4 * scale
+            pinched |= is_narrow & (np.abs(root - z) > 0.01 * z)
             # Stop once the profile levels off: further out, a formula may dissolve into noise.
-            remote = (room - distance < 2e-3 * room) | (distance > 1e-3 * farthest)
+            remote = (room - distance < 2e-3 * room) | (distance > _REMOTE * unit)
             level = remote & (np.abs(root - previous_root) < 1e-3 * (z - root))
-            never_falls = ~crossed & (pinched | level | (distance > farthest))
+            never_falls = ~crossed & (pinched | level | (distance > _FARTHEST * unit))
             result = np.where(never_falls, bound, np.where(found, estimate + side * secant, value))
             stop = ~done & (found | pinched | never_falls | np.isnan(root))
             end, done = np.where(stop & ~np.isnan(root), result, end), done | stop

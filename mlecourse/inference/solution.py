@@ -60,7 +60,7 @@ class Solution:
         """Whether each free parameter sits on one of its bounds."""
         low, high = np.array(self.model.bounds).T
         is_on = (self.theta == low) | (self.theta == high)
-        is_on[..., self.maximum.pressed] = True
+        is_on[..., self.maximum.on_bounds] = True
         return is_on[..., self.free]
 
     def predicted_maximum(self, held: Held) -> Array:

@@ -1,5 +1,6 @@
 """The user's log density, bound to its data, and the checks that it can be trusted."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
@@ -21,11 +22,14 @@ from mlecourse.inputs.declarations import (
 from mlecourse.inputs.options import Bounds
 from mlecourse.inputs.regressors import Regressors
 
+_CACHE = 2**14  # numbers that a temporary array can hold and still stay in the processor's cache
+
 
 class LogDensity:
     """A function of the equations' indices and the other parameters, with a value in each row."""
 
     positions: Array  # of a sample's rows among them all
+    _broadcasts: bool
 
     def __init__(
         self,
@@ -68,7 +72,9 @@ class LogDensity:
                 if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
                     self._require_mask_heeded(values, name)
             self._draw_sample(max(1000, 50 * len(parameters), self.rows // 30))
-            (self.sample or self)._require_separate_rows()
+            part = self.sample or self
+            part._require_separate_rows()
+            self._broadcasts = part._broadcasts = part._keeps_points_apart()
             self._require_harmless_gaps(data)
 
     def __call__(self, values: Sequence[Any]) -> Array:
@@ -85,6 +91,20 @@ class LogDensity:
             )
         return densities
 
+    @property
+    def stack_size(self) -> int:
+        """How many points logpdf may be given at once. Its terms in the data alone serve all."""
+        return max(_CACHE // self.rows, 3) if self._broadcasts else 1
+
+    def stacked(self, values: Sequence[Array]) -> Array | None:
+        """Return the log densities at a stack of points, or None if logpdf cannot take one."""
+        shape = len(values[0]), self.rows
+        with suppress(Exception):  # it can still be given one point at a time
+            if np.shape(stack := self._call(values)) == shape:
+                self.calls += len(stack)
+                return as_densities(stack).reshape(shape)
+        return None
+
     def require_same_data(self) -> None:
         """Refuse to go on if a later cell has replaced data that logpdf reads from outside."""
         now, then = as_densities(self._call(self._start)), self.at_start.values
@@ -95,6 +115,17 @@ class LogDensity:
                 "logpdf no longer returns what it did when this Model was made. Either its data "
                 "have changed or it uses random numbers.\nMake the Model again."
             )
+
+    def _keeps_points_apart(self) -> bool:
+        """Say whether a point's log densities in a stack are its own, even beside absurd ones."""
+        values, there = self._nearby
+        factors = np.array([[1], [0.99], [1e9], [-1e9]])
+        with warnings.catch_warnings(action="ignore"):
+            stack = self.stacked([factors * value for value in values])
+            if stack is None or not np.isfinite(there).any():
+                return False
+            singly = np.array([there, self([0.99 * value for value in values])])
+        return bool(_same(stack[:2], singly).all())
 
     def _draw_sample(self, size: int) -> None:
         """Keep a sample of many rows, unless logpdf needs the others or has outside data."""
@@ -195,7 +226,7 @@ class LogDensity:
         if not self._equations:
             return
         (values, before), rows, rng = self._nearby, self.rows, np.random.default_rng(0)
-        for _ in range(min(1 + 500 // rows, 8)):
+        for _ in range(min(1 + 100 // rows, 8)):
             half = rng.random(rows) < 0.5
             # A NaN spreads along any link, however weak, but some functions pass over it.
             for moved, by in [(half, np.nan), (~half, 1.0)]:

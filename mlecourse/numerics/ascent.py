@@ -25,14 +25,21 @@ class Iterate:
     loglik: float
     local: Differences | None = None
     settled: bool = True  # whether the log-likelihood, at least, had stopped rising
-    pressed: dict[int, int] = field(default_factory=dict)  # the bounds that it is on
+    active: dict[int, int] = field(
+        default_factory=dict
+    )  # the bounds that it is on, and their sides
 
-    def pressed_to(self, distance: float) -> Array:
-        """Return the point with those coordinates this far out: inf is exactly on the bounds."""
-        point = self.point.copy()
-        for j, side in self.pressed.items():
-            point[j] = side * distance
-        return point
+    def with_active_at(self, distance: float) -> Array:
+        """Return the point with the coordinates of its active bounds this far out."""
+        return put_on(self.point, self.active, distance)
+
+
+def put_on(point: Array, bounds: dict[int, int], distance: float = math.inf) -> Array:
+    """Return a point with some coordinates moved to one side: inf is exactly on their bounds."""
+    point = point.copy()
+    for j, side in bounds.items():
+        point[j] = side * distance
+    return point
 
 
 # Given where an ascent has got to, a maximum on a bound if there is one to be had from there.
@@ -62,7 +69,7 @@ def polish(f: Objective, rough: Iterate, share: float) -> Iterate | None:
 
     Full Newton steps that converge quadratically confirm it again. Anything less gives None.
     """
-    if rough.local is None or rough.pressed or rough.local.short_steps is not None:
+    if rough.local is None or rough.active or rough.local.short_steps is not None:
         return None
     # The sample's curvature is good enough for the first two steps.
     stretch = math.sqrt(share * bend_for(rough.loglik / share) / bend_for(rough.loglik))
@@ -96,7 +103,7 @@ def _newton_steps(
     loglik, steps = f(point), first_steps(f, point)
     if not len(point):
         return Iterate(point, loglik, Differences(np.empty((0, 0)), np.empty(0), np.empty((0, 0))))
-    stalls = 0
+    stalls, gain = 0, math.inf
     for _ in range((60 if tolerance else 30) if math.isfinite(loglik) else 0):
         bend = stretch * bend_for(loglik)
         local = one_sided(f, point, loglik, steps, bend)
@@ -115,10 +122,12 @@ def _newton_steps(
             # At a saddle there is no slope to follow, but the convex direction leads up.
             slopes[0] += math.copysign(0.1, slopes[0])
         move, promised = slopes @ axes, float(slopes @ slopes) / 2
-        gain = promised if curvatures[0] > 0 else math.inf
+        last_gain, gain = gain, promised if curvatures[0] > 0 else math.inf
         if gain < within:
             return Iterate(point + move, loglik + gain)
-        if tolerance and gain < f.precision * max(1, bend / 1e-5):
+        # As Newton's method converges, the ratio of two gains is about the error in the curvature.
+        is_converging = gain < min(1e-5 * last_gain, 1e-8) and last_gain < 0.1
+        if tolerance and (is_converging or gain < f.precision * max(1, bend / 1e-5)):
             return _confirm(f, point, loglik, local.sharpened(), bend, tolerance)
         # A logarithm moves by over a half only if the parameter's own parabola peaks out of range.
         if to_bound and gain < 0.1 and any(side * move[j] > 0.55 for j, side in f.bounds):
@@ -144,9 +153,15 @@ def _line_search(
         move, promised = move / 4, math.inf
     else:
         return point, loglik
-    if reached - loglik > 1.2 * promised:
+    excess = (reached - loglik) / promised - 1
+    if excess > 1 / 6:
         while (further := f(point + 2 * move)) > reached + 1e-3:
             move, reached = 2 * move, further
+    elif 1 < promised < math.inf:
+        # The slope, the curvature and the gain fix a cubic, whose peak often saves a Newton step.
+        better = move * 2 / (1 + math.sqrt(1 - 6 * excess))
+        if (further := f(point + better)) > reached:
+            move, reached = better, further
     return point + move, reached
 
 

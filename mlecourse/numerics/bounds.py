@@ -14,9 +14,9 @@ POWERS_OF_TEN = 10.0 ** np.arange(31)  # by which an approach shortens the dista
 
 def on_a_bound(f: Objective, last: Iterate, start: Array) -> Iterate | None:
     """Return a maximum with some parameters on their bounds, if an ascent was heading for one."""
-    point, pressed = moved_to_bounds(f, last.point, start)
-    if pressed:
-        return confirm_on_bounds(f, point, pressed)
+    point, active = moved_to_bounds(f, last.point, start)
+    if active:
+        return confirm_on_bounds(f, point, active)
     # A bound may be worth reaching only as the others move too, and then the approach is slow.
     for j, side in f.bounds:
         if side * (last.point[j] - start[j]) > math.log(5):
@@ -29,15 +29,15 @@ def on_a_bound(f: Objective, last: Iterate, start: Array) -> Iterate | None:
 
 def moved_to_bounds(f: Objective, point: Array, start: Array) -> tuple[Array, dict[int, int]]:
     """Put on its nearer bound each parameter that loses nothing by it, and say which they are."""
-    pressed = {}
+    active = {}
     for j, side in f.bounds:
         is_further = side * point[j] < 0 and (j, -side) in f.bounds
         if is_further or (moved := _at_bound(f, point, j, side, start[j])) is None:
             continue
         # An ascent that went still nearer was chasing noise, and its value means nothing.
         if side * point[j] > side * moved[j] or f(moved) > f(point) - 1e-5:
-            point, pressed[j] = moved, side
-    return point, pressed
+            point, active[j] = moved, side
+    return point, active
 
 
 def _at_bound(f: Objective, point: Array, j: int, side: int, start: float) -> Array | None:
@@ -70,26 +70,26 @@ def at_limit(
     return None
 
 
-def confirm_on_bounds(f: Objective, point: Array, pressed: dict[int, int]) -> Iterate | None:
+def confirm_on_bounds(f: Objective, point: Array, active: dict[int, int]) -> Iterate | None:
     """Return the maximum with these parameters on their bounds, if leaving them gains nothing."""
-    found = _best_of_the_rest(f, point, pressed)
-    if found.local is None or not all(_falls_inwards(f, found, j) for j in pressed):
+    found = best_of_the_rest(f, point, active)
+    if found.local is None or not all(_falls_inwards(f, found, j) for j in active):
         return None
     return found
 
 
-def _best_of_the_rest(f: Objective, point: Array, pressed: dict[int, int]) -> Iterate:
-    rest, point = Holding(f, point, list(pressed)), point.copy()
+def best_of_the_rest(f: Objective, point: Array, active: dict[int, int]) -> Iterate:
+    rest, point = Holding(f, point, list(active)), point.copy()
     found = ascend(rest, point[rest.free])
     point[rest.free] = found.point
     if found.local is not None:
         found.local.steps = found.local.steps @ np.eye(len(point))[rest.free]
-    return Iterate(point, found.loglik, found.local, pressed=pressed)
+    return Iterate(point, found.loglik, found.local, active=active)
 
 
 def _falls_inwards(f: Objective, found: Iterate, j: int) -> bool:
     """Say whether the log-likelihood falls, and never rises, as a parameter leaves its bound."""
-    trial, side = found.point.copy(), found.pressed[j]
+    trial, side = found.point.copy(), found.active[j]
     # Its distance from the bound grows from 1e-20 to 1e20, or to the middle of its range.
     nearest, furthest = min(side * trial[j] - math.log(10), 46), 0 if (j, 1) in f.bounds else -46
     for coordinate in side * np.linspace(nearest, furthest, 81):
@@ -99,7 +99,7 @@ def _falls_inwards(f: Objective, found: Iterate, j: int) -> bool:
             return False
         if -math.inf < change < -1e-2:
             # The other parameters may make up the loss: for good on a ridge, or nearly so at first.
-            rest = _best_of_the_rest(f, trial, found.pressed)
+            rest = best_of_the_rest(f, trial, found.active)
             if rest.local is None or rest.loglik > found.loglik + 1e-5:
                 return False
             if rest.loglik < found.loglik - 1e-5:

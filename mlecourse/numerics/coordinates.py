@@ -60,13 +60,29 @@ class Reparametrised(Objective):
         bounds = [(self._places[j], -1) for j in self._limits]
         bounds += [(self._places[j], 1) for j, ends in self._limits.items() if ends.has_both]
         super().__init__(bases, scale, bounds)
+        self.stack_size = density.stack_size
 
     def densities(self, indices: list[Array], others: Array) -> Array:
-        theta, indices = self._with(others), indices.copy()
+        theta = self._with(others)
+        values = [*self._with_offsets(indices, theta), *theta[self._first_other :].flat]
+        return weighted(self.density(values), self._weights)
+
+    def stacked(self, indices: list[Array], others: Array) -> Iterable[Array]:
+        if len(others) > 1:
+            thetas = np.array([*map(self._with, others)])
+            columns = thetas.T[self._first_other :, :, None]
+            stack = self.density.stacked([*self._with_offsets(indices, thetas), *columns])
+            if stack is not None:
+                return weighted(stack, self._weights)
+        return super().stacked(indices, others)
+
+    def _with_offsets(self, indices: list[Array], theta: Array) -> list[Array]:
+        """Add the terms of the coefficients that are not rotated."""
+        indices = indices.copy()
         for i, has_basis, X, positions in self._offsets:
-            offset = X @ theta[positions]
+            offset = theta[..., positions] @ X.T
             indices.insert(i, indices.pop(i) + offset if has_basis else offset)
-        return weighted(self.density([*indices, *theta[self._first_other :].flat]), self._weights)
+        return indices
 
     def _with(self, others: Array) -> Array:
         """Return the parameters, apart from the rotated ones."""
@@ -96,12 +112,18 @@ class Reparametrised(Objective):
             theta[j] = limits.value(coordinate, theta)
         return point
 
+    def bounds_from(self, other: Self, sides: dict[int, int]) -> dict[int, int]:
+        """Return some of another's bounds in these coordinates, apart from any that are held."""
+        by_parameter = {other.order[j]: side for j, side in sides.items()}
+        return {j: side for j, side in self.bounds if by_parameter.get(self.order[j]) == side}
+
     def sample(self) -> Self | None:
         """Return the log-likelihood of the density's sample of rows, in the same coordinates."""
         if self._weights is not None or (density := self.density.sample) is None:
             return None
         part, rows = copy(self), density.positions
         part.density, part.counts = density, self.counts[rows]
+        part.stack_size = density.stack_size
         part.precision = 1e-4  # its maximum is only a start
         part._offsets = [(i, has, X[rows], positions) for i, has, X, positions in self._offsets]
         bases = [basis.T.take(rows, axis=1).T for basis in self.bases]
@@ -118,14 +140,14 @@ class Reparametrised(Objective):
                 slopes[self._places[j]] += carried * slopes[self._places[limits.above]]
         axes = (self._rotation @ slopes @ local.steps.T)[np.argsort(self.order)]
         # Row by row the slopes are not zero, so a logarithm would alter the curvatures.
-        plain, end = copy(self), self.coefficients
-        plain._limits, plain._weights = {}, None
-        Objective.__init__(plain, self.bases, self.scale)
+        unbounded, end = copy(self), self.coefficients
+        unbounded._limits, unbounded._weights = {}, None
+        Objective.__init__(unbounded, self.bases, self.scale)
         steps, mixing = local.steps, np.eye(len(local.steps))
         if local.short_steps is not None:
             steps, mixing = local.short_steps, np.linalg.solve(local.short_steps.T, steps.T)
         at = np.append(point[:end], theta[self.order[end:]]), steps @ slopes.T, mixing
-        by_row = partial(plain._scores, *at), partial(plain._row_information, *at)
+        by_row = partial(unbounded._scores, *at), partial(unbounded._row_information, *at)
         return Derivatives(axes, local.information, *by_row)
 
     def _scores(self, point: Array, steps: Array, mixing: Array) -> Array:

@@ -1,6 +1,6 @@
 """Report a search that confirmed no maximum: its best point, and any cause that can be shown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from mlecourse.numerics.ascent import Iterate
 from mlecourse.numerics.coordinates import Reparametrised
 from mlecourse.numerics.differences import differentiate
 from mlecourse.numerics.objective import Function, Holding, Objective
-from mlecourse.numerics.ridge import equivalent_point
+from mlecourse.numerics.ridge import Profile, equivalent_point
 from mlecourse.numerics.search import is_spike
 
 
@@ -31,25 +31,45 @@ def describe_failure(
         )
     if is_impossible:
         return f"The data are impossible with these values of {listing(names)}."
-    plain = Holding(Function(rows), f.theta(found.point), list(f.held))
-    theta, free = f.theta(found.point)[plain.free], np.array(names)[plain.free]
+    own = Holding(Function(rows), f.theta(found.point), list(f.held))  # in the model's own terms
+    theta, free = f.theta(found.point)[own.free], np.array(names)[own.free]
     other = equivalent_point(f, found.point)
-    other = None if other is None else f.theta(other)[plain.free]
+    other = None if other is None else f.theta(other)[own.free]
+    drifting = [names[f.order[j]] for j in _levelling_off(f, found, f.point(start))]
     return (
         "The optimiser did not converge to a maximum that it could confirm. The best point found "
         f"is {assignments(zip(free, theta, strict=True))}, where the log-likelihood is "
-        f"{plain(theta):.8g}.\n{_cause(plain, theta, free, start[plain.free], other)}"
+        f"{own(theta):.8g}.\n{_cause(own, theta, free, start[own.free], other, drifting)}"
     )
 
 
-def _cause(f: Objective, theta: Array, names: Array, start: Array, equivalent: Array | None) -> str:
+def _levelling_off(f: Objective, found: Iterate, start: Array) -> Iterator[int]:
+    """Yield each coordinate whose profile is lower at its start, and no lower further away."""
+    for j in range(f.coefficients, len(start)):
+        profile = Profile(f, found.point, j)
+        further = profile.at(found.point[j] + (found.point[j] - start[j]) / 5)
+        if further and abs(further.loglik - found.loglik) < 1e-5:
+            at_start = profile.at(start[j])
+            if at_start and at_start.loglik < found.loglik - 1e-3:
+                yield j
+
+
+def _cause(
+    f: Objective,
+    theta: Array,
+    names: Array,
+    start: Array,
+    equivalent: Array | None,
+    drifting: list[str],
+) -> str:
     loglik = f(theta)
     if is_spike(f, theta, loglik):
         return (
-            "The log-likelihood grows without limit, or its formula breaks down at such extreme "
-            "values. Is the log density negated, or a term such as -np.log(sigma) missing? Can a "
-            "scale shrink to zero around a single point? Can one parameter make up for another? "
-            "Does a parameter need bounds?"
+            "That value is huge, or rests on the last digits of the parameters. The log-likelihood "
+            "may grow without limit: is the log density negated, or a term such as -np.log(sigma) "
+            "missing, or can a scale shrink to zero around a single point? Or its formula may have "
+            "broken down: does a simpler model, with a parameter at infinity, fit as well, or are "
+            "the data in units that put them far from 1?"
         )
 
     def blame(guilty: Array) -> str:
@@ -75,12 +95,17 @@ def _cause(f: Objective, theta: Array, names: Array, start: Array, equivalent: A
             f"Doubling or halving {which} does not lower the log-likelihood, so there may be no "
             "maximum. Check the sign of the log density, and whether a simpler model fits as well."
         )
-    if equivalent is not None:
-        moved = np.abs(equivalent - theta) > 1e-3 * np.abs(theta)
+    if drifting:
+        return (
+            f"The log-likelihood rises as {listing(drifting)} moves from its start, and then "
+            "levels off, so its maximum may lie at infinity. If that is the logarithm of "
+            "something that can be zero, use the thing itself, with bounds."
+        )
+    if equivalent is not None and (moved := ~np.isclose(equivalent, theta, 1e-3, 0)).any():
         point = assignments(zip(names[moved], equivalent[moved], strict=True))
         return (
-            f"Every row has the same density at {point}, so {blame(moved)} are "
-            "not identified. Fix or drop one of them."
+            f"Every row has the same density at {point}, so the model is not identified. "
+            f"Fix or drop one of {blame(moved)}."
         )
     if (kinked := _has_kink(f, theta)).any():
         return (

@@ -36,10 +36,11 @@ def maximise_with_fixed(
 
     That one is kept in `unrestricted`, for the next call.
     """
-    with suppress(NoMaximumError):
-        fit = maximise(likelihood, held, local=True)
-        if fit.restricted_fits.is_concave:  # then there is only one
-            return fit
+    if not any(limits.has_both for limits in likelihood.space.limits({}).values()):
+        with suppress(NoMaximumError):
+            fit = maximise(likelihood, held, local=True)
+            if fit.restricted_fits.is_concave:  # then there is only one
+                return fit
     if local not in unrestricted:
         unrestricted[local] = None
         with suppress(NoMaximumError), warnings.catch_warnings(action="ignore"):
@@ -61,12 +62,12 @@ def _by_a_sample(f: Reparametrised, start: Array, local: bool) -> Peaks | None:
 
     def on_all_rows(peak: Iterate) -> Iterate:
         share = len(sample.counts) / len(f.counts)
-        return polish(f, peak, share) or search_once(f, peak.pressed_to(0))
+        return polish(f, peak, share) or search_once(f, peak.with_active_at(0))
 
     if (found := on_all_rows(first)).local is None:
         return None
     peaks = Peaks(f, found)
-    peaks.is_concave, peaks.mirrors, peaks.starts = rough.is_concave, rough.mirrors, rough.starts
+    peaks.is_concave, peaks.starts = rough.is_concave, rough.starts
     for found in map(on_all_rows, [peak for peak in rough.ranked if peak is not first][:3]):
         if found.local:
             peaks.add(found)

@@ -4,12 +4,12 @@ Two arguments of a log density are exchangeable if, with their values swapped an
 again, every row has the density that it had. Nothing is guessed from their names.
 """
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 
 from mlecourse.common import Array, Held, row_lengths
-from mlecourse.inputs.options import Bounds
 from mlecourse.numerics.ascent import ascend_roughly
 from mlecourse.numerics.maximum import Maximum
 from mlecourse.numerics.multistart import are_alike
@@ -23,19 +23,16 @@ Argument = list[int]
 class Labels:
     """The part of the parameter space that holds the fit, and none of its mirror images."""
 
-    def __init__(
-        self, likelihood: NumericalLikelihood, fit: Maximum, held: Held, mirrors: list[Array]
-    ) -> None:
+    def __init__(self, likelihood: NumericalLikelihood, fit: Maximum, held: Held) -> None:
         self._likelihood, self._fit, self._held = likelihood, fit, held
         self._factor = fit.factor([j for j in range(len(fit.theta)) if j not in held])
+        positions = list(range(len(fit.theta)))
+        arguments = [positions[equation.place] for equation in likelihood.equations.values()]
+        arguments += [[j] for j in positions[sum(map(len, arguments)) :]]
+        self._pairs = [pair for pair in combinations(arguments, 2) if self._can_swap(*pair)]
         self._components, self._key = self._exchangeable()
         increasing = [argument[self._key] for argument in self._components]
         self.space = Space(likelihood.space.bounds, increasing)
-        for rough in mirrors:
-            if self.space.allows(rough) and self._distances(rough).max() > 2:
-                mirror = self._refitted(held, rough)
-                if self._distances(mirror).max() > 2 and self._is_mirror(mirror):
-                    self.space.bounds = self._short_of(mirror)
 
     def relabelled(self, theta: Array) -> Array:
         """Return another maximum's mirror image that has its components in order."""
@@ -46,26 +43,21 @@ class Labels:
 
     def _exchangeable(self) -> tuple[list[Argument], int]:
         """Return such arguments in order, and which of their coefficients tells them apart best."""
-        likelihood, theta = self._likelihood, self._fit.theta
-        positions = list(range(len(theta)))
-        arguments = [positions[equation.place] for equation in likelihood.equations.values()]
-        arguments += [[j] for j in positions[sum(map(len, arguments)) :]]
-        pairs = [(a, b) for a, b in combinations(arguments, 2) if self._may_be_exchanged(a, b)]
+        # Any two estimates that nearly coincide can be swapped, which shows nothing.
+        pairs = [pair for pair in self._pairs if self._separation(*pair).max() > 0.3]
         for a, b in sorted(pairs, key=lambda pair: -self._separation(*pair).max()):
             if self._are_exchangeable(a, b):
-                others = [c for c in arguments if c not in (a, b) and self._may_be_exchanged(a, c)]
+                others = [c if d == a else d for c, d in pairs if a in (c, d) and b not in (c, d)]
                 components = [a, b, *(c for c in others if self._are_exchangeable(a, c))]
                 least = np.min([self._separation(*p) for p in combinations(components, 2)], axis=0)
                 key = int(least.argmax())
-                return sorted(components, key=lambda argument: theta[argument[key]]), key
+                return sorted(components, key=lambda argument: self._fit.theta[argument[key]]), key
         return [], 0
 
-    def _may_be_exchanged(self, a: Argument, b: Argument) -> bool:
-        bounds, held = self._likelihood.space.bounds, self._held
-        if [(bounds[j], held.get(j)) for j in a] != [(bounds[j], held.get(j)) for j in b]:
+    def _can_swap(self, a: Argument, b: Argument) -> bool:
+        if len(a) != len(b) or [*map(self._held.get, a)] != [*map(self._held.get, b)]:
             return False
-        # Any two estimates that nearly coincide can be swapped, which shows nothing.
-        return bool(self._separation(a, b).max() > 0.3)
+        return self._likelihood.space.allows(_swapped(self._fit.theta, a, b))
 
     def _separation(self, a: Argument, b: Argument) -> Array:
         """Return the differences between two arguments' estimates, in standard errors."""
@@ -79,11 +71,21 @@ class Labels:
         """Put some parameters' values in other places, and fit the rest to them."""
         moved = theta.copy()
         moved[target] = theta[source]
-        return self._refitted(self._held | {int(j): moved[j] for j in target}, moved)
-
-    def _refitted(self, held: Held, theta: Array) -> Array:
-        f, start = self._likelihood.prepare(held, theta)
+        held = self._held | {int(j): moved[j] for j in target}
+        while (better := max(self._swaps(moved, held), key=self._likelihood)) is not moved:
+            moved = better
+        f, start = self._likelihood.prepare(held, moved)
         return f.theta(ascend_roughly(f, start, 1e-8).point)
+
+    def _swaps(self, theta: Array, held: Held) -> Iterator[Array]:
+        """Yield a point, and then the same with one free pair swapped or one share reversed."""
+        yield theta
+        for a, b in self._pairs:
+            if not held.keys() & {*a, *b}:
+                yield _swapped(theta, a, b)
+        for j, (low, high) in enumerate(self._likelihood.space.bounds):
+            if j not in held and high - low < np.inf:
+                yield np.where(np.arange(len(theta)) == j, low + high - theta, theta)
 
     def _is_mirror(self, theta: Array) -> bool:
         rows, weights = self._likelihood.rows, self._likelihood.weights
@@ -91,19 +93,8 @@ class Labels:
             rows(self._fit.theta), rows(theta), 1 if weights is None else weights, 1e-3
         )
 
-    def _short_of(self, mirror: Array) -> Bounds:
-        """Return bounds that stop halfway to a mirror image that no order rules out.
 
-        That keeps the sign of a difference between two means, say, or an angle within one turn.
-        """
-        theta, bounds = self._fit.theta, list(self.space.bounds)
-        j = int(self._distances(mirror).argmax())
-        (low, high), halfway = bounds[j], float(theta[j] + mirror[j]) / 2
-        if abs(halfway) < 1e-4 * abs(theta[j]):  # a change of sign, but for rounding
-            halfway = 0.0
-        bounds[j] = (low, halfway) if mirror[j] > theta[j] else (halfway, high)
-        return bounds
-
-    def _distances(self, theta: Array) -> Array:
-        """Return how many standard errors each parameter is from its estimate."""
-        return np.nan_to_num(np.abs(theta - self._fit.theta) / row_lengths(self._factor), posinf=0)
+def _swapped(theta: Array, a: Argument, b: Argument) -> Array:
+    swapped = theta.copy()
+    swapped[a + b] = theta[b + a]
+    return swapped

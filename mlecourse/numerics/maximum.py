@@ -33,7 +33,7 @@ class Maximum:
     derivatives: Derivatives | None = None
     other_peaks: list["Maximum"] = field(default_factory=list)  # highest first
     note: str = ""  # what a search for other peaks found
-    pressed: list[int] = field(default_factory=list)  # parameters that a search left on a limit
+    on_bounds: list[int] = field(default_factory=list)  # parameters that a search left on a limit
     restricted_fits: Any = None  # what makes them, for a likelihood that has to be searched
 
     def factor(self, free: list[int]) -> Array:

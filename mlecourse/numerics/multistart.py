@@ -27,7 +27,6 @@ class Peaks:
 
     def __init__(self, f: Reparametrised, first: Iterate) -> None:
         self.f, self.found, self.is_concave, self.starts = f, [first], False, 0
-        self.mirrors: list[Array] = []  # parameters with the same densities as one of them
         self.narrow: list[Iterate] = []  # those that rest on a handful of rows
         self._rows, self._supports = dict[Iterate, Array](), dict[Iterate, float]()
 
@@ -39,30 +38,51 @@ class Peaks:
             heights[self.found[0]] += 1e-6
         return sorted(heights, key=lambda peak: -heights[peak])
 
-    def has(self, point: Array) -> bool:
+    def has(self, point: Array, among: list[Iterate] | None = None) -> bool:
         """Say whether a point is one of them, or a mirror image such as swapped labels give."""
         self._rows |= {p: self.f.rows(p.point) for p in self.found if p not in self._rows}
         rows = self.f.rows(point)
-        return any(are_alike(rows, seen, self.f.counts) for seen in self._rows.values())
+        return any(are_alike(rows, self._rows[p], self.f.counts) for p in among or self.found)
+
+    def are_below(self, other: Iterate) -> bool:
+        """Say whether another point is higher than them all, by more than rounding error."""
+        return other.loglik > self.ranked[0].loglik + 1e-3
+
+    def is_near_the_highest(self, point: Array) -> bool:
+        """Say whether no observation's density is much different there."""
+        return _is_near(point, self.ranked[0], _spreads(self.f, self.ranked[0]))
+
+    def passes_over(self, point: Array) -> bool:
+        """Say whether a search from a point ends at a spike or a narrow peak."""
+        peak = search_once(self.f, point)
+        if peak.local is None:
+            return is_spike(self.f, peak.point, peak.loglik)
+        return peak in self._narrow_among([*self.found, peak])
 
     def add(self, peak: Iterate) -> None:
         """Keep the end of a search, unless it is a spike or is known already."""
         if is_spike(self.f, peak.point, peak.loglik):
             return
-        if peak.loglik > self.ranked[0].loglik + 1e-3 or not self.has(peak.point):
+        if self.are_below(peak) or not self.has(peak.point):
             self.found.append(peak)
-            new = [p for p in self.found if p.local and p not in self._supports]
-            self._supports |= {p: _support(self.f, p) for p in new}
-            # In a small sample, even the broadest peak may rest on few rows.
-            least = min(max(self._supports.values(), default=0) / 2, self.f.counts.sum() / 10, 5)
-            self.narrow = [p for p, support in self._supports.items() if support < least]
+            self.narrow = self._narrow_among(self.found)
+
+    def _narrow_among(self, peaks: list[Iterate]) -> list[Iterate]:
+        """Return those on a handful of rows, and those on few that chance could make so high."""
+        new = [p for p in peaks if p.local and p not in self._supports]
+        self._supports |= {p: _support(self.f, p) for p in new}
+        supports = {p: self._supports[p] for p in peaks if p.local}
+        # In a small sample, even the broadest peak may rest on few rows.
+        few = min(max(supports.values(), default=0) / 2, self.f.counts.sum() / 10)
+        broad = max((p.loglik for p in supports if supports[p] >= few), default=-np.inf)
+        return [p for p in supports if supports[p] < (few if p.loglik < broad + 8 else min(few, 5))]
 
 
 def find_peaks(f: Reparametrised, first: Iterate, local: bool) -> Peaks:
     """Return the local maxima that can be found with an effort that suits the model."""
-    peaks, centre, units = Peaks(f, first), first.pressed_to(0), _spreads(f, first)
+    peaks, centre, units = Peaks(f, first), first.with_active_at(0), _spreads(f, first)
     with warnings.catch_warnings(action="ignore"):  # what logpdf says of far-fetched values
-        peaks.is_concave = not first.pressed and _looks_concave(f, centre, units)
+        peaks.is_concave = not first.active and _looks_concave(f, centre, units)
         if not (peaks.is_concave or local):
             _try_other_starts(peaks, centre, units)
     return peaks
@@ -79,15 +99,16 @@ def _try_other_starts(peaks: Peaks, centre: Array, units: Array) -> None:
             break
         peaks.starts += 1
         rough, best = ascend_roughly(f, start, 1e-3), peaks.ranked[0].loglik
-        is_near = np.delete(np.abs(rough.point - centre) < units / 2, list(first.pressed)).all()
-        is_first = is_near and abs(rough.loglik - first.loglik) < 0.01
+        is_first = _is_near(rough.point, first, units) and abs(rough.loglik - first.loglik) < 0.01
         if is_first or not (rough.settled or rough.loglik > best):
             continue
         wanted = len(on_lines) + 8 * len(f.leading(centre))
-        if peaks.has(rough.point):
-            peaks.mirrors.append(f.theta(rough.point))
-        elif (found := search_once(f, rough.point)).local:
+        if not peaks.has(rough.point) and (found := search_once(f, rough.point)).local:
             peaks.add(found)
+
+
+def _is_near(point: Array, peak: Iterate, units: Array) -> bool:
+    return bool(np.delete(np.abs(point - peak.point) < units / 2, list(peak.active)).all())
 
 
 def _spreads(f: Reparametrised, peak: Iterate) -> Array:
@@ -108,10 +129,11 @@ def _looks_concave(f: Reparametrised, centre: Array, units: Array) -> bool:
     # A share or a correlation is the mark of the models best known for several peaks.
     if len(centre) > 1 and any(side > 0 for _, side in f.bounds):
         return False
-    level_sides, top = 0, f.rows(centre)
-    for j in f.leading(centre):
-        move = units[j] * (np.arange(len(centre)) == j)
-        a, b, c, d = (f.rows(centre + distance * move) - top for distance in (-16, -4, 4, 16))
+    level_sides, top, leading = 0, f.rows(centre), f.leading(centre)
+    moves = np.diag(units)[leading, None] * [[-16], [-4], [4], [16]]
+    probes = f.rows_at_each(centre + moves.reshape(4 * len(leading), len(centre)))
+    for j in leading:
+        a, b, c, d = (rows - top for rows in islice(probes, 4))
         if (j, -1) not in f.bounds or (j, 1) in f.bounds:
             # Row by row, since the few that change sides in a mixture hardly show in the total.
             bends = np.diff([(b - a) / 12, -b / 4, c / 4, (d - c) / 12], axis=0)
@@ -137,7 +159,7 @@ def _maxima_along_axes(f: Reparametrised, centre: Array, units: Array, points: i
     maxima, floor = [], f(centre) - 100 * f.counts.sum()
     for j, side in product(f.leading(centre), (-1, 1)):
         line = centre + np.outer(side * distances * units[j], np.arange(len(centre)) == j)
-        logliks = np.array([*takewhile(lambda v: not -np.inf < v < floor, map(f, line))])
+        logliks = np.array([*takewhile(lambda v: not -np.inf < v < floor, f.at_each(line))])
         inner = logliks[1:-1] - 1e-3
         is_maximum = (inner > logliks[:-2]) & (inner > logliks[2:])
         maxima += [(logliks[i], line[i]) for i in np.flatnonzero(is_maximum) + 1]
@@ -146,7 +168,7 @@ def _maxima_along_axes(f: Reparametrised, centre: Array, units: Array, points: i
 
 def scattered(f: Reparametrised, peak: Iterate) -> Iterator[Array]:
     """Yield starts around a peak, near and far. The seed keeps a fit reproducible."""
-    if len(centre := peak.pressed_to(0)) < 2:
+    if len(centre := peak.with_active_at(0)) < 2:
         return  # the one axis has been searched
     rng, sizes = np.random.default_rng(0), np.diff([*f.leading(centre), len(centre)])
     # An equation's coordinates share one spread.
@@ -168,8 +190,9 @@ def _support(f: Reparametrised, peak: Iterate) -> float:
     """Return about how many observations bear on the parameter that has fewest."""
     assert peak.local is not None
     steps = peak.local.steps if peak.local.short_steps is None else peak.local.short_steps
-    if not (f.bases or peak.pressed):
-        steps = np.diag(np.abs(steps).max(axis=0, initial=0))  # one parameter at a time
+    if not f.bases:  # one parameter at a time
+        lengths = np.abs(steps).max(axis=0, initial=0)
+        steps = np.diag(lengths)[lengths > 0]
     scores = np.abs(RowDifferences(f, peak.point, steps).scores())
     counts = scores.sum(axis=0) ** 2 / (scores**2 / np.maximum(f.counts, 1)[:, None]).sum(axis=0)
     return float(np.min(counts, initial=np.inf))

@@ -1,6 +1,7 @@
 """A user's log-likelihood: its value, where to start a search of it, and what the search found."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from mlecourse.numerics.failure import describe_failure
 from mlecourse.numerics.maximum import Derivatives, Maximum
 from mlecourse.numerics.objective import Function
 from mlecourse.numerics.ridge import extrapolate
-from mlecourse.numerics.search import search
+from mlecourse.numerics.search import is_spike, search
 from mlecourse.numerics.space import Space
 
 # Shares of the way along a ridge: close at first, and again where a scale may be nearing zero.
@@ -59,8 +60,11 @@ class NumericalLikelihood:
         f = self.holding({j: theta[j] for j in held})
         point, origin = f.point(theta), start if origin is None else origin
         # A search from far below the ridge can end at any maximum.
-        if held and len(point) and self(theta) < self(origin) - 10 - f.counts.sum() / 4:
-            point = max(point, self._by_stages(f.held, origin), key=f)
+        for path in (_evenly, _by_ratio) if held and len(point) else ():
+            if f(point) < self(origin) - 10 - f.counts.sum() / 4:
+                end = self._by_stages(f.held, origin, path)
+                if f(end) > f(point) and not is_spike(f, end, f(end)):
+                    point = end
         return f, point
 
     def _as_a_limit(self, theta: Array, j: int) -> Array:
@@ -74,11 +78,11 @@ class NumericalLikelihood:
         step = 1e-6 * (abs(gap) or 1) * np.eye(len(theta))[j]
         return theta + step if math.isfinite(self(theta + step) + self(theta - step)) else theta
 
-    def _by_stages(self, held: Held, origin: Array) -> Array:
+    def _by_stages(self, held: Held, origin: Array, path: Callable[..., float]) -> Array:
         """Follow the ridge, as the held parameters go by degrees from their values at `origin`."""
         fits = {0.0: Iterate(self.holding({j: origin[j] for j in held}).point(origin), 0)}
         for share in _STAGES:
-            f = self.holding({j: origin[j] + share * (held[j] - origin[j]) for j in held})
+            f = self.holding({j: path(origin[j], held[j], share) for j in held})
             fits[share] = ascend_roughly(f, max(extrapolate(fits, share), key=f))
         return fits[1].point
 
@@ -95,10 +99,10 @@ class NumericalLikelihood:
     def maximum(self, f: Reparametrised, found: Iterate, held: Held) -> Maximum:
         """Return that maximum in the model's own parameters."""
         local = self.require_maximum(f, found)
-        theta = f.theta(found.pressed_to(math.inf))
+        theta = f.theta(found.with_active_at(math.inf))
         theta[list(held)] = list(held.values())
-        derivatives, pressed = f.derivatives(found.point, local), f.order[list(found.pressed)]
-        return Maximum(theta, np.array(found.loglik), derivatives, pressed=pressed.tolist())
+        derivatives, active = f.derivatives(found.point, local), f.order[list(found.active)]
+        return Maximum(theta, np.array(found.loglik), derivatives, on_bounds=active.tolist())
 
     def refit(self, weights: Array, held: Held, near: Array) -> Array:
         """Return the estimate with the rows counted otherwise, on the same peak as `near`."""
@@ -131,3 +135,14 @@ class NumericalLikelihood:
             # A second pass along the principal axes resolves parameters that are highly correlated.
             local = differentiate(f, point, local.principal[1].T @ local.steps)
         return f.derivatives(point, local)
+
+
+def _evenly(first: float, last: float, share: float) -> float:
+    return first + share * (last - first)
+
+
+def _by_ratio(first: float, last: float, share: float) -> float:
+    """Suit a parameter that changes by orders of magnitude, as with a Box-Cox power."""
+    if first * last > 0:
+        return float(first * (last / first) ** share)
+    return _evenly(first, last, share)

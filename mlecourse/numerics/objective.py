@@ -1,13 +1,13 @@
 """A log-likelihood of unknown shape, as a search sees it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from mlecourse.common import Array
+from mlecourse.common import Array, blocks
 
 # A bound, as the coordinate that reaches it at infinity, and the sign of that infinity.
 Bound = tuple[int, int]
@@ -22,38 +22,57 @@ class Objective:
     """
 
     precision = 5e-10  # what may be left to gain at a maximum
+    stack_size = 1  # how many points to evaluate at once
 
     def __init__(
         self, bases: Sequence[Array] = (), scale: float = 1.0, bounds: Sequence[Bound] = ()
     ) -> None:
         self.bases, self.scale, self.bounds = bases, scale, bounds
         *self._starts, self.coefficients = 0, *accumulate(basis.shape[1] for basis in bases)
-        self._last: tuple[bytes, list[Array], Array] = (b"?", [], np.empty(0))
+        self._last = b"?", np.empty(0)
 
     def densities(self, indices: list[Array], others: Array) -> Array:
         """Return each row's log density, given the indices and the other coordinates."""
         raise NotImplementedError
 
+    def stacked(self, indices: list[Array], others: Array) -> Iterable[Array]:
+        """Do the same for a stack of points, which the leading axes index."""
+        for i, coordinates in enumerate(others):
+            yield self.densities([index[i] for index in indices], coordinates)
+
     def __call__(self, point: Array) -> float:
         """Return the log-likelihood: −inf, never NaN, where it is not defined."""
-        rows = self.rows(point) if self.bases else self.densities([], point)
-        loglik = float(np.add.reduce(rows, axis=None))
-        return -math.inf if math.isnan(loglik) else loglik
+        return _total(self.rows(point) if self.bases else self.densities([], point))
+
+    def at_each(self, points: Array) -> Iterator[float]:
+        """Yield the log-likelihood at each point."""
+        return map(_total, self.rows_at_each(points))
 
     def rows(self, point: Array) -> Array:
-        """Return each row's log density at a point."""
-        return self.indices_and_rows(point)[1]
-
-    def indices_and_rows(self, point: Array) -> tuple[list[Array], Array]:
-        """Return the indices too. A step is followed by derivatives, so the last are kept."""
+        """Return each row's log density. Derivatives follow a step, so the last are kept."""
         if point.tobytes() != self._last[0]:
-            indices = [
-                basis @ (self.scale * point[start : start + basis.shape[1]])
-                for basis, start in zip(self.bases, self._starts, strict=True)
-            ]
-            rows = self.densities(indices, point[self.coefficients :])
-            self._last = point.tobytes(), indices, rows
-        return self._last[1:]
+            rows = self.densities(self.indices(point), point[self.coefficients :])
+            self._last = point.tobytes(), rows
+        return self._last[1]
+
+    def rows_at_each(self, points: Array) -> Iterator[Array]:
+        """Yield them at each point."""
+        for block in blocks(len(points), self.stack_size):
+            stack = points[block]
+            yield from self.stacked(self.indices(stack), stack[:, self.coefficients :])
+
+    def shifted(self, indices: list[Array], values: Array) -> Iterator[Array]:
+        """Yield them at each row of `values`: a shift in each index, then other coordinates."""
+        for block in blocks(len(values), self.stack_size):
+            moved = [index + values[block, i, None] for i, index in enumerate(indices)]
+            yield from self.stacked(moved, values[block, len(indices) :])
+
+    def indices(self, points: Array) -> list[Array]:
+        """Return each equation's index in every row, at a point or a stack of them."""
+        return [
+            (self.scale * points[..., start : start + basis.shape[1]]) @ basis.T
+            for basis, start in zip(self.bases, self._starts, strict=True)
+        ]
 
     def leading(self, point: Array) -> list[int]:
         """Return where each equation begins, and the place of every other coordinate."""
@@ -82,3 +101,8 @@ class Holding(Objective):
     def densities(self, indices: list[Array], others: Array) -> Array:
         self._point[self.free[self.coefficients :]] = others
         return self._f.densities(indices, self._point[self.coefficients :])
+
+
+def _total(rows: Array) -> float:
+    loglik = float(np.add.reduce(rows, axis=None))
+    return -math.inf if math.isnan(loglik) else loglik

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.linalg import qr
 
 from mlecourse.common import Array, Held, NoMaximumError, assignments
-from mlecourse.numerics.ascent import Iterate, ascend_roughly
-from mlecourse.numerics.bounds import confirm_on_bounds, moved_to_bounds
+from mlecourse.numerics.ascent import Iterate, ascend_roughly, put_on
+from mlecourse.numerics.bounds import best_of_the_rest, confirm_on_bounds, moved_to_bounds
 from mlecourse.numerics.coordinates import Reparametrised
 from mlecourse.numerics.differences import Differences
 from mlecourse.numerics.labels import Labels
@@ -41,7 +41,7 @@ class RestrictedFits:
         if self.is_concave:
             return None
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            return Labels(self._likelihood, self._fit, self._held, self._peaks.mirrors)
+            return Labels(self._likelihood, self._fit, self._held)
 
     @cached_property
     def likelihood(self) -> NumericalLikelihood:
@@ -78,14 +78,14 @@ class RestrictedFits:
             held = self._held | {j: array[i] for j, array in zip(grid, arrays, strict=True)}
             thetas[i][list(held)] = list(held.values())
             if self._keeps_labels(held):
-                start = thetas[i] if self.likelihood.space.allows(thetas[i]) else self._fit.theta
-                f, start = self.likelihood.prepare(held, start, self._fit.theta)
-                first = self._on_the_same_bounds(f, start) or search_for_value(f, start)
-                best = self._maxima(f, first).ranked[0]
+                # Where there are several maxima, `fixed` must set out from the same place.
+                is_usable = self.is_concave and self.likelihood.space.allows(thetas[i])
+                peaks = self._holding(held, thetas[i] if is_usable else self._fit.theta)
+                f, best = peaks.f, peaks.ranked[0]
                 if not best.settled:
                     point = assignments((self.likelihood.names[j], v) for j, v in held.items())
                     raise NoMaximumError(f"With {point}: {self.likelihood.failure(f, best)}")
-                thetas[i], logliks[i] = f.theta(best.pressed_to(math.inf)), best.loglik
+                thetas[i], logliks[i] = f.theta(best.with_active_at(math.inf)), best.loglik
         return Maximum(thetas, logliks)
 
     def fixed(self, held: Held) -> Maximum:
@@ -98,20 +98,21 @@ class RestrictedFits:
                 f"has {order or assignments(zip(likelihood.names, self._fit.theta, strict=True))}."
                 "\nTo label the components the other way, change the start."
             )
-        f, start = likelihood.prepare(held, self._fit.theta)
-        peaks = self._maxima(f, search(f, start))
-        best, *others = peaks.ranked
+        peaks = self._holding(held, self._fit.theta)
+        f, (best, *others) = peaks.f, peaks.ranked
+        if best.local is None and (confirmed := search_once(f, best.point)).local:
+            best = confirmed
         is_degenerate = best.local is None and best.settled and self.is_mixture
         if is_degenerate:  # the components have merged, or one of them has vanished
-            best.point, best.pressed = moved_to_bounds(f, best.point, np.zeros(len(start)))
-            none = Differences(np.empty((0, len(start))), np.empty(0), np.empty((0, 0)))
-            best.local = none if best.pressed else None
+            best.point, best.active = moved_to_bounds(f, best.point, 0 * best.point)
+            none = Differences(np.empty((0, len(best.point))), np.empty(0), np.empty((0, 0)))
+            best.local = none if best.active else None
         fit = likelihood.maximum(f, best, held)
         fit.other_peaks = [likelihood.maximum(f, peak, held) for peak in others if peak.local]
         if self.is_mixture:
             fit.note = f"The labels are kept by {order}, as with nothing fixed."
         if is_degenerate:
-            fit.pressed = f.order.tolist()
+            fit.on_bounds = f.order.tolist()
             fit.note += "\nThe best point is on the edge of that range, and others fit as well."
         fit.restricted_fits = RestrictedFits(likelihood, fit, held, peaks, self._is_local)
         fit.restricted_fits.labels = self.labels
@@ -137,34 +138,80 @@ class RestrictedFits:
                 f"The likelihood-ratio statistic is {2 * (self._fit.loglik - best.loglik):.5g}. "
                 "Compare it with its values in samples simulated from the smaller model."
             )
-        return Maximum(f.theta(best.pressed_to(math.inf)), np.array(best.loglik))
+        return Maximum(f.theta(best.with_active_at(math.inf)), np.array(best.loglik))
 
     def _keeps_labels(self, held: Held) -> bool:
         theta = np.array([held.get(j, np.nan) for j in range(len(self._fit.theta))])
         return self.likelihood.space.allows(theta)
 
+    def _holding(self, held: Held, start: Array) -> Peaks:
+        f, point = self.likelihood.prepare(held, start, self._fit.theta)
+        # A mixture's search is followed by others, so it need not persist.
+        find = search_once if self.is_mixture else search_for_value
+        return self._maxima(f, self._on_the_same_bounds(f, point) or find(f, point))
+
     def _on_the_same_bounds(self, f: Reparametrised, start: Array) -> Iterate | None:
         """Return the maximum if it is still on the fit's bounds, which are slow to reach again."""
-        sides = {self._peaks.f.order[j]: side for j, side in self._peaks.ranked[0].pressed.items()}
-        pressed = {j: side for j, side in f.bounds if sides.get(f.order[j]) == side}
-        point = Iterate(start, -math.inf, pressed=pressed).pressed_to(math.inf)
-        return confirm_on_bounds(f, point, pressed) if pressed else None
+        bounds = f.bounds_from(self._peaks.f, self._peaks.ranked[0].active)
+        return confirm_on_bounds(f, put_on(start, bounds), bounds) if bounds else None
 
     def _maxima(self, f: Reparametrised, first: Iterate) -> Peaks:
         """Follow one search with others, if a higher maximum may lie elsewhere."""
-        peaks = Peaks(f, first)
         if self.is_concave:
-            return peaks
-        if not first.settled:  # a spike, say, which any maximum is to displace
-            peaks.found = [replace(first, loglik=-math.inf)]
-        starts = [peak.theta for peak in self.other_maxima]
-        is_near = first.settled and 0 <= self._fit.loglik + 1e-3 - first.loglik < _NEAR
+            return Peaks(f, first)
         with warnings.catch_warnings(action="ignore"):  # what logpdf says of far-fetched values
-            for theta in starts if is_near or self._is_local else starts + self._scattered:
-                rough = ascend_roughly(f, f.point(theta))
-                if rough.loglik > peaks.ranked[0].loglik + 1e-3:
-                    peaks.add(replace(search_once(f, rough.point), settled=True))
+            is_too_high = first.loglik > self._fit.loglik + 1e-3 and self._is_spurious(f, first)
+            is_usable = first.settled and not is_too_high
+            if not is_usable or self._rises_to_a_mirror(f, first):  # any other will displace it
+                first = Iterate(first.point, -math.inf, settled=is_usable)
+            peaks, starts = Peaks(f, first), [peak.theta for peak in self.other_maxima]
+            if not (self._is_local or 0 <= self._fit.loglik + 1e-3 - first.loglik < _NEAR):
+                starts += self._scattered
+            ends = [ascend_roughly(f, f.point(theta)) for theta in starts]
+            for end in sorted(ends, key=lambda end: -end.loglik):
+                if peaks.are_below(end):
+                    found = replace(search_once(f, end.point), settled=True)
+                    if not (self._rises_to_a_mirror(f, found) or self._is_spurious(f, found)):
+                        peaks.add(found)
+            self._try_fewer_components(peaks)
         return peaks
+
+    def _try_fewer_components(self, peaks: Peaks) -> None:
+        """A mixture can escape a restriction by losing the component that it falls on."""
+        f, whole = peaks.f, self._peaks.f
+        for smaller in self._with_fewer_components:
+            if peaks.are_below(smaller) and (bounds := f.bounds_from(whole, smaller.active)):
+                start = f.point(whole.theta(smaller.point))
+                found = best_of_the_rest(f, put_on(start, bounds), bounds)
+                if peaks.are_below(found):
+                    peaks.add(found)
+
+    @cached_property
+    def _with_fewer_components(self) -> list[Iterate]:
+        f, start = self._peaks.f, self._peaks.ranked[0].point
+        ends = [{j: side} for j, side in f.bounds if self.is_mixture and (j, 1) in f.bounds]
+        return [best_of_the_rest(f, put_on(start, end), end) for end in ends]
+
+    def _is_spurious(self, f: Reparametrised, found: Iterate) -> bool:
+        """Say whether a maximum is near the fit only by way of a peak that the fit passes over."""
+        if found.loglik < self._fit.loglik - _NEAR:
+            return False
+        return self._peaks.passes_over(self._peaks.f.point(f.theta(found.point)))
+
+    def _rises_to_a_mirror(self, f: Reparametrised, found: Iterate) -> bool:
+        """Say whether a maximum, set free, rises to a mirror image that no order rules out.
+
+        That keeps the sign of a difference between two means, say, or an angle within one turn.
+        """
+        peaks, whole = self._peaks, self._peaks.f
+        if peaks.is_near_the_highest(start := whole.point(f.theta(found.point))):
+            return False
+        top = ascend_roughly(whole, start, 1e-3).point
+        if not (peaks.has(top, peaks.ranked) and self.likelihood.space.allows(whole.theta(top))):
+            return False
+        # Between a peak and its mirror image there is a dip.
+        halfway = [(whole.theta(top) + peak.theta) / 2 for peak in [self._fit, *self.other_maxima]]
+        return not any(peaks.has(whole.point(theta)) for theta in halfway)
 
     @cached_property
     def _scattered(self) -> list[Array]:
@@ -176,5 +223,5 @@ class RestrictedFits:
 
 def _has_fewer_components(f: Reparametrised, point: Array) -> bool:
     """Say whether a mixture's share makes no difference at a point, or might as well be 0 or 1."""
-    pressed = moved_to_bounds(f, point, np.zeros(len(point)))[1]
-    return any((j, 1) in f.bounds for j in pressed) or equivalent_point(f, point) is not None
+    active = moved_to_bounds(f, point, np.zeros(len(point)))[1]
+    return any((j, 1) in f.bounds for j in active) or equivalent_point(f, point) is not None

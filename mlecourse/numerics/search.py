@@ -14,7 +14,7 @@ import numpy as np
 from mlecourse.common import Array
 from mlecourse.numerics.ascent import Iterate, ascend, ascend_roughly
 from mlecourse.numerics.bounds import on_a_bound
-from mlecourse.numerics.objective import Objective
+from mlecourse.numerics.objective import Holding, Objective
 from mlecourse.numerics.ridge import along_ridges
 
 _MAGNITUDES = np.concatenate([10.0 ** np.arange(-10, 11), -(10.0 ** np.arange(-10, 11))])
@@ -74,7 +74,7 @@ def _attempts(f: Objective, start: Array) -> Iterator[Iterate]:
     highest = -math.inf
     for point in _starts(f, start):
         yield (last := search_once(f, point))
-        if last.loglik > highest + 1e-3 and not last.pressed:
+        if last.loglik > highest + 1e-3 and not last.active:
             highest = last.loglik
             for found in along_ridges(f, last.point):
                 yield found if found.local else on_a_bound(f, found, start) or found
@@ -83,7 +83,12 @@ def _attempts(f: Objective, start: Array) -> Iterator[Iterate]:
 def _starts(f: Objective, start: Array) -> Iterator[Array]:
     yield start
     yield max((_rescaled(f, start, 10.0**m) for m in range(-10, 11)), key=f)
-    yield _scan(f, start)
+    yield (scanned := _scan(f, start))
+    if shares := [j for j, side in f.bounds if side > 0]:
+        # While its share is held, no component of a mixture can vanish.
+        point, rest = scanned.copy(), Holding(f, start, shares)
+        point[shares], point[rest.free] = start[shares], ascend(rest, scanned[rest.free]).point
+        yield point
 
 
 def _rescaled(f: Objective, point: Array, factor: float) -> Array:
@@ -103,7 +108,7 @@ def _scan(f: Objective, point: Array) -> Array:
             values = _LOGS if (j, -1) in f.bounds else point[j] + _MAGNITUDES
             trials = np.tile(point, (len(values), 1))
             trials[:, j] = values
-            logliks = np.array([f(trial) for trial in trials])
+            logliks = np.array([*f.at_each(trials)])
             if logliks.max() > loglik + 1e-6:
                 # Of nearly equal results take the mildest value, not one far out on a plateau.
                 gain = min(logliks.max() - loglik, 1e3)

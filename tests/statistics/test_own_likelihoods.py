@@ -1,5 +1,6 @@
 """`Model` arrives from a lazy start in any units, or says that it did not."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -265,7 +266,7 @@ def test_two_equations_that_share_a_constant():
         data={"y": LATENT, "z": Z},
         equations={"a": "z", "b": "1"},
     )
-    with pytest.raises(mle.NoMaximumError, match=r"'a\.const' and 'b\.const' are not identified"):
+    with pytest.raises(mle.NoMaximumError, match=r"not identified.*'a\.const' and 'b\.const'"):
         model.fit()
 
 
@@ -273,3 +274,32 @@ def test_a_noisy_formula():
     y = np.random.default_rng(1).poisson(1e7, 100)
     fit = mle.Model(lambda m: stats.poisson.logpmf(y, m), {"m": 1}, {"m": POSITIVE}).fit()
     assert_allclose(fit.se, np.sqrt(y.mean() / 100), rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "logpdf",
+    [
+        lambda a, s: normal(Z, a, s),
+        lambda a, s: normal(Z, a, s) if s > 0 else np.full(len(Z), -np.inf),
+        lambda a, s: normal(Z, a, np.max(np.abs(s))),
+        lambda a, s: normal(Z, np.median(a), s),
+        lambda a, s: normal(Z, np.min(a), np.min(s)),
+        lambda a, s: normal(Z, np.ravel(a)[0], s),
+        lambda a, s: normal(Z, a, math.fabs(s)),
+    ],
+)
+def test_a_logpdf_need_not_take_several_points_at_once(logpdf):
+    fit = mle.Model(logpdf, {"a": 1, "s": 1}, {"s": POSITIVE}).fit()
+    assert_allclose(fit.params, [Z.mean(), Z.std()], rtol=1e-6)
+    assert_allclose(fit.se, Z.std() / np.sqrt([len(Z), 2 * len(Z)]), rtol=1e-4)
+
+
+def test_a_redundant_constant_among_plain_parameters():
+    y = np.digitize(Z, np.quantile(Z, [0.3, 0.7]))
+
+    def ordered(const, a, b):
+        below = special.ndtr(a - const), special.ndtr(b - const)
+        return np.log(np.select([y == 0, y == 1], [below[0], below[1] - below[0]], 1 - below[1]))
+
+    with pytest.raises(mle.NoMaximumError, match="not identified"):
+        mle.Model(ordered, {"const": 0, "a": -1, "b": 1}).fit()

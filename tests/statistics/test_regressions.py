@@ -524,7 +524,7 @@ def wages(terms, data=MEN, **options):
         (lambda: wages("exper + C(year) + C(man)"), r"and \d+ more are collinear"),
         (
             lambda: hours(logpdf=lambda inlf, mu, sigma: typed_logit(inlf, mu / sigma)).fit(),
-            "'mu.age' and 'sigma' are not identified",
+            "not identified.*'mu.age' and 'sigma'",
         ),
         (lambda: wages("np.log(union)"), r"'np.log\(union\)' is infinite"),
         (lambda: wages("np.sqrt(lwage)"), r"'np.sqrt\(lwage\)' is missing"),
@@ -614,7 +614,7 @@ def test_a_constant_that_the_thresholds_repeat():
         y = np.minimum(kidslt6, 2)
         return np.log(special.ndtr(cuts[y + 1] - eta) - special.ndtr(cuts[y] - eta))
 
-    with pytest.raises(mle.NoMaximumError, match=r"'eta.const', 'a' and 'b'.*not identified"):
+    with pytest.raises(mle.NoMaximumError, match=r"not identified.*'eta.const', 'a' and 'b'"):
         mle.Model(ordered, {"a": 0, "b": 1}, data=MROZ[::5], equations={"eta": "age + educ"}).fit()
 
 

@@ -176,6 +176,29 @@ def test_no_other_start_betters_the_restricted_fit_of_a_normal_mixture(a):
         assert fixed.loglik > -other.fun - 1e-4
 
 
+@pytest.mark.parametrize("null", [{"w": 0.3}, {"w": 0.9}, {"s": 3}, {"b": 8}, {"t": 0.4}])
+def test_a_fixed_fit_is_the_one_that_is_tested_and_no_worse_than_one_component(null):
+    fit = two_normals()
+    fixed = fit.model.fit(fixed=null)
+    assert fixed.params["a"] <= fixed.params["b"]
+    assert_allclose(fit.test(null).statistic, 2 * (fit.loglik - fixed.loglik), rtol=1e-6)
+    assert fixed.loglik > mle.Normal(X).fit().loglik - 1e-3
+
+
+def test_components_that_start_alike_are_parted():
+    start, bounds = {"w": 0.5, "a": 1, "b": 1, "s": 1, "t": 1}, {"w": (0, 1)}
+    fit = mle.Model(mixture, start, bounds | dict.fromkeys("st", POSITIVE), data={"x": X}).fit()
+    assert_allclose(fit.loglik, two_normals().loglik)
+
+
+def test_components_keep_their_labels_though_their_bounds_differ():
+    start = {"w": 0.5, "a": 0, "b": 3, "s": 1, "t": 1}
+    bounds = {"w": (0, 1), "b": (-50, 50), "s": POSITIVE, "t": POSITIVE}
+    fit = mle.Model(mixture, start, bounds, data={"x": X}).fit()
+    null = {"w": 1 - fit.params["w"]}
+    assert_allclose(fit.test(null).statistic, two_normals().test(null).statistic, rtol=1e-4)
+
+
 def test_components_that_are_not_exchangeable_may_cross():
     def logpdf(w, a, b):
         return np.logaddexp(

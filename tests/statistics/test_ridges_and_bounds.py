@@ -144,6 +144,14 @@ def test_the_units_of_the_outcome_do_not_decide_a_box_cox_fit(units, options):
     assert_allclose(ratio, 1, rtol=0.5 if options else 1e-4)
 
 
+def test_profile_limits_may_be_orders_of_magnitude_from_the_estimate():
+    y = 1e6 * np.random.default_rng(0).normal(9, 1.5, 100)
+    fit = box_cox(y).fit()
+    powers = fit.confint().loc["power"]
+    # The mean is so well determined, given the power, that its limits are those of the power.
+    assert_allclose(fit.confint().loc["mu"], [special.boxcox(y, p).mean() for p in powers], 1e-2)
+
+
 def test_a_null_at_which_the_formula_is_zero_over_zero_is_its_limit():
     x = np.random.default_rng(0).lognormal(10, 0.5, 50)
 
@@ -173,3 +181,15 @@ def test_a_frontier_with_the_wrong_skew_is_least_squares(seed):
     assert fit.params["lam"] == 0
     assert_allclose(fit.loglik, mle.Linear(data["y"], x).fit().loglik)
     assert 0 == fit.confint().loc["lam", "low"] < fit.confint().loc["lam", "high"] < 3
+
+
+def test_a_logarithm_that_runs_off_is_not_called_unidentified():
+    def logpdf(y, mu, sigma, log_lam):
+        z = (y - mu) / sigma
+        return -np.log(sigma) - z**2 / 2 + special.log_ndtr(-np.exp(log_lam) * z)
+
+    x, v, u = np.random.default_rng(0).normal(size=(3, 200))
+    data, start = {"x": x, "y": x + v + 2 * np.abs(u)}, {"sigma": 1, "log_lam": 0}
+    model = mle.Model(logpdf, start, {"sigma": POSITIVE}, data=data, equations={"mu": "x"})
+    with pytest.raises(mle.NoMaximumError, match=r"rises as 'log_lam' moves.*at infinity"):
+        model.fit()
