@@ -133,6 +133,7 @@ def samples(rng):
         (lambda x: np.mean(x >= 4), "return np.mean(x > 4)", "comparison"),
         (lambda x: np.quantile(x.cumsum(), 0.975), "return np.quantile(x.cumsum(), 0.95)", "tail"),
         (lambda x: np.maximum(x, 3), "return max(x, 3)", "whole array"),
+        (np.mean, "return optimize.minimize(lambda m: np.sum((x - m) ** 2), 0)", "`.x`"),
         (np.sum, "s = 0\n for a in x:\n  s += a\n  return s", "inside the loop"),
         (np.sum, "s = 0\n for a in x:\n  s -= a\n return s", "A sign is wrong"),
         (np.sum, "return {'5': x.sum()}.get(str(len(x)))", "Every branch"),

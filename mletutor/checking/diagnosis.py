@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.optimize import OptimizeResult
 
 from mletutor.checking.calls import Outcome, call, error_line, error_text
 from mletutor.checking.errors import meaning
@@ -160,6 +161,8 @@ class Diagnosis:
             return Finding(
                 f"{self.name} returns nothing on this input. Every branch needs a `return`."
             )
+        if isinstance(self.failed.outcome.value, OptimizeResult):
+            return Finding("This is the optimiser's whole report. The estimates are in its `.x`.")
         try:
             flatten(self.failed.outcome.value, self.failed.right)
         except ShapeError as error:
