@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from mlecourse.common import Array, Held, NoMaximumError, listing
 from mlecourse.inputs.regressors import Regressors
@@ -103,7 +103,8 @@ class Design:
         if reflected and weights is None:
             Q = lapack.dorgqr(reflections, scales, overwrite_a=True)[0]
         else:
-            Q = blas.dtrmm(1.0, R_inverse, centred, side=1, overwrite_b=True)  # XR⁻¹, in place
+            # Not SciPy's triangular product: its BLAS has its own threads, which slow NumPy's.
+            Q = np.matmul(centred, R_inverse, order="F")
         R[0] += R[0, 0] * centre
         return Q, R, condition
 
