@@ -160,12 +160,12 @@ class RestrictedFits:
         if self.is_concave:
             return Peaks(f, first)
         with warnings.catch_warnings(action="ignore"):  # what logpdf says of far-fetched values
-            is_too_high = first.loglik > self._fit.loglik + 1e-3 and self._is_spurious(f, first)
-            is_usable = first.settled and not is_too_high
+            is_close = self._is_close(f, first)
+            is_usable = first.settled and (is_close or not self._is_spurious(f, first))
             if not is_usable or self._rises_to_a_mirror(f, first):  # any other will displace it
                 first = Iterate(first.point, -math.inf, settled=is_usable)
             peaks, starts = Peaks(f, first), [peak.theta for peak in self.other_maxima]
-            if not (self._is_local or 0 <= self._fit.loglik + 1e-3 - first.loglik < _NEAR):
+            if not (self._is_local or is_close):
                 starts += self._scattered
             ends = [ascend_roughly(f, f.point(theta)) for theta in starts]
             for end in sorted(ends, key=lambda end: -end.loglik):
@@ -176,15 +176,25 @@ class RestrictedFits:
             self._try_fewer_components(peaks)
         return peaks
 
+    def _is_close(self, f: Reparametrised, found: Iterate) -> bool:
+        """Say whether a maximum is on the fit's own slopes: a little lower, and not far away."""
+        if not (found.settled and 0 <= self._fit.loglik + 1e-3 - found.loglik < _NEAR):
+            return False
+        return self._peaks.is_near_the_highest(self._peaks.f.point(f.theta(found.point)))
+
     def _try_fewer_components(self, peaks: Peaks) -> None:
-        """A mixture can escape a restriction by losing the component that it falls on."""
+        """A mixture can escape by losing a component or, if the share is held, by merging two."""
         f, whole = peaks.f, self._peaks.f
+        upper = self.likelihood.space.increasing[1:]
+        merged = [{j: -1} for j, parameter in enumerate(f.order) if parameter in upper]
         for smaller in self._with_fewer_components:
-            if peaks.are_below(smaller) and (bounds := f.bounds_from(whole, smaller.active)):
-                start = f.point(whole.theta(smaller.point))
-                found = best_of_the_rest(f, put_on(start, bounds), bounds)
-                if peaks.are_below(found):
-                    peaks.add(found)
+            lost = f.bounds_from(whole, smaller.active)
+            for bounds in [lost] if lost else merged:
+                if peaks.are_below(smaller):
+                    start = f.point(whole.theta(smaller.point))
+                    found = best_of_the_rest(f, put_on(start, bounds), bounds)
+                    if peaks.are_below(found):
+                        peaks.add(found)
 
     @cached_property
     def _with_fewer_components(self) -> list[Iterate]:

@@ -232,3 +232,37 @@ def test_equal_components_have_no_usual_test(method):
     statistic = 2 * (two_kinds().loglik - mle.Geometric(load("rand_hie")["visits"]).fit().loglik)
     with pytest.raises(ValueError, match=f"(?s)equal components.*statistic is {statistic:.5g}"):
         two_kinds().test("light = heavy", method)
+
+
+def weak_exponentials(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.exponential(1 / np.where(rng.random(100) < 0.7, 1, 4))
+
+    def logpdf(w, a, b):
+        return np.log(w * a * np.exp(-a * x) + (1 - w) * b * np.exp(-b * x))
+
+    bounds = {"w": (0, 1), "a": POSITIVE, "b": POSITIVE}
+    return x, logpdf, mle.Model(logpdf, {"w": 0.5, "a": 0.5, "b": 2}, bounds).fit()
+
+
+@pytest.mark.parametrize("w", [0.96, 0.965, 0.97, 0.99])
+def test_a_search_that_leaps_far_from_the_fit_is_not_the_last_word(w):
+    _, logpdf, fit = weak_exponentials(1011)
+    best = optimize.minimize(lambda v: -logpdf(w, *np.exp(v)).sum(), np.log([1, 6]))
+    assert_allclose(fit.test({"w": w}).statistic, 2 * (fit.loglik + best.fun), atol=1e-4)
+
+
+def test_a_held_share_fits_no_worse_than_one_component():
+    x, _, fit = weak_exponentials(1013)
+    one = 2 * (fit.loglik - mle.Exponential(x).fit().loglik)
+    assert fit.test({"w": 0.98291}).statistic < one + 1e-4
+    assert fit.confint().loc["w"].tolist() == [0, 1]
+
+
+def test_a_restricted_fit_does_not_rest_on_a_narrow_peak():
+    rng = np.random.default_rng(1001)
+    x = np.where(rng.random(300) < 0.3, rng.normal(0, 1, 300), rng.normal(3, 1.5, 300))
+    start = {"w": 0.5, "a": 0, "b": 2, "s": 1, "t": 1}
+    bounds = {"w": (0, 1), "s": POSITIVE, "t": POSITIVE}
+    fit = mle.Model(mixture, start, bounds, data={"x": x}).fit()
+    assert fit.test({"w": 0.02}).statistic > fit.test({"w": 0.03}).statistic > 3.85
