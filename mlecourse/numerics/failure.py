@@ -1,6 +1,7 @@
 """Report a search that confirmed no maximum: its best point, and any cause that can be shown."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 
 import numpy as np
 
@@ -31,6 +32,7 @@ def describe_failure(
         )
     if is_impossible:
         return f"The data are impossible with these values of {listing(names)}."
+    found = _improved(f, found.point)
     own = Holding(Function(rows), f.theta(found.point), list(f.held))  # in the model's own terms
     theta, free = f.theta(found.point)[own.free], np.array(names)[own.free]
     other = equivalent_point(f, found.point)
@@ -41,6 +43,17 @@ def describe_failure(
         f"is {assignments(zip(free, theta, strict=True))}, where the log-likelihood is "
         f"{own(theta):.8g}.\n{_cause(own, theta, free, start[own.free], other, drifting)}"
     )
+
+
+def _improved(f: Objective, point: Array) -> Iterate:
+    """Move one coordinate at a time, since an edge in any of them halts Newton's method in all."""
+    loglik = f(point)
+    for share, j, side in product(0.5 ** np.arange(1, 21), range(len(point)), (-1, 1)):
+        trial = point.copy()
+        trial[j] *= 1 + side * share
+        if (reached := f(trial)) > loglik + 1e-6:
+            point, loglik = trial, reached
+    return Iterate(point, loglik)
 
 
 def _levelling_off(f: Objective, found: Iterate, start: Array) -> Iterator[int]:

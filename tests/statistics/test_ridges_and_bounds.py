@@ -193,3 +193,12 @@ def test_a_logarithm_that_runs_off_is_not_called_unidentified():
     model = mle.Model(logpdf, start, {"sigma": POSITIVE}, data=data, equations={"mu": "x"})
     with pytest.raises(mle.NoMaximumError, match=r"rises as 'log_lam' moves.*at infinity"):
         model.fit()
+
+
+@pytest.mark.parametrize("seed", [1000, 1001])
+def test_a_maximum_at_the_edge_of_the_data_is_reported_with_its_cause(seed):
+    y = 50 + np.random.default_rng(seed).exponential(700, 250)
+    model = mle.Model(lambda a, s: stats.expon.logpdf(y, a, s), {"a": 0, "s": 100}, {"s": POSITIVE})
+    best = f"a = {y.min():.6g}, s = {int(y.mean() - y.min())}"
+    with pytest.raises(mle.NoMaximumError, match=f"(?s){best}.*further in 'a'"):
+        model.fit()
