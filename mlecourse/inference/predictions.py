@@ -182,8 +182,8 @@ def _limits(m: Quantity, is_mean: bool, interval: str, tail: float) -> tuple[Arr
     exactly = is_mean and is_exact(solution)
     if interval == "prediction" and not exactly:
         raise ValueError(
-            "Only Linear has prediction intervals. They need normal errors of equal variance, "
-            'which a robust cov does not assume.\nAsk for interval="mean".'
+            "A prediction interval needs normal errors of equal variance, which only Linear "
+            'without a robust cov assumes.\nAsk for interval="mean".'
         )
     if not exactly:
         require_interior(solution, "The delta method")

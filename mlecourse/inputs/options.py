@@ -68,6 +68,8 @@ def read_parameters(
     held = {}
     for name, value in values.items():
         j = position(name, names)
+        if j in held:
+            raise ValueError(f"{name!r} is another spelling of a name that already has a value.")
         held[j] = _within(name, value, *bounds[j])
         if held[j].ndim and not arrays:
             raise ValueError(f"{name!r} must be a single number, but has shape {held[j].shape}.")

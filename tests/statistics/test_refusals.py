@@ -120,6 +120,7 @@ TRUTH = {"const": 0, "x1": 1, "sigma2": 1}
         (lambda: LINE.model.fit(fixed={"sigma2": 0}), "impossible"),
         (lambda: LINE.model.fit(fixed={"a": 0}).test({"a": 1}), "was fixed"),
         (lambda: LINE.test({}), "empty"),
+        (lambda: LINE.test({"a": 0, "`a`": 1}), "another spelling"),
         (lambda: LINE.delta(lambda a, c: a / c), "no parameter 'c'"),
         (lambda: LINE.delta(lambda p: p), "one number"),
         (lambda: LINE.delta(lambda a: np.log(-abs(a))), "undefined"),
