@@ -7,6 +7,7 @@ import numpy as np
 
 from mlecourse.common import Array, assignments, listing
 from mlecourse.numerics.ascent import Iterate
+from mlecourse.numerics.bounds import best_of_the_rest
 from mlecourse.numerics.coordinates import Reparametrised
 from mlecourse.numerics.differences import differentiate
 from mlecourse.numerics.objective import Function, Holding, Objective
@@ -32,7 +33,8 @@ def describe_failure(
         )
     if is_impossible:
         return f"The data are impossible with these values of {listing(names)}."
-    found = _improved(f, found.point)
+    if not is_spike(f, found.point, found.loglik):
+        found = _up_to_an_edge(f, found)
     own = Holding(Function(rows), f.theta(found.point), list(f.held))  # in the model's own terms
     theta, free = f.theta(found.point)[own.free], np.array(names)[own.free]
     other = equivalent_point(f, found.point)
@@ -45,15 +47,19 @@ def describe_failure(
     )
 
 
-def _improved(f: Objective, point: Array) -> Iterate:
-    """Move one coordinate at a time, since an edge in any of them halts Newton's method in all."""
-    loglik = f(point)
-    for share, j, side in product(0.5 ** np.arange(1, 21), range(len(point)), (-1, 1)):
-        trial = point.copy()
-        trial[j] *= 1 + side * share
-        if (reached := f(trial)) > loglik + 1e-6:
-            point, loglik = trial, reached
-    return Iterate(point, loglik)
+def _up_to_an_edge(f: Objective, found: Iterate) -> Iterate:
+    """If logpdf ends nearby, which halts Newton's method, go to that edge and fit the rest."""
+    point, edges = found.point, {}
+    for j, side in product(range(len(point)), (-1, 1)):
+        move = np.where(np.arange(len(point)) == j, side * abs(point[j]) / 2, 0)
+        if not np.isfinite(point[j]) or f(point + move) > -np.inf:
+            continue
+        for _ in range(20):
+            move = move / 2
+            point = max(point, point + move, key=f)
+        if f(point + 2 * move) == -np.inf:
+            edges[j] = side
+    return best_of_the_rest(f, point, edges) if edges else found
 
 
 def _levelling_off(f: Objective, found: Iterate, start: Array) -> Iterator[int]:

@@ -202,3 +202,16 @@ def test_a_maximum_at_the_edge_of_the_data_is_reported_with_its_cause(seed):
     best = f"a = {y.min():.6g}, s = {int(y.mean() - y.min())}"
     with pytest.raises(mle.NoMaximumError, match=f"(?s){best}.*further in 'a'"):
         model.fit()
+
+
+def test_the_other_parameters_are_fitted_at_such_an_edge():
+    y = 2 * (1 + np.random.default_rng(0).pareto(2.5, 120))
+    start = {"least": 1, "power": 1}
+    model = mle.Model(
+        lambda least, power: stats.pareto.logpdf(y, power, scale=least),
+        start,
+        dict.fromkeys(start, POSITIVE),
+    )
+    power = 1 / np.log(y / y.min()).mean()
+    with pytest.raises(mle.NoMaximumError, match=f"power = {str(power)[:4]}"):
+        model.fit()
