@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.optimize import OptimizeResult
 
 from mletutor.checking.calls import Outcome, call, error_line, error_text
 from mletutor.checking.errors import meaning
@@ -161,6 +160,9 @@ class Diagnosis:
             return Finding(
                 f"{self.name} returns nothing on this input. Every branch needs a `return`."
             )
+        # Imported here, since it is slow to load and a right answer never needs it.
+        from scipy.optimize import OptimizeResult
+
         if isinstance(self.failed.outcome.value, OptimizeResult):
             return Finding("This is the optimiser's whole report. The estimates are in its `.x`.")
         try:
