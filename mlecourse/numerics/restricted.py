@@ -176,11 +176,15 @@ class RestrictedFits:
             self._try_fewer_components(peaks)
         return peaks
 
+    def _set_free(self, f: Reparametrised, found: Iterate) -> Array:
+        """Return a restricted maximum as a point in the fit's own coordinates."""
+        return self._peaks.f.point(f.theta(found.point))
+
     def _is_close(self, f: Reparametrised, found: Iterate) -> bool:
         """Say whether a maximum is on the fit's own slopes: a little lower, and not far away."""
         if not (found.settled and 0 <= self._fit.loglik + 1e-3 - found.loglik < _NEAR):
             return False
-        return self._peaks.is_near_the_highest(self._peaks.f.point(f.theta(found.point)))
+        return self._peaks.is_near_the_highest(self._set_free(f, found))
 
     def _try_fewer_components(self, peaks: Peaks) -> None:
         """A mixture can escape by losing a component or, if the share is held, by merging two."""
@@ -190,11 +194,12 @@ class RestrictedFits:
         for smaller in self._with_fewer_components:
             lost = f.bounds_from(whole, smaller.active)
             for bounds in [lost] if lost else merged:
-                if peaks.are_below(smaller):
-                    start = f.point(whole.theta(smaller.point))
-                    found = best_of_the_rest(f, put_on(start, bounds), bounds)
-                    if peaks.are_below(found):
-                        peaks.add(found)
+                if not peaks.are_below(smaller):  # nothing more can be gained this way
+                    break
+                start = f.point(whole.theta(smaller.point))
+                found = best_of_the_rest(f, put_on(start, bounds), bounds)
+                if peaks.are_below(found):
+                    peaks.add(found)
 
     @cached_property
     def _with_fewer_components(self) -> list[Iterate]:
@@ -206,7 +211,7 @@ class RestrictedFits:
         """Say whether a maximum is near the fit only by way of a peak that the fit passes over."""
         if found.loglik < self._fit.loglik - _NEAR:
             return False
-        return self._peaks.passes_over(self._peaks.f.point(f.theta(found.point)))
+        return self._peaks.passes_over(self._set_free(f, found))
 
     def _rises_to_a_mirror(self, f: Reparametrised, found: Iterate) -> bool:
         """Say whether a maximum, set free, rises to a mirror image that no order rules out.
@@ -214,7 +219,7 @@ class RestrictedFits:
         That keeps the sign of a difference between two means, say, or an angle within one turn.
         """
         peaks, whole = self._peaks, self._peaks.f
-        if peaks.is_near_the_highest(start := whole.point(f.theta(found.point))):
+        if peaks.is_near_the_highest(start := self._set_free(f, found)):
             return False
         top = ascend_roughly(whole, start, 1e-3).point
         if not (peaks.has(top, peaks.ranked) and self.likelihood.space.allows(whole.theta(top))):
